@@ -1,0 +1,18 @@
+// What each node touches, for finding conflicts. Tokens that are byte ranges may overlap, so they
+// are replaced here by the disjoint pieces that they cover; any other token is one piece.
+#ifndef SPS_GRAPH_FOOTPRINT_H
+#define SPS_GRAPH_FOOTPRINT_H
+
+#include "graph/program.h"
+
+typedef struct Footprints {
+  const Node *nodes; // the program's, with their access ranges pointing into `pieces`
+  const int32_t *pieces;
+  int32_t piece_count;
+  const sps_token *token_of_piece; // for messages; NULL when pieces are tokens
+} Footprints;
+
+// In the context's scratch arena.
+Footprints find_footprints(const sps_program *program);
+
+#endif

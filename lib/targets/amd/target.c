@@ -1,0 +1,3 @@
+#include "targets/target.h"
+
+const Target AMD_TARGETS[] = {{NULL, NULL}};

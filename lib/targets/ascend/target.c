@@ -1,0 +1,3 @@
+#include "targets/target.h"
+
+const Target ASCEND_TARGETS[] = {{NULL, NULL}};

@@ -1,0 +1,3 @@
+#include "targets/target.h"
+
+const Target TENSTORRENT_TARGETS[] = {{NULL, NULL}};
