@@ -5,6 +5,8 @@
 
 #include "graph/program.h"
 
+enum { MAX_RANGE_PIECES = 1 << 26 }; // over all reads and writes
+
 typedef struct Footprints {
   const Node *nodes; // the program's, with their access ranges pointing into `pieces`
   const int32_t *pieces;

@@ -1,0 +1,49 @@
+// What only programs with pipes have: byte ranges, and marks on nodes and blocks.
+#ifndef SPS_GRAPH_RANGES_H
+#define SPS_GRAPH_RANGES_H
+
+#include "graph/program.h"
+
+typedef struct Range {
+  sps_token token;
+  sps_token space;
+  uint64_t first;
+  uint64_t end;
+} Range;
+
+typedef struct HiddenId {
+  sps_node node;
+  sps_pool pool;
+  int32_t id;
+} HiddenId;
+
+typedef VEC(uint8_t) Marks; // those past the end are 0
+
+typedef struct Ranges {
+  VEC(Range) ranges; // in the order of their tokens
+  Marks is_range;    // by token
+  Marks node_marks;
+  Marks is_sealed;
+  VEC(HiddenId) hidden_ids; // in no order
+  VEC(sps_insertion) insertions;
+  uint8_t pipe_traits[SPS_MAX_PIPES];
+  uint32_t sync_rules;
+} Ranges;
+
+static inline uint32_t mark_at(const Marks *marks, int32_t index) {
+  return index < marks->count ? marks->items[index] : 0;
+}
+
+// SPS_OPAQUE and SPS_CONTINUES.
+static inline uint32_t node_marks(const sps_program *program, sps_node node) {
+  return program->ranges ? mark_at(&program->ranges->node_marks, node) : 0;
+}
+
+static inline bool block_is_sealed(const sps_program *program, sps_block block) {
+  return program->ranges && mark_at(&program->ranges->is_sealed, block);
+}
+
+// Creates the part if need be. False if there is no memory for it.
+bool try_use_ranges(sps_program *program);
+
+#endif
