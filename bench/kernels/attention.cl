@@ -1,6 +1,7 @@
 // Attention with a running softmax. Each wave keeps Q tiles of 16 queries, one query to a lane and
 // its twin 16 lanes away. A step takes KEYS keys, heads are HEAD wide, and the main loop holds
-// STEPS steps. The values come transposed.
+// STEPS steps. The values come transposed, and with the second and third eight of each 32 keys
+// swapped.
 #include "common.cl"
 
 enum { K_STRIDE = HEAD + PADDING, V_STRIDE = KEYS + PADDING, PIECES = KEYS * HEAD / 8 / THREADS };
@@ -37,14 +38,14 @@ KERNEL attention(const global half *restrict queries, const global half *restric
   local half value_tile[HEAD * V_STRIDE] __attribute__((aligned(16)));
   int lane = __builtin_amdgcn_workitem_id_x() % 32;
   int wave = __builtin_amdgcn_workgroup_id_x() * 4 + __builtin_amdgcn_workitem_id_x() / 32;
-  int at = (wave * 16 * Q + lane % 16) * HEAD + lane / 16 * 8;
+  int at = (wave * 16 * Q + lane % 16) * HEAD;
 
   half16 query[Q][HEAD / 32];
   float8 sums[Q][HEAD / 16] = {};
   float peak[Q], total[Q] = {};
   UNROLLED(q, Q) {
-    const global uint4 *row = (const global uint4 *)(queries + at + 16 * q * HEAD);
-    UNROLLED(d, HEAD / 32) { query[q][d] = join(row[4 * d], row[4 * d + 2]); }
+    const global operand *row = (const global operand *)(queries + at + 16 * q * HEAD);
+    UNROLLED(d, HEAD / 32) { query[q][d] = row[2 * d + lane / 16]; }
     peak[q] = -1e30f;
   }
   signal();
@@ -94,7 +95,8 @@ KERNEL attention(const global half *restrict queries, const global half *restric
   UNROLLED(q, Q) {
     float inverse = __builtin_amdgcn_rcpf(total[q] + from_twin(total[q]));
     UNROLLED(d, HEAD / 16) {
-      *(global float8 *)(result + at + 16 * q * HEAD + 16 * d) = sums[q][d] * inverse;
+      *(global float8 *)(result + at + 16 * q * HEAD + 16 * d + lane / 16 * 8) =
+          sums[q][d] * inverse;
     }
   }
 }

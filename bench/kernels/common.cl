@@ -5,6 +5,8 @@
 #define HELPER static inline __attribute__((always_inline))
 #define UNROLLED(index, count) _Pragma("unroll") for (int index = 0; index < (count); index++)
 
+typedef half16 operand __attribute__((aligned(16)));
+
 enum { THREADS = 128, PADDING = 8 };
 
 // Tells the other waves that this one has finished with the LDS.
@@ -22,13 +24,10 @@ HELPER float8 multiply_add(half16 a, half16 b, float8 c) {
   return __builtin_amdgcn_wmma_f32_16x16x32_f16(false, a, false, b, 0, c, false, false);
 }
 
-// Joined as integers: LLVM spends an instruction on each pair of halves that it shuffles.
-HELPER half16 join(uint4 low, uint4 high) { return __builtin_astype((uint8)(low, high), half16); }
-
-// One lane's share of a 16 by 32 operand whose rows lie `stride` apart.
+// One lane's share of a 16 by 32 operand whose rows lie `stride` apart. The order along a row
+// does not matter, as long as both operands of a product agree on it.
 HELPER half16 load_operand(const local half *tile, int stride, int lane) {
-  const local uint4 *row = (const local uint4 *)(tile + lane % 16 * stride) + lane / 16;
-  return join(row[0], row[2]);
+  return *(const local operand *)(tile + lane % 16 * stride + lane / 16 * 16);
 }
 
 // The workgroup copies a tile in pieces of eight: first into registers, later into the LDS.

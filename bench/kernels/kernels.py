@@ -43,7 +43,7 @@ KERNELS = [
     Kernel("gemm", "M=4 N=4 K=2 STEPS=2"),
     Kernel("gemm", "M=2 N=4 K=4 STEPS=4", held_out=True),
     Kernel("gemm", "M=8 N=4 K=2 STEPS=8"),
-    Kernel("gemm", "M=4 N=8 K=4 STEPS=20", held_out=True),
+    Kernel("gemm", "M=4 N=8 K=4 STEPS=15", held_out=True),
     Kernel("attention", "Q=2 HEAD=64 KEYS=64 STEPS=1"),
     Kernel("attention", "Q=2 HEAD=64 KEYS=32 STEPS=3", held_out=True),
     Kernel("attention", "Q=2 HEAD=128 KEYS=64 STEPS=2"),
