@@ -1,0 +1,103 @@
+// A file of gfx1250 assembly, parsed: instructions in blocks, with every register resolved.
+#ifndef SPS_GFX1250_LISTING_H
+#define SPS_GFX1250_LISTING_H
+
+#include "support/source.h"
+#include "targets/amd/gfx1250/opcodes.h"
+
+enum { ACCESS_READ = 1, ACCESS_WRITE = 2 };
+enum { IMPLICIT = 0xff }; // as a position
+
+// A range of registers. Constants, `null` and `off` have no Operand.
+typedef struct Operand {
+  uint16_t first;
+  uint8_t count;
+  uint8_t access;
+  uint8_t field;    // the BankField that selects its bank
+  uint8_t position; // as written, from 0; in a WMMA, D is 0, A 1, B 2, and C or the index 3
+} Operand;
+
+// The `text` of all instructions, one after the other, is the whole file but for Listing.tail.
+// Instructions that share a line (a macro call, a label before an instruction) are all fences: the
+// first has the text, and the others have none.
+typedef struct Instruction {
+  Span text;          // the comments, .loc lines and debug labels before it, then its own line
+  uint32_t line_at;   // where in `text` its own line starts
+  uint32_t line;      // from 1
+  uint32_t flags;     // see opcodes.h
+  int32_t operands;   // the first, in Listing.operands
+  uint64_t signature; // a hash of all that it says besides register numbers and reuse flags
+  union {
+    uint64_t tokens;              // memory and barriers: a bit for each st.token; 0 if untagged
+    uint8_t waits[COUNTER_COUNT]; // KIND_WAIT: a count or NO_WAIT for each Counter
+  };
+  int32_t value; // a barrier's id, or the immediate of a bank switch, clause, s_nop, s_setreg...
+  uint16_t column;
+  uint16_t counters; // bit c: it counts on Counter c (LOADCNT to ASYNCCNT)
+  int16_t mnemonic;  // in Listing.mnemonics, or SPS_NONE
+  uint8_t kind;
+  uint8_t special;
+  uint8_t operand_count;
+  uint8_t banks;         // in force when it runs
+  uint8_t banks_used;    // the bits of `banks` that matter to it
+  uint8_t banks_after;   // differs from `banks` after a switch, or a write of MODE
+  uint8_t matrix_gap;    // slots before a WMMA may read D; any other VALU needs one fewer
+  uint8_t matrix_cycles; // how long the matrix unit is busy
+} Instruction;
+
+// A block that is the target of a branch starts with the KIND_DIRECTIVE that holds its label. A
+// branch or s_endpgm is the last instruction of its block. No block is empty.
+typedef struct Block {
+  Span label; // may be empty
+  int32_t first;
+  int32_t count;
+  int32_t next;     // the block that it falls into, or SPS_NONE
+  int32_t target;   // the block that it branches to, or SPS_NONE
+  int32_t function; // SPS_NONE if nothing leads to it; then it holds only fences
+  bool is_entry;
+} Block;
+
+typedef struct Function {
+  Span name;
+  int32_t entry;
+} Function;
+
+typedef struct Listing {
+  const Source *source;
+  const Mnemonics *mnemonics;
+  VEC(Instruction) instructions;
+  VEC(Operand) operands;
+  VEC(Block) blocks;
+  VEC(Function) functions;
+  VEC(int64_t) token_names; // by bit
+  Span tail;
+  Span newline;          // as the file ends its lines
+  int32_t unknown_count; // of KIND_UNKNOWN that can run
+} Listing;
+
+// Rejects bad input, and unwinds with SPS_UNDECIDED if a branch target or a bank cannot be known.
+// If `like` is not NULL, the two listings number their mnemonics and tokens alike.
+//
+// Besides what the table calls a fence, IS_FENCE is set on all whose meaning is not plain: the
+// entry sequence, code that depends on its own size, the slots after an unknown VALU instruction,
+// and waits that may be meant for an unknown instruction, a caller or a callee.
+const Listing *read_listing(Arena *arena, const Source *source, const Listing *like);
+
+static inline const Operand *operands_of(const Listing *listing, const Instruction *instruction) {
+  return listing->operands.items + instruction->operands;
+}
+
+// Whether it may be deleted, and others like it added.
+static inline bool is_bookkeeping(const Instruction *instruction) {
+  return instruction->kind >= KIND_WAIT && !(instruction->flags & IS_FENCE);
+}
+
+static inline Span own_line(const Instruction *instruction) {
+  return span_between(instruction->text.start + instruction->line_at, span_end(instruction->text));
+}
+
+static inline sps_place place_of(const Listing *listing, const Instruction *instruction) {
+  return (sps_place){listing->source->path, instruction->line, instruction->column};
+}
+
+#endif
