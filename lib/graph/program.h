@@ -79,6 +79,14 @@ typedef struct Machine {
   bool plain_ids_pinned;
 } Machine;
 
+// The unmatched signals by id and token, oldest first. Filled only once a wait has a choice.
+typedef struct SignalIndex {
+  Table queue_of_key;
+  VEC(struct SignalQueue) queues;
+  VEC(struct QueuedSignal) entries;
+  int32_t barriers_seen;
+} SignalIndex;
+
 typedef struct Result {
   bool valid;
   IntVec order;
@@ -107,8 +115,9 @@ struct sps_program {
   VEC(Barrier) barriers;
   VEC(Slot) slots;
   Table plain_slots;
-  Table unmatched_by_token;
-  IntVec unmatched_links;
+  SignalIndex signal_index;
+  bool edges_unsorted;   // some edge's `to` is less than the one before
+  uint64_t total_cycles; // no schedule is longer
   Result result;
 
   // Optional parts, each NULL until it is used.
@@ -128,6 +137,15 @@ static inline const Barrier *barrier_of(const sps_program *program, sps_node nod
 }
 
 static inline bool is_index(int32_t index, int32_t count) { return index >= 0 && index < count; }
+
+// False if there is no memory. A NULL name stays NULL.
+bool copy_name(Arena *arena, const char *name, const char **copy);
+
+// These two unwind.
+void add_pool_slots(sps_program *program, sps_pool pool);
+void add_barrier(sps_program *program, const sps_node_info *info);
+
+void forget_unmatched_signals(sps_program *program);
 
 sps_block block_of(const sps_program *program, sps_node node);
 bool node_is_pinned(const sps_program *program, sps_node node);

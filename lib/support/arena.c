@@ -61,12 +61,16 @@ static bool enter_next_chunk(Arena *arena, size_t bytes) {
   return true;
 }
 
+static size_t padded(size_t size) {
+  return (size + GUARD_BYTES + ALIGNMENT - 1) & ~(size_t)(ALIGNMENT - 1);
+}
+
 void *arena_try_alloc(Arena *arena, size_t count, size_t size) {
   size_t asked = 0;
   if (__builtin_mul_overflow(count, size, &asked) || asked > SIZE_MAX / 2) {
     return NULL;
   }
-  size_t bytes = (asked + GUARD_BYTES + ALIGNMENT - 1) & ~(size_t)(ALIGNMENT - 1);
+  size_t bytes = padded(asked);
   if ((!arena->current || arena->current->size - arena->used < bytes) &&
       !enter_next_chunk(arena, bytes)) {
     return NULL;
@@ -109,6 +113,12 @@ char *arena_string(Arena *arena, const char *text, size_t length) {
     unwind(arena->context, SPS_NO_MEMORY);
   }
   return copy;
+}
+
+void arena_trim(Arena *arena, void *newest, size_t size) {
+  size_t start = (size_t)((char *)newest - arena->current->bytes);
+  ASAN_POISON_MEMORY_REGION((char *)newest + size, arena->used - start - size);
+  arena->used = start + padded(size);
 }
 
 ArenaMark arena_mark(const Arena *arena) {

@@ -37,6 +37,9 @@ void *arena_copy(Arena *arena, const void *items, size_t count, size_t size);
 char *arena_try_string(Arena *arena, const char *text, size_t length);
 char *arena_string(Arena *arena, const char *text, size_t length);
 
+// Gives back all but `size` bytes of `newest`, the last thing allocated.
+void arena_trim(Arena *arena, void *newest, size_t size);
+
 // A release frees all that came after the mark, including the growth of an older vector.
 ArenaMark arena_mark(const Arena *arena);
 void arena_release(Arena *arena, ArenaMark mark);

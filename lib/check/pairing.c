@@ -1,0 +1,117 @@
+// Pairing holds if, on every path, the signals and waits on each id alternate, and in a whole
+// kernel begin with a signal and end with a wait. This file judges each block alone.
+#include "check/pairing.h"
+
+const Rule NESTED_SIGNAL = {"nested-signal",
+                            "wait before signalling again; `schedule` reorders pairs if it can"};
+const Rule UNPRIMED_WAIT = {
+    "unprimed-wait", "signal the id once on every path to this wait; prime a loop before it"};
+const Rule LEFT_OPEN = {"left-open", "wait for the id on every path to the exit"};
+
+void report_nested(Pairing *pairing, int32_t slot, sps_node signal, sps_node holder) {
+  const sps_program *program = pairing->program;
+  attach_nodes(report_error(program->context, &NESTED_SIGNAL, node_place(program, signal),
+                            "%s signals %s while it is still open", node_title(program, signal),
+                            slot_title(program, slot)),
+               program, signal, holder);
+  attach_nodes(report_note(program->context, node_place(program, holder), "%s opened it",
+                           node_title(program, holder)),
+               program, holder, SPS_NONE);
+}
+
+static void report_second_wait(const sps_program *program, sps_node wait, sps_node earlier,
+                               const char *what) {
+  attach_nodes(report_error(program->context, &UNPRIMED_WAIT, node_place(program, wait),
+                            "%s waits for %s, which is not open", node_title(program, wait), what),
+               program, wait, earlier);
+  attach_nodes(report_note(program->context, node_place(program, earlier), "%s closed it",
+                           node_title(program, earlier)),
+               program, earlier, SPS_NONE);
+}
+
+static void check_one_wait_each(Pairing *pairing, sps_node wait) {
+  const sps_program *program = pairing->program;
+  sps_node signal = barrier_of(program, wait)->partner;
+  if (signal != SPS_NONE && barrier_of(program, signal)->partner != wait && count_fault(pairing)) {
+    report_second_wait(program, wait, barrier_of(program, signal)->partner,
+                       arena_format(pairing->arena, "the id of %s", node_title(program, signal)));
+  }
+}
+
+// `depth` counts the signals in flight, so that one nest is one fault and not two.
+static void check_step(Pairing *pairing, Effect *effect, int32_t *depth, sps_node node) {
+  const sps_program *program = pairing->program;
+  if (is_signal(program, node)) {
+    if (*depth > 0 && count_fault(pairing)) {
+      report_nested(pairing, effect->slot, node, effect->last);
+    }
+    ++*depth;
+  } else if (*depth > 0) {
+    if (--*depth > 0) {
+      return;
+    }
+  } else if (barrier_of(program, node)->partner == SPS_NONE && count_fault(pairing)) {
+    report_second_wait(program, node, effect->last, slot_title(program, effect->slot));
+  }
+  effect->last = node;
+}
+
+typedef struct SlotState {
+  int32_t effect;
+  int32_t depth;
+} SlotState;
+
+static void check_block(Pairing *pairing, sps_block block, SlotState *states) {
+  const sps_program *program = pairing->program;
+  int32_t first_effect = pairing->effect_count;
+  for (int32_t at = program->blocks.items[block].first; at < program->blocks.items[block].end;
+       at++) {
+    sps_node node = pairing->arrangement->order[at];
+    if (program->nodes.items[node].barrier == SPS_NONE) {
+      continue;
+    }
+    if (!is_signal(program, node)) {
+      check_one_wait_each(pairing, node);
+    }
+    int32_t slot = arranged_slot(pairing, node);
+    if (slot == SPS_NONE) {
+      if (!pairing->has_choice) {
+        pairing->has_choice = ZERO_ARRAY(pairing->arena, bool, program->blocks.count);
+        pairing->open_at_entry = ZERO_ARRAY(pairing->arena, IntVec, program->blocks.count);
+      }
+      pairing->has_choice[block] = true;
+    } else if (states[slot].effect < first_effect) {
+      states[slot] = (SlotState){pairing->effect_count, is_signal(program, node)};
+      pairing->effects[pairing->effect_count++] = (Effect){block, slot, node, node};
+    } else {
+      check_step(pairing, &pairing->effects[states[slot].effect], &states[slot].depth, node);
+    }
+  }
+}
+
+sps_status check_pairing(const sps_program *program, const Arrangement *arrangement) {
+  if (program->barriers.count == 0) {
+    return SPS_OK;
+  }
+  Arena *arena = &program->context->scratch;
+  Pairing pairing = {.program = program, .arrangement = arrangement, .arena = arena};
+  pairing.effects = NEW_ARRAY(arena, Effect, program->barriers.count);
+  SlotState *states = NONE_ARRAY(arena, SlotState, program->slots.count);
+  for (sps_block block = 0; block < program->blocks.count; block++) {
+    check_block(&pairing, block, states);
+  }
+  if (program->is_kernel) {
+    check_paths(&pairing);
+  }
+  if (pairing.has_choice && pairing.faults == 0) {
+    check_choices(&pairing);
+  }
+  if (pairing.faults > MOST_PAIRING_FAULTS) {
+    report_note(program->context, NOWHERE, "%d more faults are not shown",
+                pairing.faults - MOST_PAIRING_FAULTS);
+  }
+  if (pairing.faults) {
+    return SPS_ILLEGAL;
+  }
+  return pairing.undecided ? SPS_UNDECIDED : SPS_OK;
+}

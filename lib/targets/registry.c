@@ -1,0 +1,58 @@
+// Finding a built-in target by name.
+#include "graph/program.h"
+#include "targets/target.h"
+
+static const Rule UNKNOWN_TARGET = {"unknown-target", "name one of the built-in targets"};
+
+static const Target GENERIC_TARGETS[] = {{"generic", NULL}, {NULL, NULL}};
+
+static const Target *target_at(size_t index) {
+  static const Target *const lists[] = {GENERIC_TARGETS, AMD_TARGETS, ASCEND_TARGETS,
+                                        TENSTORRENT_TARGETS};
+  for (size_t list = 0; list < COUNT_OF(lists); list++) {
+    for (const Target *target = lists[list]; target->name; target++) {
+      if (index-- == 0) {
+        return target;
+      }
+    }
+  }
+  return NULL;
+}
+
+const char *sps_target_name(size_t index) {
+  const Target *target = target_at(index);
+  return target ? target->name : NULL;
+}
+
+typedef struct Choice {
+  sps_program *program;
+  const char *name;
+} Choice;
+
+static sps_status use_target(void *argument) {
+  const Choice *choice = argument;
+  sps_program *program = choice->program;
+  Text known = {.arena = &program->context->scratch};
+  const Target *target = NULL;
+  for (size_t index = 0; (target = target_at(index)) != NULL; index++) {
+    if (strcmp(target->name, choice->name) == 0) {
+      if (target->describe) {
+        target->describe(program);
+      }
+      program->machine.target = target->name;
+      return SPS_OK;
+    }
+    text_add(&known, index ? ", " : "");
+    text_add(&known, target->name);
+  }
+  return refuse(program->context, &UNKNOWN_TARGET, NOWHERE, "unknown target '%.*s'; there are %s",
+                SPAN_ARGS(span_of(choice->name)), text_string(&known));
+}
+
+sps_status sps_use_target(sps_program *program, const char *name) {
+  if (!name || program->machine.target || program->nodes.count) {
+    return refuse(program->context, &BAD_ARGUMENT, NOWHERE,
+                  "a target is named once, before any node");
+  }
+  return protect(program->context, use_target, &(Choice){program, name});
+}
