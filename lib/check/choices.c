@@ -32,6 +32,7 @@ typedef struct PoolUse {
   sps_pool pool;
   Id *ids;
   VEC(Choice) choices;
+  int32_t latest_end;
 } PoolUse;
 
 // When the id is next needed by name, seen from `at`; at most `at` if it is held then.
@@ -159,7 +160,8 @@ static void add_choice(Survey *survey, const Barrier *signal, int32_t at) {
       ids[id].taken_until = -1;
     }
     survey->use_of_pool[signal->pool] = survey->uses.count;
-    VEC_PUSH(pairing->arena, &survey->uses, (PoolUse){.pool = signal->pool, .ids = ids});
+    VEC_PUSH(pairing->arena, &survey->uses,
+             (PoolUse){.pool = signal->pool, .ids = ids, .latest_end = -1});
   }
   if (signal->partner == SPS_NONE && program->is_kernel && count_fault(pairing)) {
     attach_nodes(report_error(program->context, &LEFT_OPEN, node_place(program, signal->node),
@@ -168,11 +170,11 @@ static void add_choice(Survey *survey, const Barrier *signal, int32_t at) {
                  program, signal->node, SPS_NONE);
   }
   PoolUse *use = &survey->uses.items[survey->use_of_pool[signal->pool]];
-  const Choice *last = use->choices.count ? &VEC_LAST(&use->choices) : NULL;
   Choice choice = {
       .hold = {at, signal->partner == SPS_NONE ? FOREVER : survey->position[signal->partner]},
       .tried = -1,
-      .latest_end = last ? MAX(last->latest_end, last->hold.end) : -1};
+      .latest_end = use->latest_end};
+  use->latest_end = MAX(use->latest_end, choice.hold.end);
   VEC_PUSH(pairing->arena, &use->choices, choice);
 }
 

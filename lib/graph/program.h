@@ -77,6 +77,9 @@ typedef struct Machine {
   VEC(IdRange) allowed_ids;
   Table pinned_ids;
   bool plain_ids_pinned;
+  uint8_t pipe_traits[SPS_MAX_PIPES];
+  uint32_t sync_rules;
+  const struct Dialect *dialect;
 } Machine;
 
 // The unmatched signals by id and token, oldest first. Filled only once a wait has a choice.

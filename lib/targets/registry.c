@@ -4,11 +4,13 @@
 
 static const Rule UNKNOWN_TARGET = {"unknown-target", "name one of the built-in targets"};
 
-static const Target GENERIC_TARGETS[] = {{"generic", NULL}, {NULL, NULL}};
+static const Target GENERIC_TARGET = {"generic", NULL};
 
 static const Target *target_at(size_t index) {
-  static const Target *const lists[] = {GENERIC_TARGETS, AMD_TARGETS, ASCEND_TARGETS,
-                                        TENSTORRENT_TARGETS};
+  static const Target *const lists[] = {AMD_TARGETS, ASCEND_TARGETS, TENSTORRENT_TARGETS};
+  if (index-- == 0) {
+    return &GENERIC_TARGET;
+  }
   for (size_t list = 0; list < COUNT_OF(lists); list++) {
     for (const Target *target = lists[list]; target->name; target++) {
       if (index-- == 0) {
@@ -55,4 +57,12 @@ sps_status sps_use_target(sps_program *program, const char *name) {
                   "a target is named once, before any node");
   }
   return protect(program->context, use_target, &(Choice){program, name});
+}
+
+void set_target_dialect(sps_program *program, const struct Dialect *dialect) {
+  program->machine.dialect = dialect;
+}
+
+const struct Dialect *target_dialect(const sps_program *program) {
+  return program->machine.dialect;
 }
