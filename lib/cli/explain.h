@@ -1,0 +1,25 @@
+// Why each node of a schedule went where it did.
+#ifndef SPS_CLI_EXPLAIN_H
+#define SPS_CLI_EXPLAIN_H
+
+#include <jansson.h>
+
+#include "support/text.h"
+
+typedef VEC(sps_pick) Picks;
+
+Picks collect_picks(Arena *arena, const sps_program *program, sps_which_order which);
+
+// Its name; for a node without one, its operation and its line.
+const char *node_label(Arena *arena, const sps_program *program, sps_node node);
+
+// What held the node back, as a phrase. Adds nothing if it did not stall.
+void describe_stall(Text *text, const sps_program *program, const sps_pick *pick);
+
+// A line for each pick.
+void write_explanation(Text *text, const sps_program *program);
+
+// Appends an object for each pick to the array `list`.
+void list_explanation(json_t *list, const sps_program *program);
+
+#endif

@@ -1,0 +1,15 @@
+// Users' bytes as text that is safe to show.
+#ifndef SPS_CLI_PRINTABLE_H
+#define SPS_CLI_PRINTABLE_H
+
+#include <jansson.h>
+
+#include "support/text.h"
+
+// Adds valid UTF-8: a stray byte, or a control character but a tab or a line feed, becomes U+FFFD.
+void text_add_printable(Text *text, Span bytes);
+
+// The same as a JSON string, or null for NULL.
+json_t *json_printable(sps_context *context, const char *bytes);
+
+#endif
