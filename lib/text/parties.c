@@ -1,0 +1,3 @@
+#include "text/extension.h"
+
+const Extension PARTIES_EXTENSION = {0};

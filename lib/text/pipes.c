@@ -1,0 +1,3 @@
+#include "text/extension.h"
+
+const Extension PIPES_EXTENSION = {0};

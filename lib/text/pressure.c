@@ -1,0 +1,3 @@
+#include "text/extension.h"
+
+const Extension PRESSURE_EXTENSION = {0};

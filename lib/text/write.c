@@ -1,0 +1,94 @@
+// Writing a schedule: each node's text goes to the place of the node that was written there.
+#include "text/document.h"
+
+static void copy(Text *text, const sps_document *document, uint32_t first, uint32_t end) {
+  text_add_span(text, (Span){document->source.text.start + first, end - first});
+}
+
+static void write_chosen_id(Text *text, const sps_program *program, sps_node node) {
+  sps_node_info info;
+  int64_t id = 0;
+  must(text->arena->context, sps_get_node(program, node, &info));
+  if (info.kind == SPS_SIGNAL && !(info.flags & SPS_HAS_ID) &&
+      sps_get_id(program, node, &id) == SPS_OK) {
+    text_add(text, " id=");
+    text_add_integer(text, id);
+  }
+}
+
+static void write_node(Text *text, const sps_document *document, sps_node node, uint32_t cycle,
+                       bool has_pools) {
+  const NodeText *own = &document->nodes.items[node];
+  uint32_t done = own->lead;
+  if (own->cycle) {
+    copy(text, document, done, own->cycle);
+    text_add_integer(text, cycle);
+    for (done = own->cycle; done < own->code_end && !is_blank(document->source.text.start[done]);) {
+      done++;
+    }
+  }
+  copy(text, document, done, own->code_end);
+  if (has_pools) {
+    write_chosen_id(text, document->program, node);
+  }
+  if (!own->cycle) {
+    text_add(text, " cycle=");
+    text_add_integer(text, cycle);
+  }
+  copy(text, document, own->code_end, own->end);
+}
+
+void write_schedule(Text *text, const sps_document *document) {
+  const sps_node *order = sps_order(document->program);
+  const uint32_t *cycles = sps_cycles(document->program);
+  sps_program_info info;
+  sps_lengths lengths;
+  sps_get_program(document->program, &info);
+  if (info.node_count != document->nodes.count ||
+      sps_get_lengths(document->program, SPS_NONE, &lengths) != SPS_OK) {
+    reject(text->arena->context, &BAD_ARGUMENT, NOWHERE,
+           "the document has no schedule, or has nodes that its text lacks");
+  }
+  VEC_RESERVE(text->arena, text,
+              text->count + document->source.text.length + (size_t)info.node_count * 16);
+  uint32_t done = 0;
+  for (sps_node place = 0; place < info.node_count; place++) {
+    copy(text, document, done, document->nodes.items[place].lead);
+    write_node(text, document, order[place], cycles[order[place]], info.pool_count > 0);
+    done = document->nodes.items[place].end;
+  }
+  copy(text, document, done, (uint32_t)document->source.text.length);
+}
+
+typedef struct Delivery {
+  const sps_document *document; // NULL: the program as written
+  const sps_program *program;
+  sps_writer write;
+  void *user;
+} Delivery;
+
+static sps_status deliver(void *argument) {
+  const Delivery *delivery = argument;
+  sps_context *context = sps_program_context(delivery->program);
+  if (!delivery->write) {
+    reject(context, &BAD_ARGUMENT, NOWHERE, "the writer is NULL");
+  }
+  Text text = {.arena = &context->scratch};
+  if (delivery->document) {
+    write_schedule(&text, delivery->document);
+  } else {
+    write_program(&text, delivery->program);
+  }
+  const char *string = text_string(&text);
+  delivery->write(delivery->user, string, (size_t)text.count);
+  return SPS_OK;
+}
+
+sps_status sps_write_schedule(const sps_document *document, sps_writer write, void *user) {
+  return protect(document->arena->context, deliver,
+                 &(Delivery){document, document->program, write, user});
+}
+
+sps_status sps_write_program(const sps_program *program, sps_writer write, void *user) {
+  return protect(sps_program_context(program), deliver, &(Delivery){NULL, program, write, user});
+}
