@@ -62,7 +62,7 @@ typedef enum sps_action {
   SPS_EXPECT = 5,         // never blocks; a fault unless the counter equals `value`
 
   // On a barrier. An arrival is one step: `bytes` more are pending (negative: they have landed),
-  // and `value` fewer arrivals (0: bytes only; negative: more are pending).
+  // and `value` fewer arrivals (0: bytes only; negative: more are pending). Not both may be 0.
   SPS_ARRIVE = 6,
   SPS_AWAIT_PARITY = 7,  // passes while the number of completed phases, modulo 2, is not `value`
   SPS_AWAIT_ARRIVAL = 8, // awaits the phase of the party's own arrival `after`; SPS_NONE: its last

@@ -1,0 +1,165 @@
+// The proof's rules for phased barriers. Each phase is a stage, and so is each init and retirement.
+// Beyond the order of the stages, no part of a phase's updates may be able to complete it alone.
+#include "check/progress/proof.h"
+
+// `history` holds what ended each phase since the init.
+void find_barrier_source(Proof *proof, Levels *history, Track *track, sps_event number) {
+  const Event *event = &proof->events[number];
+  const Object *barrier = &proof->model->objects.items[event->object];
+  Mark *mark = &proof->marks[number];
+  int32_t phase = track->barrier.phase;
+  if (reads_object(event->action)) {
+    bool latched = event->action == SPS_AWAIT_ARRIVAL && !(barrier->flags & SPS_PARITY_ONLY);
+    int32_t ended = latched ? proof->marks[event->after].stage : phase - 1;
+    mark->source = ended < 0 ? SPS_NONE : history->items[ended].event;
+    return;
+  }
+  mark->stage = phase; // until the replay puts it to its real use
+  apply_event(barrier, event, &track->barrier);
+  if (event->action != SPS_ARRIVE) {
+    history->count = 0;
+  } else if (track->barrier.phase != phase) {
+    VEC_PUSH(proof->arena, history, (Level){0, number});
+  }
+}
+
+// Bytes that were announced before some arrival are counted by the time that all have arrived.
+static void track_bytes(Proof *proof, Track *track, Stamp now) {
+  const Event *event = &proof->events[now.event];
+  IntVec *loose = &track->loose_bytes;
+  *(event->bytes > 0 ? &track->announced : &track->delivered) += event->bytes;
+  if (event->value > 0) {
+    int32_t kept = 0;
+    for (int32_t index = 0; index < loose->count; index++) {
+      if (!comes_before(proof, loose->items[index], now)) {
+        loose->items[kept++] = loose->items[index];
+      }
+    }
+    loose->count = kept;
+  } else if (event->bytes > 0) {
+    VEC_PUSH(proof->arena, loose, now.event);
+  }
+}
+
+// Leaving out a raise of the pending count cannot bring it to 0, if its party goes on to arrive
+// more often than it raised. Only what the party issues afterwards pays that debt.
+static void track_raises(Proof *proof, Track *track, sps_event number) {
+  const Event *event = &proof->events[number];
+  int32_t index = 0;
+  while (index < track->debts.count &&
+         proof->events[track->debts.items[index].event].party != event->party) {
+    index++;
+  }
+  proof->work_left -= index;
+  if (event->value < 0) {
+    if (index == track->debts.count) {
+      VEC_PUSH(proof->arena, &track->debts, (Debt){number, 1});
+    }
+    Debt *debt = &track->debts.items[index];
+    debt->event = MAX(debt->event, number);
+    debt->owed += is_later(event) ? (int64_t)UINT32_MAX * 4 : -event->value;
+    track->raised -= event->value;
+  } else if (index < track->debts.count && number > track->debts.items[index].event) {
+    track->debts.items[index].owed -= event->value;
+    if (track->debts.items[index].owed <= 0) {
+      track->debts.items[index] = VEC_POP(&track->debts);
+    }
+  }
+}
+
+// An update that may let the phase end without it or go out of range, or SPS_NONE.
+static sps_event unsure_update(const Track *track, const Object *barrier, ObjectState end) {
+  int64_t most_pending = track->open.value + track->raised;
+  if (barrier->limit &&
+      MAX(most_pending, MAX(track->announced, -track->delivered)) > barrier->limit) {
+    return track->open.updates;
+  }
+  if (end.value > track->raised) {
+    return SPS_NONE;
+  }
+  if (track->debts.count) {
+    return track->debts.items[0].event;
+  }
+  if (end.value == 0 && track->loose_bytes.count) {
+    return track->loose_bytes.items[0];
+  }
+  return end.value == 0 && end.bytes < 0 ? track->open.updates : SPS_NONE;
+}
+
+static void check_phase(Proof *proof, Track *track, const Object *barrier, ObjectState end) {
+  sps_event unsure = unsure_update(track, barrier, end);
+  if (unsure != SPS_NONE) {
+    doubt(proof, unsure, track->open.updates);
+  }
+  track->loose_bytes.count = track->debts.count = 0;
+  track->raised = track->announced = track->delivered = 0;
+}
+
+void finish_barrier(Proof *proof, Track *track, const Object *barrier) {
+  if (track->open.updates != SPS_NONE) {
+    check_phase(proof, track, barrier, track->barrier);
+  }
+}
+
+// A wait on a parity must pass before the phase that it passed in ends.
+static void end_phase(Proof *proof, Track *track, const Object *barrier, sps_event closer) {
+  check_phase(proof, track, barrier, (ObjectState){0});
+  for (int32_t index = 0; index < track->exact_waits.count; index++) {
+    if (!stamp_covers(&proof->clocks, track->open.stamp, track->exact_waits.items[index])) {
+      doubt(proof, track->exact_waits.items[index], closer);
+    }
+  }
+  track->exact_waits.count = 0;
+  track->open.value = track->barrier.value;
+  close_stage(proof, track, false);
+}
+
+static void replay_arrival(Proof *proof, Track *track, const Object *barrier, Stamp now) {
+  const Event *event = &proof->events[now.event];
+  int32_t phase = track->barrier.phase;
+  require_over(proof, track->open.previous, now);
+  track->open.value = event->quorum ? event->quorum - 1 : track->open.value;
+  add_update(proof, track, now);
+  track_bytes(proof, track, now);
+  track_raises(proof, track, now.event);
+  apply_event(barrier, event, &track->barrier);
+  if (track->barrier.phase != phase) {
+    end_phase(proof, track, barrier, now.event);
+  }
+}
+
+// Two phases back the parity was the same, so the wait must come after that phase has ended.
+static void replay_parity_wait(Proof *proof, Track *track, Stamp now) {
+  int32_t stage = source_stage(proof, now.event);
+  bool held_back =
+      stage != SPS_NONE && straggler(proof, proof->stages.items[stage].previous, now) == SPS_NONE;
+  if (!held_back) {
+    require_over(proof, track->open.origin, now);
+  }
+  pass_wait(proof, now.event, held_back);
+  VEC_PUSH(proof->arena, &track->exact_waits, now.event);
+}
+
+static void replay_life_change(Proof *proof, Track *track, const Object *barrier, Stamp now) {
+  finish_barrier(proof, track, barrier);
+  for (int32_t index = 0; index < track->exact_waits.count; index++) {
+    require_before(proof, track->exact_waits.items[index], now);
+  }
+  track->exact_waits.count = 0;
+  apply_event(barrier, &proof->events[now.event], &track->barrier);
+  add_lone_update(proof, track, now, track->barrier.value, true);
+}
+
+void replay_barrier(Proof *proof, Track *track, Stamp now) {
+  const Event *event = &proof->events[now.event];
+  const Object *barrier = &proof->model->objects.items[event->object];
+  if (event->action == SPS_ARRIVE) {
+    replay_arrival(proof, track, barrier, now);
+  } else if (!reads_object(event->action)) {
+    replay_life_change(proof, track, barrier, now);
+  } else if (event->action == SPS_AWAIT_PARITY || (barrier->flags & SPS_PARITY_ONLY)) {
+    replay_parity_wait(proof, track, now);
+  } else {
+    pass_wait(proof, now.event, true);
+  }
+}
