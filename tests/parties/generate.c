@@ -114,7 +114,7 @@ static void propose(Toy *toy, Random *random, const ToyState *state, int party, 
 
 // A baton, passed on a counter of its own, orders much and leaves the rest to race.
 static void pass_baton(Toy *toy, ToyState *state, int from, int to) {
-  int baton = toy->object_count;
+  int baton = MIN(toy->object_count, TOY_OBJECTS - 1);
   put(toy, from, SPS_ADD, baton, 1);
   put(toy, to, SPS_AWAIT_AT_LEAST, baton, state->value[baton] + 1);
   toy_move(toy, state, toy->event_count - 2);
