@@ -1,0 +1,110 @@
+// Where regions end.
+#include "targets/amd/gfx1250/schedule/region.h"
+
+Traits find_traits(const Listing *listing) {
+  Traits traits = {0};
+  uint32_t queues = 0;
+  for (int32_t i = 0; i < listing->instructions.count; i++) {
+    const Instruction *instruction = &listing->instructions.items[i];
+    traits.has_flat |= instruction->kind == KIND_FLAT;
+    traits.has_delays |= instruction->kind == KIND_DELAY;
+    traits.has_reuse |= (instruction->flags & (REUSES_A | REUSES_B)) != 0;
+    queues |= instruction->counters ? data_queues(instruction) : 0;
+  }
+  traits.mixes_async = (queues >> QUEUE_ASYNC_LOAD & 1) && (queues >> QUEUE_ASYNC_STORE & 1);
+  return traits;
+}
+
+static bool is_partial(uint8_t count) { return count != NO_WAIT && count != 0; }
+
+// Its author may have counted on more than the model grants.
+static bool is_doubtful_wait(const Instruction *wait, Traits traits) {
+  bool on_alu = wait->waits[VA_VDST] != NO_WAIT || wait->waits[VM_VSRC] != NO_WAIT;
+  return (on_alu && !(wait->flags & IN_EXPERT_MODE)) || is_partial(wait->waits[KMCNT]) ||
+         is_partial(wait->waits[STORECNT]) ||
+         (traits.mixes_async && is_partial(wait->waits[ASYNCCNT]));
+}
+
+static bool is_synchronising(const Instruction *instruction) {
+  return instruction->flags & (IS_ATOMIC | IS_COHERENT);
+}
+
+static bool stays(const Instruction *instruction, Traits traits) {
+  if (instruction->kind == KIND_WAIT && is_doubtful_wait(instruction, traits)) {
+    return true;
+  }
+  return (instruction->flags & (IS_FENCE | WRITES_EXEC)) || is_synchronising(instruction) ||
+         instruction->special == OP_SIGNAL_ISFIRST;
+}
+
+// The bookkeeping before these may be padding that no counter explains.
+static bool keeps_padding(const Instruction *instruction) {
+  return instruction->kind == KIND_CONTROL || (instruction->flags & (IS_OPAQUE | IS_GLUED)) ||
+         is_synchronising(instruction) ||
+         (instruction->kind == KIND_SMEM && (instruction->flags & IS_PREFETCH));
+}
+
+typedef struct Pins {
+  const Instruction *instructions;
+  int32_t first;
+  int32_t end;
+  bool *pinned;
+} Pins;
+
+static void pin_bookkeeping(const Pins *pins, int32_t from, int32_t step) {
+  pins->pinned[from] = true;
+  for (int32_t i = from + step;
+       i >= pins->first && i < pins->end && pins->instructions[i].kind >= KIND_WAIT; i += step) {
+    pins->pinned[i] = true;
+  }
+}
+
+// A clause is taken apart only as a whole.
+static void pin_clause(const Pins *pins, int32_t clause) {
+  int32_t end = MIN(clause + 2 + pins->instructions[clause].value % MAX_CLAUSE, pins->end);
+  if (end > clause && memchr(pins->pinned + clause, true, (size_t)(end - clause))) {
+    memset(pins->pinned + clause, true, (size_t)(end - clause));
+  }
+}
+
+static void pin_block(const Pins *pins, Traits traits) {
+  for (int32_t i = pins->first; i < pins->end; i++) {
+    const Instruction *instruction = &pins->instructions[i];
+    pins->pinned[i] |= stays(instruction, traits);
+    if (instruction->kind < KIND_WAIT && keeps_padding(instruction)) {
+      pin_bookkeeping(pins, i, -1);
+    }
+    if (is_synchronising(instruction)) {
+      pin_bookkeeping(pins, i, 1);
+    }
+  }
+  for (int32_t i = pins->first; i < pins->end; i++) {
+    if (pins->instructions[i].kind == KIND_CLAUSE) {
+      pin_clause(pins, i);
+    }
+  }
+}
+
+const bool *find_pinned(Arena *arena, const Listing *listing, Traits traits) {
+  bool *pinned = ZERO_ARRAY(arena, bool, listing->instructions.count);
+  for (int32_t i = 0; i < listing->blocks.count; i++) {
+    const Block *block = &listing->blocks.items[i];
+    Pins pins = {listing->instructions.items, block->first, block->first + block->count, pinned};
+    pin_block(&pins, traits);
+  }
+  return pinned;
+}
+
+// From a kernel's entry, as long as no branch leads past the block and no path has ended.
+const bool *find_common_blocks(Arena *arena, const Listing *listing) {
+  bool *common = ZERO_ARRAY(arena, bool, listing->blocks.count);
+  int32_t furthest = INT32_MAX;
+  for (int32_t i = 0; i < listing->blocks.count; i++) {
+    const Block *block = &listing->blocks.items[i];
+    furthest = block->is_entry ? i : furthest;
+    common[i] = furthest <= i;
+    bool ends = block->next == SPS_NONE && block->target == SPS_NONE;
+    furthest = ends ? INT32_MAX : MAX(furthest, block->target);
+  }
+  return common;
+}

@@ -1,0 +1,57 @@
+// A region: the instructions between two that stay where they are.
+//
+// A region is rewritten under a contract. Started with no more in flight than the input has there,
+// it ends with no more in flight, no hazard open for longer and the same banks. So each region can
+// be rewritten or kept without regard to the others, on every path and round every loop.
+#ifndef SPS_GFX1250_REGION_H
+#define SPS_GFX1250_REGION_H
+
+#include "targets/amd/gfx1250/schedule/flow.h"
+
+// An operation that must be complete, by its place in the written order.
+typedef struct Need {
+  int32_t place;
+  Queue queue;
+} Need;
+
+// An instruction that is not bookkeeping.
+typedef struct Node {
+  const Instruction *instruction;
+  int32_t first_need; // for the order of memory; those of its registers are in the machine
+  int32_t need_count;
+  int32_t clause; // the same for the members of one clause; else SPS_NONE
+} Node;
+
+typedef struct Region {
+  const Listing *listing;
+  const Instruction *first;
+  const Instruction *end;
+  bool ends_wave;        // only the end of the program follows
+  bool after_mode_write; // a bank switch at its start would be dropped
+  bool pairs_may_swap;   // every wave runs it
+  Snapshot entry;
+  Machine *written; // has run the region as it is written, once that is lowered
+
+  VEC(Node) nodes;
+  VEC(Need) needs;
+  IntVec queued[DATA_QUEUE_COUNT]; // the nodes of each queue, in written order
+  bool is_nested;                  // illegal as written
+} Region;
+
+// What a file holds anywhere.
+typedef struct Traits {
+  bool has_flat;
+  bool has_reuse;
+  bool has_delays;
+  bool mixes_async;
+} Traits;
+
+Traits find_traits(const Listing *listing);
+
+// For each instruction, whether it stays where it is and as it is.
+const bool *find_pinned(Arena *arena, const Listing *listing, Traits traits);
+
+// For each block, whether every wave of its function runs it.
+const bool *find_common_blocks(Arena *arena, const Listing *listing);
+
+#endif

@@ -1,0 +1,169 @@
+// Waiting earlier only orders more, so a wait may rise past anything but a barrier instruction that
+// its tokens tie it to. The scheduler then lets it sink as far as its dependences allow.
+#include "targets/amd/gfx1250/schedule/repair.h"
+
+enum { BLOCK_START = -2 }; // stands for a signal in an earlier block
+
+typedef struct Repair {
+  Arena *arena;
+  const Listing *listing;
+  const Instruction *instructions;
+  IntVec open;         // signals, oldest first
+  int32_t *signal_of;  // by wait, if it is lifted
+  int32_t *lifted_to;  // by signal: the wait that now follows it
+  int32_t *first_wait; // by block: the wait that now starts it
+  int32_t count;
+} Repair;
+
+static bool is_on_workgroup(const Instruction *instruction, Kind kind) {
+  return instruction->kind == kind && instruction->value == WORKGROUP_BARRIER &&
+         !(instruction->flags & HAS_NO_ID);
+}
+
+static bool starts_open(const Repair *repair, const Block *block) {
+  int32_t open = 0;
+  for (int32_t i = block->first; i < block->first + block->count && open >= 0; i++) {
+    open += is_on_workgroup(&repair->instructions[i], KIND_SIGNAL);
+    open -= is_on_workgroup(&repair->instructions[i], KIND_BARRIER_WAIT);
+  }
+  return open < 0;
+}
+
+static uint64_t tokens_at(const Repair *repair, int32_t signal) {
+  return signal == BLOCK_START ? 0 : repair->instructions[signal].tokens;
+}
+
+// A tagged wait closes the oldest signal that shares a token, else the oldest. Nothing says what an
+// untagged one guards, so it takes the youngest, and the last wait is the one to rise.
+static int32_t take_signal(Repair *repair, const Instruction *wait) {
+  IntVec *open = &repair->open;
+  int32_t at = wait->tokens ? 0 : open->count - 1;
+  while (wait->tokens && at < open->count && !(tokens_at(repair, open->items[at]) & wait->tokens)) {
+    at++;
+  }
+  at %= open->count;
+  int32_t signal = open->items[at];
+  memmove(open->items + at, open->items + at + 1, (size_t)(--open->count - at) * sizeof(int32_t));
+  return signal;
+}
+
+static bool takes_insertion(const Instruction *instruction) {
+  return instruction->text.length > 0 && !(instruction->flags & IS_GLUED);
+}
+
+static int32_t start_of_code(const Repair *repair, const Block *block) {
+  return block->first + (repair->instructions[block->first].kind == KIND_DIRECTIVE);
+}
+
+static bool can_lift(const Repair *repair, int32_t wait, int32_t to) {
+  const Instruction *instructions = repair->instructions;
+  for (int32_t i = to; i < wait && instructions[wait].tokens; i++) {
+    if (is_barrier(instructions[i].kind) && (instructions[i].tokens & instructions[wait].tokens)) {
+      return false;
+    }
+  }
+  return takes_insertion(&instructions[to]) && takes_insertion(&instructions[wait]) &&
+         !(instructions[wait].flags & IS_FENCE);
+}
+
+static void plan_block(Repair *repair, int32_t index) {
+  const Block *block = &repair->listing->blocks.items[index];
+  repair->open.count = 0;
+  if (starts_open(repair, block)) {
+    VEC_PUSH(repair->arena, &repair->open, BLOCK_START);
+  }
+  int32_t last_signal = BLOCK_START;
+  for (int32_t i = block->first; i < block->first + block->count; i++) {
+    const Instruction *instruction = &repair->instructions[i];
+    if (is_on_workgroup(instruction, KIND_SIGNAL)) {
+      VEC_PUSH(repair->arena, &repair->open, i);
+      last_signal = i;
+    } else if (is_on_workgroup(instruction, KIND_BARRIER_WAIT) && repair->open.count > 0) {
+      int32_t signal = take_signal(repair, instruction);
+      bool inherited = signal == BLOCK_START;
+      if (signal != last_signal &&
+          can_lift(repair, i, inherited ? start_of_code(repair, block) : signal + 1)) {
+        *(inherited ? &repair->first_wait[index] : &repair->lifted_to[signal]) = i;
+        repair->signal_of[i] = signal;
+        repair->count++;
+      }
+    }
+  }
+}
+
+// The xcnt drain that `wait` gave.
+static Instruction make_drain(const Repair *repair, const Instruction *wait) {
+  Span line = own_line(wait);
+  Span indent = span_between(line.start, span_trim(line).start);
+  Instruction drain = {
+      .text = span_of(arena_format(repair->arena, "%.*ss_wait_xcnt 0x0%.*s", SPAN_ARGS(indent),
+                                   SPAN_ARGS(repair->listing->newline))),
+      .line = wait->line,
+      .flags = wait->flags & (IN_EXPERT_MODE | IN_MULTI_GROUP_MODE),
+      .column = wait->column,
+      .mnemonic = SPS_NONE,
+      .kind = KIND_WAIT,
+      .banks = wait->banks,
+      .banks_after = wait->banks};
+  memset(drain.waits, NO_WAIT, COUNTER_COUNT);
+  drain.waits[XCNT] = 0;
+  return drain;
+}
+
+static void add_lifted(const Repair *repair, Listing *result, int32_t wait, int32_t before) {
+  if (wait != SPS_NONE) {
+    Instruction lifted = repair->instructions[wait];
+    const Instruction *next = &repair->instructions[before];
+    uint32_t modes = IN_EXPERT_MODE | IN_MULTI_GROUP_MODE;
+    lifted.flags = (lifted.flags & ~modes) | (next->flags & modes);
+    lifted.banks = lifted.banks_after = next->banks;
+    VEC_PUSH(repair->arena, &result->instructions, lifted);
+  }
+}
+
+static void copy_block(const Repair *repair, Listing *result, int32_t index) {
+  const Block *block = &repair->listing->blocks.items[index];
+  int32_t first = result->instructions.count;
+  bool translating = false; // an access since the last barrier instruction
+  for (int32_t i = block->first; i < block->first + block->count; i++) {
+    const Instruction *instruction = &repair->instructions[i];
+    if (i == start_of_code(repair, block)) {
+      add_lifted(repair, result, repair->first_wait[index], i);
+    }
+    if (repair->signal_of[i] == SPS_NONE) {
+      VEC_PUSH(repair->arena, &result->instructions, *instruction);
+      add_lifted(repair, result, repair->lifted_to[i], i + 1);
+    } else if (translating) {
+      VEC_PUSH(repair->arena, &result->instructions, make_drain(repair, instruction));
+    }
+    translating |= instruction->kind == KIND_SMEM || is_vmem(instruction->kind);
+    translating &= !is_barrier(instruction->kind);
+  }
+  result->blocks.items[index].first = first;
+  result->blocks.items[index].count = result->instructions.count - first;
+}
+
+const Listing *lift_outer_waits(Arena *arena, const Listing *listing, int32_t *lifted) {
+  int32_t count = listing->instructions.count;
+  Repair repair = {.arena = arena,
+                   .listing = listing,
+                   .instructions = listing->instructions.items,
+                   .signal_of = NONE_ARRAY(arena, int32_t, count),
+                   .lifted_to = NONE_ARRAY(arena, int32_t, count),
+                   .first_wait = NONE_ARRAY(arena, int32_t, listing->blocks.count)};
+  for (int32_t block = 0; block < listing->blocks.count; block++) {
+    plan_block(&repair, block);
+  }
+  *lifted = repair.count;
+  if (repair.count == 0) {
+    return listing;
+  }
+  Listing *result = COPY_ARRAY(arena, Listing, listing, 1);
+  memset(&result->instructions, 0, sizeof result->instructions);
+  VEC_RESERVE(arena, &result->instructions, count + repair.count);
+  result->blocks.items = COPY_ARRAY(arena, Block, listing->blocks.items, listing->blocks.count);
+  for (int32_t block = 0; block < listing->blocks.count; block++) {
+    copy_block(&repair, result, block);
+  }
+  return result;
+}

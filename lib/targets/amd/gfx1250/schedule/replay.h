@@ -1,0 +1,29 @@
+// The whole listing as one program in the order that was chosen, for `view` and --explain.
+#ifndef SPS_GFX1250_REPLAY_H
+#define SPS_GFX1250_REPLAY_H
+
+#include "support/heap.h"
+#include "targets/amd/gfx1250/schedule/draft.h"
+
+typedef struct Replay {
+  Arena *arena;
+  const Listing *listing;
+  sps_program *program;
+  IntVec ranks; // by node
+  Heap offered;
+  sps_node first; // of the block being replayed
+} Replay;
+
+void replay_block(Replay *replay, const Block *block);
+
+// Instructions that stay as they are written.
+void replay_fixed(Replay *replay, const Instruction *first, const Instruction *end);
+
+// Copies the region's edges from `lowered`. NULL `steps` keep the written order.
+void replay_region(Replay *replay, const Region *region, const sps_program *lowered,
+                   const Steps *steps);
+
+// Links the blocks and schedules the program.
+sps_status finish_replay(Replay *replay);
+
+#endif

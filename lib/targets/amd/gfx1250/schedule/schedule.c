@@ -1,0 +1,270 @@
+// Repairs nested pairs, then takes each region in turn: lowers it, has the library schedule it to a
+// few tastes, and writes the best draft if that beats the region as it is written.
+#include "targets/amd/gfx1250/schedule/schedule.h"
+
+#include "targets/amd/gfx1250/schedule/lower.h"
+#include "targets/amd/gfx1250/schedule/picker.h"
+#include "targets/amd/gfx1250/schedule/repair.h"
+#include "targets/amd/gfx1250/schedule/replay.h"
+#include "targets/amd/gfx1250/schedule/writer.h"
+
+static const Taste TASTES[] = {{8, 8, 0, true}, {32, 32, 0, false}};
+
+typedef struct Totals {
+  int64_t regions;
+  int64_t rewritten;
+  int64_t cycles_before;
+  int64_t cycles_after;
+  int64_t bookkeeping_before;
+  int64_t bookkeeping_after;
+  int32_t lifted;
+} Totals;
+
+typedef struct Scheduler {
+  Job *job;
+  const Listing *listing;
+  Traits traits;
+  const bool *pinned;
+  sps_program *program; // of the region in hand
+  Lowering *lowering;
+  Picker *picker;
+  Region region;
+  Draft draft;
+  Steps best;
+  Writer writer;
+  Replay *replay; // NULL unless someone wants to look
+  Totals totals;
+} Scheduler;
+
+static sps_program *create_program(const Job *job) {
+  sps_program *program = NULL;
+  must(job->context, sps_program_create(job->context, &program));
+  must(job->context, sps_use_target(program, "gfx1250"));
+  must(job->context, sps_set_file(program, job->input.path));
+  return program;
+}
+
+static Machine *create_machine(Arena *arena, const Listing *listing) {
+  Machine *machine = ZERO_ARRAY(arena, Machine, 1);
+  machine->listing = listing;
+  return machine;
+}
+
+static Timing make_draft(Scheduler *scheduler, const Taste *taste) {
+  sps_picker picker = use_picker(scheduler->picker, &scheduler->region, taste);
+  sps_options options;
+  sps_options_init(&options);
+  options.effort = SPS_FAST;
+  options.picker = &picker;
+  must(scheduler->job->context, sps_schedule(scheduler->program, &options));
+  return draft_end(&scheduler->draft);
+}
+
+// What is still in flight at the end is the next region's delay, so neither figure may grow.
+static bool beats_written(Timing draft, Timing written) {
+  return draft.end <= written.end && draft.finish <= written.finish &&
+         draft.end + draft.finish < written.end + written.finish;
+}
+
+// Leaves the best draft in `best`, unless none beats the written order.
+static bool find_best(Scheduler *scheduler, Timing *timing) {
+  size_t taste_count = COUNT_OF(TASTES);
+  Timing written = *timing;
+  bool found = false;
+  for (size_t i = 0; i < taste_count; i++) {
+    Timing draft = make_draft(scheduler, &TASTES[i]);
+    if ((scheduler->region.is_nested || beats_written(draft, written)) &&
+        (!found || draft.end + draft.finish < timing->end + timing->finish)) {
+      Steps spare = scheduler->best;
+      scheduler->best = scheduler->draft.steps;
+      scheduler->draft.steps = spare;
+      *timing = draft;
+      found = true;
+    }
+  }
+  return found;
+}
+
+static void write_best(Scheduler *scheduler) {
+  const Region *region = &scheduler->region;
+  Steps *steps = &scheduler->best;
+  if (scheduler->traits.has_delays) {
+    add_delays(region, steps);
+  }
+  add_clauses(region, steps);
+  write_region(&scheduler->writer, region, steps);
+  Totals *totals = &scheduler->totals;
+  totals->rewritten++;
+  totals->bookkeeping_after += steps->count - (region->end - region->first);
+  for (int32_t i = 0; i < steps->count; i++) {
+    totals->bookkeeping_after += steps->items[i].delay || steps->items[i].clause;
+  }
+}
+
+static void schedule_region(Scheduler *scheduler) {
+  Region *region = &scheduler->region;
+  Totals *totals = &scheduler->totals;
+  totals->cycles_before += machine_timing(region->written).end;
+  take_snapshot(scheduler->job->arena, region->written, &region->entry);
+  restore_snapshot(region->written, &region->entry);
+  lower_region(scheduler->lowering, region);
+  Timing written = machine_timing(region->written);
+  Timing timing = written;
+  bool rewrites = find_best(scheduler, &timing);
+  if (rewrites) {
+    write_best(scheduler);
+  }
+  if (scheduler->replay) {
+    replay_region(scheduler->replay, region, scheduler->program,
+                  rewrites ? &scheduler->best : NULL);
+  }
+  totals->regions++;
+  totals->cycles_after += timing.end - written.end;
+}
+
+static void keep(Scheduler *scheduler, const Instruction *first, const Instruction *end) {
+  for (const Instruction *at = first; at < end; at++) {
+    machine_run(scheduler->region.written, at);
+  }
+  if (scheduler->replay) {
+    replay_fixed(scheduler->replay, first, end);
+  }
+}
+
+// A permlane needs the slot that now parts it from a v_cmpx.
+static bool can_change(const Region *region) {
+  int32_t count = 0;
+  for (const Instruction *at = region->first; at < region->end; at++) {
+    if ((at->flags & IS_PERMLANE) && region->written->after_cmpx) {
+      return false;
+    }
+    count += at->kind < KIND_WAIT;
+  }
+  return count > 1;
+}
+
+static bool only_ends(const Instruction *at, const Instruction *end) {
+  while (at < end && (at->special == OP_SENDMSG || at->special == OP_NOP)) {
+    at++;
+  }
+  return at < end && at->kind == KIND_END;
+}
+
+static bool follows_mode_write(const Listing *listing, const Instruction *at) {
+  while (at > listing->instructions.items && at[-1].kind == KIND_DIRECTIVE) {
+    at--;
+  }
+  return at > listing->instructions.items &&
+         (at[-1].kind == KIND_UNKNOWN ||
+          ((at[-1].special == OP_SETREG || at[-1].special == OP_SETREG_IMMEDIATE) &&
+           (at[-1].value & 63) == HWREG_MODE));
+}
+
+static void schedule_block(Scheduler *scheduler, const Block *block) {
+  const Instruction *instructions = scheduler->listing->instructions.items;
+  const bool *pinned = scheduler->pinned;
+  Region *region = &scheduler->region;
+  int32_t block_end = block->first + block->count;
+  for (int32_t first = block->first, end = first; first < block_end; first = end) {
+    while (end < block_end && pinned[end] == pinned[first]) {
+      end++;
+    }
+    region->first = instructions + first;
+    region->end = instructions + end;
+    if (!pinned[first] && can_change(region)) {
+      region->ends_wave = only_ends(region->end, instructions + block_end);
+      region->after_mode_write = follows_mode_write(scheduler->listing, region->first);
+      schedule_region(scheduler);
+    } else {
+      keep(scheduler, region->first, region->end);
+    }
+  }
+}
+
+static void schedule_blocks(Scheduler *scheduler) {
+  const Listing *listing = scheduler->listing;
+  Arena *arena = scheduler->job->arena;
+  Region *region = &scheduler->region;
+  const Snapshot *entries = find_block_entries(arena, region->written);
+  const bool *common = find_common_blocks(arena, listing);
+  for (int32_t i = 0; i < listing->blocks.count; i++) {
+    const Block *block = &listing->blocks.items[i];
+    report_progress(arena->context, "scheduling", (uint64_t)block->first,
+                    (uint64_t)listing->instructions.count);
+    if (scheduler->replay) {
+      replay_block(scheduler->replay, block);
+    }
+    restore_snapshot(region->written, &entries[i]);
+    region->pairs_may_swap = common[i];
+    schedule_block(scheduler, block);
+    scheduler->totals.cycles_before += machine_timing(region->written).end;
+  }
+  finish_writing(&scheduler->writer);
+}
+
+static Totals run(Job *job, const Listing *input, Text *output, Replay *replay) {
+  Arena *arena = job->arena;
+  Scheduler *scheduler = ZERO_ARRAY(arena, Scheduler, 1);
+  Totals *totals = &scheduler->totals;
+  const Listing *listing = lift_outer_waits(arena, input, &totals->lifted);
+  scheduler->job = job;
+  scheduler->listing = listing;
+  scheduler->traits = find_traits(listing);
+  scheduler->pinned = find_pinned(arena, listing, scheduler->traits);
+  scheduler->program = create_program(job);
+  scheduler->lowering = create_lowering(arena, scheduler->program, scheduler->traits);
+  scheduler->region = (Region){.listing = listing, .written = create_machine(arena, listing)};
+  scheduler->draft = (Draft){.arena = arena, .machine = create_machine(arena, listing)};
+  scheduler->picker = create_picker(arena, &scheduler->draft);
+  scheduler->writer =
+      (Writer){.listing = listing, .output = output, .next = listing->instructions.items};
+  scheduler->replay = replay;
+  if (replay) {
+    *replay = (Replay){.arena = arena, .listing = listing, .program = create_program(job)};
+  }
+  VEC_RESERVE(output->arena, output, listing->source->text.length * 9 / 8);
+  schedule_blocks(scheduler);
+  sps_program_destroy(scheduler->program);
+  for (int32_t i = 0; i < listing->instructions.count; i++) {
+    totals->bookkeeping_before += listing->instructions.items[i].kind >= KIND_WAIT;
+  }
+  totals->bookkeeping_after += totals->bookkeeping_before;
+  totals->cycles_after += totals->cycles_before;
+  return *totals;
+}
+
+static void summarise(Job *job, const Listing *listing, const Totals *totals) {
+  add_figure(job, "regions", totals->regions);
+  add_figure(job, "regions_rewritten", totals->rewritten);
+  add_figure(job, "cycles_before", totals->cycles_before);
+  add_figure(job, "cycles_after", totals->cycles_after);
+  add_figure(job, "bookkeeping_before", totals->bookkeeping_before);
+  add_figure(job, "bookkeeping_after", totals->bookkeeping_after);
+  add_figure(job, "nested_pairs_repaired", totals->lifted);
+  add_figure(job, "unknown_fences", listing->unknown_count);
+  text_format(&job->summary,
+              "%lld -> %lld modelled cycles; regions rewritten: %lld of %lld; nested pairs "
+              "repaired: %d; unknown instructions kept as fences: %d",
+              (long long)totals->cycles_before, (long long)totals->cycles_after,
+              (long long)totals->rewritten, (long long)totals->regions, totals->lifted,
+              listing->unknown_count);
+}
+
+sps_status schedule_listing(Job *job, const Listing *listing) {
+  Replay replay;
+  Totals totals = run(job, listing, &job->output, job->explain ? &replay : NULL);
+  summarise(job, listing, &totals);
+  if (job->explain) {
+    must(job->context, finish_replay(&replay));
+    job->explain(job, replay.program);
+  }
+  return SPS_OK;
+}
+
+sps_status draw_listing(Job *job, const Listing *listing, sps_program **program) {
+  Replay replay;
+  Text unused = {.arena = job->arena};
+  run(job, listing, &unused, &replay);
+  *program = replay.program;
+  return finish_replay(&replay);
+}

@@ -1,0 +1,268 @@
+// Comments move with their instruction, and each keeps its source location. Debug labels delimit
+// address ranges, which must not turn inside out, so they stay where they are in the count of
+// instructions.
+#include "targets/amd/gfx1250/schedule/writer.h"
+
+typedef enum LineKind { LINE_COMMENT, LINE_LOCATION, LINE_FILE, LINE_LABEL } LineKind;
+
+// The lines before an instruction's own.
+typedef struct Preamble {
+  Span rest;
+  char separator;
+  bool in_comment;
+  Span line; // with its end
+  LineKind kind;
+} Preamble;
+
+static Preamble preamble_of(const Writer *writer, const Instruction *instruction) {
+  return (Preamble){.rest = {instruction->text.start, instruction->line_at},
+                    .separator = span_end(writer->listing->newline)[-1]};
+}
+
+static bool ends_in_comment(Span line, bool in_comment) {
+  for (const char *at = line.start; at + 1 < span_end(line); at++) {
+    if (in_comment ? at[0] == '*' && at[1] == '/' : at[0] == '/' && at[1] == '*') {
+      in_comment = !in_comment;
+      at++;
+    } else if (!in_comment && (at[0] == ';' || at[0] == '"' || (at[0] == '/' && at[1] == '/'))) {
+      break;
+    }
+  }
+  return in_comment;
+}
+
+static bool is_directive(Span line, const char *name) {
+  return span_starts(line, name) && line.length > strlen(name) &&
+         is_blank(line.start[strlen(name)]);
+}
+
+// llc's notes on a block are as good as its label.
+static LineKind classify(Span line) {
+  if (line.length == 0 || line.start[0] == '/' || line.start[0] == '#') {
+    return LINE_COMMENT;
+  }
+  if (line.start[0] == ';') {
+    return span_starts(line, "; %bb.") ? LINE_LABEL : LINE_COMMENT;
+  }
+  if (is_directive(line, ".loc")) {
+    return LINE_LOCATION;
+  }
+  return is_directive(line, ".file") ? LINE_FILE : LINE_LABEL;
+}
+
+static bool next_line(Preamble *preamble) {
+  if (preamble->rest.length == 0) {
+    return false;
+  }
+  const char *start = preamble->rest.start;
+  const char *end = memchr(start, preamble->separator, preamble->rest.length);
+  end = end ? end + 1 : span_end(preamble->rest);
+  preamble->rest = span_between(end, span_end(preamble->rest));
+  preamble->line = span_between(start, end);
+  Span line = span_trim(preamble->line);
+  preamble->kind = preamble->in_comment ? LINE_COMMENT : classify(line);
+  if (preamble->in_comment || memchr(line.start, '*', line.length)) {
+    preamble->in_comment = ends_in_comment(line, preamble->in_comment);
+  }
+  return true;
+}
+
+static void find_locations(Writer *writer) {
+  const Listing *listing = writer->listing;
+  writer->locations = NEW_ARRAY(writer->output->arena, Span, listing->instructions.count);
+  Span location = {0};
+  for (int32_t i = 0; i < listing->instructions.count; i++) {
+    const Instruction *instruction = &listing->instructions.items[i];
+    for (Preamble lines = preamble_of(writer, instruction); next_line(&lines);) {
+      location = lines.kind == LINE_LOCATION ? lines.line : location;
+    }
+    writer->locations[i] = location;
+  }
+}
+
+static Span location_of(const Writer *writer, const Instruction *instruction) {
+  return writer->locations[instruction - writer->listing->instructions.items];
+}
+
+static void write_location(Writer *writer, const Instruction *instruction) {
+  Span location = location_of(writer, instruction);
+  if (location.start != writer->location.start) {
+    text_add_span(writer->output, location);
+    writer->location = location;
+  }
+}
+
+static void write_lines(const Writer *writer, const Instruction *first, const Instruction *end,
+                        LineKind kind) {
+  for (const Instruction *at = first; at < end; at++) {
+    for (Preamble lines = preamble_of(writer, at); next_line(&lines);) {
+      if (lines.kind == kind) {
+        text_add_span(writer->output, lines.line);
+      }
+    }
+  }
+}
+
+// The file's last line may lack its end, and be last no longer.
+static void end_line(const Writer *writer) {
+  const Text *output = writer->output;
+  if (output->count > 0 && VEC_LAST(output) != '\n' && VEC_LAST(output) != '\r') {
+    text_add_span(writer->output, writer->listing->newline);
+  }
+}
+
+static void copy_up_to(Writer *writer, const Instruction *end) {
+  const char *source_end = span_end(writer->listing->source->text);
+  for (; writer->next < end; writer->next++) {
+    text_add_span(writer->output, writer->next->text);
+    if (span_end(writer->next->text) == source_end && writer->next + 1 < end &&
+        writer->next[1].text.length > 0) {
+      end_line(writer);
+    }
+  }
+}
+
+// Bookkeeping -------------------------------------------------------------------------------------
+
+static void add_hex(Text *text, unsigned value) {
+  text_add(text, " 0x");
+  for (int shift = 12; shift >= 0; shift -= 4) {
+    if (value >> shift || shift == 0) {
+      text_add_char(text, "0123456789abcdef"[value >> shift & 15]);
+    }
+  }
+}
+
+static void add_alu_field(Text *text, const char *name, uint8_t count) {
+  if (count != NO_WAIT) {
+    text_format(text, " depctr_%s(%d)", name, count);
+  }
+}
+
+static void add_wait(Text *text, const uint8_t *waits) {
+  static const char *const NAMES[] = {"_loadcnt",   "_storecnt", "_dscnt", "_kmcnt",
+                                      "_tensorcnt", "_asynccnt", "_xcnt"};
+  text_add(text, "s_wait");
+  if (waits[VA_VDST] != NO_WAIT || waits[VM_VSRC] != NO_WAIT) {
+    text_add(text, "_alu");
+    add_alu_field(text, "va_vdst", waits[VA_VDST]);
+    add_alu_field(text, "vm_vsrc", waits[VM_VSRC]);
+    return;
+  }
+  unsigned immediate = 0;
+  for (int counter = 0; counter <= XCNT; counter++) {
+    if (waits[counter] != NO_WAIT) {
+      text_add(text, NAMES[counter]);
+      immediate = immediate << 8 | waits[counter];
+    }
+  }
+  add_hex(text, immediate);
+}
+
+static void add_delay(Text *text, unsigned delay) {
+  static const char *const DEPENDENCES[] = {
+      "",           "VALU_DEP_1",    "VALU_DEP_2",    "VALU_DEP_3",
+      "VALU_DEP_4", "TRANS32_DEP_1", "TRANS32_DEP_2", "TRANS32_DEP_3",
+      "",           "SALU_CYCLE_1"};
+  static const char *const SKIPS[] = {"SAME", "NEXT", "SKIP_1", "SKIP_2", "SKIP_3", "SKIP_4"};
+  text_add(text, "s_delay_alu instid0(");
+  text_add(text, DEPENDENCES[delay & 15]);
+  if (delay >> 7) {
+    text_add(text, ") | instskip(");
+    text_add(text, SKIPS[delay >> 4 & 7]);
+    text_add(text, ") | instid1(");
+    text_add(text, DEPENDENCES[delay >> 7]);
+  }
+  text_add_char(text, ')');
+}
+
+// Regions -----------------------------------------------------------------------------------------
+
+typedef struct Pen {
+  Writer *writer;
+  const Region *region;
+  Span indent;
+  int32_t banks;
+} Pen;
+
+static Text *start_line(const Pen *pen, const char *text) {
+  text_add_span(pen->writer->output, pen->indent);
+  text_add(pen->writer->output, text);
+  return pen->writer->output;
+}
+
+static void write_bookkeeping(Pen *pen, const Step *step) {
+  if (step->kind == STEP_WAIT) {
+    add_wait(start_line(pen, ""), step->waits);
+  } else if (step->kind == STEP_BANKS) { // the high byte holds the banks before, as llc has it
+    add_hex(start_line(pen, "s_set_vgpr_msb"), (unsigned)(pen->banks << 8 | step->value));
+    pen->banks = step->value;
+  } else if (step->kind != STEP_NODE) {
+    start_line(pen, step->kind == STEP_VNOP ? "v_nop" : "s_nop 0");
+  } else if (step->delay) {
+    add_delay(start_line(pen, ""), step->delay);
+  } else if (step->clause) {
+    add_hex(start_line(pen, "s_clause"), step->clause - 1U);
+  }
+  end_line(pen->writer);
+}
+
+// What stood before dropped bookkeeping belongs to the next instruction.
+static void write_preamble(const Pen *pen, int32_t node, LineKind kind) {
+  const Region *region = pen->region;
+  const Node *nodes = region->nodes.items;
+  write_lines(pen->writer, node > 0 ? nodes[node - 1].instruction + 1 : region->first,
+              node < region->nodes.count ? nodes[node].instruction + 1 : region->end, kind);
+}
+
+// Writes a node, from the first step of its bookkeeping. Returns the step after it.
+static const Step *write_node(Pen *pen, const Step *step, int32_t ordinal) {
+  const Step *own = step;
+  while (own->kind != STEP_NODE) {
+    own++;
+  }
+  const Instruction *instruction = pen->region->nodes.items[own->value].instruction;
+  write_preamble(pen, ordinal, LINE_LABEL);
+  write_location(pen->writer, instruction);
+  write_preamble(pen, own->value, LINE_COMMENT);
+  for (; step <= own; step++) {
+    write_bookkeeping(pen, step);
+  }
+  text_add_span(pen->writer->output, own_line(instruction));
+  end_line(pen->writer);
+  return step;
+}
+
+void write_region(Writer *writer, const Region *region, const Steps *steps) {
+  if (!writer->locations) {
+    find_locations(writer);
+  }
+  if (writer->next < region->first) {
+    copy_up_to(writer, region->first);
+    writer->location = location_of(writer, region->first - 1);
+  }
+  Span line = own_line(region->nodes.items[0].instruction);
+  Pen pen = {writer, region, span_between(line.start, span_trim(line).start), region->first->banks};
+  write_lines(writer, region->first, region->end, LINE_FILE);
+  const Step *step = steps->items;
+  for (int32_t ordinal = 0; ordinal < region->nodes.count; ordinal++) {
+    step = write_node(&pen, step, ordinal);
+  }
+  write_preamble(&pen, region->nodes.count, LINE_LABEL);
+  write_preamble(&pen, region->nodes.count, LINE_COMMENT);
+  for (; step < steps->items + steps->count; step++) {
+    write_bookkeeping(&pen, step);
+  }
+  const Listing *listing = writer->listing;
+  writer->next = region->end;
+  if (region->end < listing->instructions.items + listing->instructions.count &&
+      location_of(writer, region->end).start == location_of(writer, region->end - 1).start) {
+    write_location(writer, region->end);
+  }
+}
+
+void finish_writing(Writer *writer) {
+  const Listing *listing = writer->listing;
+  copy_up_to(writer, listing->instructions.items + listing->instructions.count);
+  text_add_span(writer->output, listing->tail);
+}

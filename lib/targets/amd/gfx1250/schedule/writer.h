@@ -1,0 +1,21 @@
+// Writes the result's text.
+#ifndef SPS_GFX1250_WRITER_H
+#define SPS_GFX1250_WRITER_H
+
+#include "targets/amd/gfx1250/schedule/draft.h"
+
+typedef struct Writer {
+  const Listing *listing;
+  Text *output;
+  const Instruction *next; // the first that is not written yet
+  Span *locations;         // by instruction: the .loc line in force; NULL until a region is written
+  Span location;           // in force in the output
+} Writer;
+
+// Copies what lies before the region, and writes that as `steps` say.
+void write_region(Writer *writer, const Region *region, const Steps *steps);
+
+// Copies the rest.
+void finish_writing(Writer *writer);
+
+#endif
