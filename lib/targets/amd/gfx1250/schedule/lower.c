@@ -9,10 +9,10 @@ enum {
   CELL_LDS = REGISTER_COUNT,          // one for each token
   CELL_GATE = CELL_LDS + TOKEN_COUNT, // a barrier writes it, and an untagged access reads it
   CELL_GLOBAL = CELL_GATE + TOKEN_COUNT,
-  CELL_STORES,
-  CELL_BARRIERS,
-  CELL_MATRICES,
-  CELL_COUNT
+  CELL_STORES = CELL_GLOBAL + 1,
+  CELL_BARRIERS = CELL_GLOBAL + 2,
+  CELL_MATRICES = CELL_GLOBAL + 3,
+  CELL_COUNT = CELL_GLOBAL + 4
 };
 
 // Nodes are numbered on from region to region, so that no cell has to be cleared.

@@ -39,8 +39,8 @@ enum {
 
 // The first tracks are numbered like their queues. They mark what an address or a source queue
 // reads, and what any other writes.
+enum { TRACK_VALU_SOURCES = QUEUE_SLOTS }; // one for each queue of va_vdst
 typedef enum Track {
-  TRACK_VALU_SOURCES = QUEUE_SLOTS, // one for each queue of va_vdst
   GAP_VALU_READ = TRACK_VALU_SOURCES + 4,
   GAP_VALU_WRITE,
   GAP_FACTOR_READ, // by a WMMA, as anything but its accumulator
@@ -88,10 +88,12 @@ extern const uint8_t COUNTER_OF[QUEUE_SLOTS];
 
 static inline int lowest_bit(uint64_t bits) { return __builtin_ctzll(bits); }
 
+// `bit` is declared, and cannot stand in parentheses.
+// NOLINTBEGIN(bugprone-macro-parentheses)
 #define FOR_EACH_BIT(bit, bits)                                                                    \
   for (uint64_t bit##_rest = (bits), bit = 0;                                                      \
-       bit##_rest && ((bit) = (uint64_t)lowest_bit(bit##_rest), true);                             \
-       bit##_rest &= bit##_rest - 1)
+       bit##_rest && (bit = (uint64_t)lowest_bit(bit##_rest), true); bit##_rest &= bit##_rest - 1)
+// NOLINTEND(bugprone-macro-parentheses)
 
 static inline Queue queue_of_track(int track) {
   if (track >= GAP_VALU_READ) {

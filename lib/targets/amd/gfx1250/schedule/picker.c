@@ -18,7 +18,7 @@ typedef enum Group {
   GROUP_COUNT
 } Group;
 
-enum { LANE_COUNT = 64, EARLY = LANE_COUNT, IN_GAP, HEAP_COUNT };
+enum { LANE_COUNT = 64, EARLY = LANE_COUNT, IN_GAP = EARLY + 1, HEAP_COUNT = EARLY + 2 };
 
 typedef struct Item {
   const Instruction *instruction;
