@@ -200,9 +200,10 @@ static void read_token(Parser *parser, Span token) {
   case ']':
   case '}':
   case '>':
-    if (!parser->open || parser->closers[--parser->open] != *token.start) {
+    if (!parser->open || parser->closers[parser->open - 1] != *token.start) {
       fail(parser, "nothing opens this operation's", token);
     }
+    parser->open--;
     break;
   case '"':
     if (parser->op.code >= PTO_SET_FLAG) {

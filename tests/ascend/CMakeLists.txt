@@ -1,0 +1,1 @@
+splitsched_add_test(ordering_test ordering_test.c)
