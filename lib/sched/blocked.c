@@ -1,0 +1,153 @@
+// The report of a dead end: each blocked node, the signal that holds its id, and what keeps that
+// signal's wait back.
+#include "sched/task.h"
+
+static const Rule ONLY_BLOCKED = {
+    "only-blocked-barriers", "give one of the pairs another id, or cut a dependence between them"};
+
+static const Rule SEARCH_SPENT = {"search-spent",
+                                  "write the block in a legal order, or allow more search steps"};
+
+enum { MOST_BLOCKED_SHOWN = 200, MOST_LINKS_SHOWN = 6 };
+
+typedef struct DeadEnd {
+  const Task *task;
+  const sps_program *program;
+  sps_node first;
+  bool *gone;
+  bool *explained; // by pair
+} DeadEnd;
+
+static int32_t pred_left(const DeadEnd *end, int32_t node) {
+  FOR_LINKS(pred, preds_of(&end->task->region.graph, node)) {
+    if (!end->gone[pred->node]) {
+      return pred->node;
+    }
+  }
+  return SPS_NONE;
+}
+
+static const char *title(const DeadEnd *end, int32_t node) {
+  return node_title(end->program, end->first + node);
+}
+
+static void note(const DeadEnd *end, const char *name, int32_t node, int32_t other,
+                 const char *text) {
+  sps_diagnostic *made =
+      report_note(end->program->context, node_place(end->program, end->first + node), "%s", text);
+  made->name = name;
+  attach_nodes(made, end->program, end->first + node,
+               other == SPS_NONE ? SPS_NONE : end->first + other);
+}
+
+static void note_kept_back(const DeadEnd *end, const Pair *holder) {
+  Text text = {.arena = end->task->region.arena};
+  if (holder->wait == SPS_NONE) {
+    text_format(&text, "%s has no wait in this block", title(end, holder->signal));
+    note(end, "kept-back", holder->signal, SPS_NONE, text_string(&text));
+    return;
+  }
+  text_format(&text, "its wait %s", title(end, holder->wait));
+  int32_t root = holder->wait;
+  int32_t links = 0;
+  for (int32_t pred = pred_left(end, root); pred != SPS_NONE; pred = pred_left(end, root)) {
+    root = pred;
+    if (links++ < MOST_LINKS_SHOWN) {
+      text_format(&text, "%s must follow %s", links > 1 ? ", which" : "", title(end, root));
+    }
+  }
+  if (links > MOST_LINKS_SHOWN) {
+    text_format(&text, ", and so on up to %s", title(end, root));
+  }
+  text_add(&text, links ? ", which is blocked" : " is blocked");
+  note(end, "kept-back", holder->wait, root, text_string(&text));
+}
+
+static void note_holder(const DeadEnd *end, int32_t node, int32_t lane) {
+  const Task *task = end->task;
+  int32_t held_by = task->oracle.holder[lane];
+  const Pair *holder = &task->pairs.items[held_by];
+  const char *need = need_title(end->program, &task->pairs, pair_of(&task->pairs, node));
+  const char *who =
+      holder->signal == SPS_NONE ? "a signal before the block" : title(end, holder->signal);
+  bool chooses = task->pairs.items[pair_of(&task->pairs, node)].lane == SPS_NONE;
+  note(end, "blocked", node, holder->signal,
+       arena_format(task->region.arena,
+                    chooses ? "%s needs %s; %s holds one" : "%s needs %s, which %s holds",
+                    title(end, node), need, who));
+  if (!end->explained[held_by]) {
+    end->explained[held_by] = true;
+    note_kept_back(end, holder);
+  }
+}
+
+static void note_client_refusal(const DeadEnd *end, int32_t node) {
+  const sps_oracle *client = end->task->oracle.client;
+  sps_node holder = SPS_NONE;
+  const char *why =
+      client->explain ? client->explain(client->state, end->first + node, &holder) : NULL;
+  bool in_block = is_index(holder - end->first, end->task->region.graph.count);
+  note(end, "blocked", node, in_block ? holder - end->first : SPS_NONE,
+       arena_format(end->task->region.arena, "the oracle refuses %s%s%s", title(end, node),
+                    why ? ": " : "", why ? why : ""));
+}
+
+static void note_blocked(const DeadEnd *end, int32_t node) {
+  const Task *task = end->task;
+  const Pairs *pairs = &task->pairs;
+  int32_t resource = oracle_query(&task->oracle, node);
+  if (resource == SPS_NONE || resource >= first_client_resource(&task->oracle)) {
+    note_client_refusal(end, node);
+  } else if (resource < pairs->lane_count) {
+    note_holder(end, node, resource);
+  } else {
+    const Group *group = &pairs->groups[resource - pairs->lane_count];
+    for (int32_t lane = 0; lane < MIN(group->lane_count, MOST_BLOCKED_SHOWN); lane++) {
+      note_holder(end, node, group->first_lane + lane);
+    }
+    if (group->lane_count == 0) {
+      note(end, "blocked", node, SPS_NONE,
+           arena_format(task->region.arena, "each id of %s is reserved, or open through the block",
+                        pool_title(end->program, group->pool)));
+    }
+  }
+}
+
+static void report_headline(const DeadEnd *end, sps_node node, bool proved) {
+  const sps_program *program = end->program;
+  attach_nodes(
+      report_error(
+          program->context, proved ? &ONLY_BLOCKED : &SEARCH_SPENT, node_place(program, node),
+          proved ? "%s has no legal order: only blocked barriers remain"
+                 : "%s is illegal as written, and the search for a legal order ran out of steps",
+          block_title(program, end->task->region.graph.block)),
+      program, node, SPS_NONE);
+}
+
+void report_blocked(Task *task, bool proved) {
+  const Region *region = &task->region;
+  const sps_program *program = region->program;
+  Schedule attempt = schedule_create(task);
+  sps_picker picker = order_picker(task, NULL);
+  run_pass(task, &picker, &(Plan){NULL, NULL}, &attempt);
+  DeadEnd end = {task, program, region->graph.first,
+                 ZERO_ARRAY(region->arena, bool, region->graph.count),
+                 ZERO_ARRAY(region->arena, bool, task->pairs.count)};
+  for (int32_t at = 0; at < region->graph.count && attempt.order[at] != SPS_NONE; at++) {
+    end.gone[attempt.order[at]] = true;
+  }
+  int32_t blocked = 0;
+  for (int32_t node = 0; node < region->graph.count; node++) {
+    if (end.gone[node] || pred_left(&end, node) != SPS_NONE || blocked++ >= MOST_BLOCKED_SHOWN) {
+      continue;
+    }
+    if (blocked == 1) {
+      report_headline(&end, end.first + node, proved);
+    }
+    note_blocked(&end, node);
+  }
+  if (blocked > MOST_BLOCKED_SHOWN) {
+    report_note(program->context, NOWHERE, "%d more nodes are blocked",
+                blocked - MOST_BLOCKED_SHOWN);
+  }
+}

@@ -1,0 +1,3 @@
+#include "sched/task.h"
+
+void improve(Task *task) { (void)task; }

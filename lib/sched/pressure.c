@@ -1,0 +1,3 @@
+#include "sched/task.h"
+
+void respect_pressure(Task *task) { (void)task; }

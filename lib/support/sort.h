@@ -1,0 +1,9 @@
+#ifndef SPS_SUPPORT_SORT_H
+#define SPS_SUPPORT_SORT_H
+
+#include "support/arena.h"
+
+// Sorts `items` by keys[item], keeping ties in order, in linear time. Leaves nothing in the arena.
+void sort_by_key(Arena *arena, int32_t *items, int32_t count, const uint32_t *keys);
+
+#endif
