@@ -1,5 +1,95 @@
 #include "targets/language.h"
 
+#include "targets/ascend/pto/commands.h"
+
+static const Rule NO_SUCH_FUNCTION = {"no-such-function", "name one that the file defines"};
+
+static Module *study(const Job *job, const Source *source) {
+  return pto_study(job->arena, pto_parse(job->arena, source));
+}
+
+static Module *study_input(const Job *job) {
+  Module *module = study(job, &job->input);
+  pto_warn_of_unknowns(module);
+  return module;
+}
+
+static const char *plural(int32_t count) { return count == 1 ? "" : "s"; }
+
+static sps_status check(Job *job) {
+  Module *module = study_input(job);
+  sps_status status = pto_check(module);
+  if (job->original) {
+    status = worse_status(status, pto_compare(module, study(job, job->original)));
+  }
+  add_figure(job, "functions", module->file->functions.count);
+  return status;
+}
+
+static sps_status sync_module(Job *job, Module *module) {
+  Splices splices;
+  sps_status status = pto_sync(module, &splices, &job->output);
+  text_format(&job->summary, "added %d flag pair%s, %d barrier%s and %d PIPE_ALL", splices.pairs,
+              plural(splices.pairs), splices.barriers, plural(splices.barriers), splices.fences);
+  add_figure(job, "pairs", splices.pairs);
+  add_figure(job, "barriers", splices.barriers);
+  add_figure(job, "fences", splices.fences);
+  return status;
+}
+
+static sps_status add_sync(Job *job) { return sync_module(job, study_input(job)); }
+
+static sps_status schedule(Job *job) {
+  Text reordered = {.arena = job->arena};
+  int32_t moved = pto_reorder(study_input(job), job->effort, &reordered);
+  text_format(&job->summary, "moved %d operation%s, ", moved, plural(moved));
+  add_figure(job, "moved", moved);
+  Source source = {job->input.path, moved ? text_span(&reordered) : job->input.text};
+  return sync_module(job, study(job, &source));
+}
+
+// The last value given, or NULL.
+static const char *setting(const Job *job, const char *name) {
+  const char *value = NULL;
+  for (int32_t i = 0; i < job->settings.count; i++) {
+    value = strcmp(job->settings.items[i].name, name) == 0 ? job->settings.items[i].value : value;
+  }
+  return value;
+}
+
+static const Kernel *kernel_to_draw(const Job *job, const Module *module) {
+  const char *name = setting(job, "function");
+  for (int32_t index = 0; index < module->file->functions.count; index++) {
+    const Kernel *kernel = &module->kernels[index];
+    if (name ? span_is(kernel->function->name, name) : kernel->has_work) {
+      return kernel;
+    }
+  }
+  reject(job->context, &NO_SUCH_FUNCTION, (sps_place){job->input.path, 0, 0},
+         "there is no function %s", name ? name : "with work on a pipe");
+}
+
+static sps_status draw(Job *job, sps_program **program) {
+  Module *module = study_input(job);
+  const Kernel *kernel = kernel_to_draw(job, module);
+  const char *section = setting(job, "section");
+  bool second = kernel->core_count > 1 && section && strcmp(section, "vector") == 0;
+  sps_status status = SPS_OK;
+  *program = pto_check_core(module, kernel, kernel->cores[second], &status)->program;
+  return status;
+}
+
 static const char *const EXTENSIONS[] = {".pto", NULL};
 
-const Language PTO_LANGUAGE = {.name = "pto", .extensions = EXTENSIONS};
+static const Option OPTIONS[] = {
+    {"function", "NAME", "the function that `view` draws (default: the first with work)"},
+    {"section", "cube|vector", "the section that `view` draws, if there are both (default: cube)"},
+    {NULL, NULL, NULL}};
+
+const Language PTO_LANGUAGE = {.name = "pto",
+                               .extensions = EXTENSIONS,
+                               .options = OPTIONS,
+                               .schedule = schedule,
+                               .check = check,
+                               .sync = add_sync,
+                               .draw = draw};

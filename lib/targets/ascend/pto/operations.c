@@ -5,12 +5,13 @@ enum {
               HIDES_MTE2_MTE3 | HIDES_ON_A5_TOO
 };
 
-// The first four stand for whole families.
-enum { UNKNOWN_SPEC, PURE_SPEC, VECTOR_SPEC, MATRIX_SPEC, FIRST_NAMED };
+// The first five stand for whole families.
+enum { UNKNOWN_SPEC, PURE_SPEC, STATEFUL_SPEC, VECTOR_SPEC, MATRIX_SPEC, FIRST_NAMED };
 
 static const PtoSpec SPECS[] = {
     {.code = PTO_UNKNOWN},
     {.code = PTO_PURE},
+    {.code = PTO_STATEFUL},
     {.code = PTO_DATA, .route = ON_V},
     {.code = PTO_DATA, .route = ON_M},
 
@@ -56,9 +57,8 @@ static const PtoSpec SPECS[] = {
     {.name = "arith.select", .code = PTO_SELECT, .operands = 3},
 
     {.name = "pto.alloc_tile", .code = PTO_ALLOCATE},
-    {.name = "pto.alloc_multi_tile", .code = PTO_ALLOCATE_SLOTS},
-    {.name = "pto.multi_tile_get", .code = PTO_PICK_SLOT, .operands = 2},
-    {.name = "pto.subview", .code = PTO_SUBVIEW, .operands = 1},
+    {.name = "pto.alloc_multi_tile", .code = PTO_UNLOWERED},
+    {.name = "pto.subview", .code = PTO_VIEW, .operands = 1},
     {.name = "pto.declare_tile", .code = PTO_DECLARE},
     {.name = "pto.make_tensor_view", .code = PTO_VIEW, .operands = 1},
     {.name = "pto.partition_view", .code = PTO_VIEW, .operands = 1},
@@ -66,10 +66,6 @@ static const PtoSpec SPECS[] = {
     {.name = "pto.castptr", .code = PTO_VIEW, .operands = 1},
     {.name = "pto.treshape", .code = PTO_VIEW, .operands = 1},
     {.name = "pto.bitcast", .code = PTO_VIEW, .operands = 1},
-    {.name = "pto.set_validshape", .code = PTO_SET_SHAPE, .operands = 1},
-    {.name = "pto.get_validshape", .code = PTO_GET_SHAPE, .operands = 1},
-    {.name = "pto.tile_valid_rows", .code = PTO_GET_SHAPE, .operands = 1},
-    {.name = "pto.tile_valid_cols", .code = PTO_GET_SHAPE, .operands = 1},
     {.name = "pto.initialize_l2g2l_pipe", .code = PTO_OPEN_FIFO},
     {.name = "pto.initialize_l2l_pipe", .code = PTO_OPEN_FIFO},
 
@@ -194,9 +190,12 @@ static const PtoSpec SPECS[] = {
 static const char PURE_NAMES[] =
     "pto.get_block_idx pto.get_block_num pto.get_subblock_idx pto.get_subblock_num "
     "pto.get_tensor_view_dim pto.get_tensor_view_stride pto.ptrtoint pto.inttoptr "
-    "pto.reserve_buffer pto.import_reserved_buffer pto.declare_eventid_array pto.eventid_array_get "
-    "pto.eventid_array_set pto.declare_local_array pto.local_array_get pto.local_array_set "
-    "pto.declare_struct pto.struct_get pto.struct_set";
+    "pto.reserve_buffer pto.import_reserved_buffer";
+
+static const char STATEFUL_NAMES[] =
+    "pto.set_validshape pto.get_validshape pto.tile_valid_rows pto.tile_valid_cols "
+    "pto.declare_eventid_array pto.eventid_array_get pto.eventid_array_set pto.declare_local_array "
+    "pto.local_array_get pto.local_array_set pto.declare_struct pto.struct_get pto.struct_set";
 
 static const char VECTOR_NAMES[] =
     "pto.tabs pto.tadd pto.taddc pto.taddrelu pto.tadds pto.taddsc pto.tand pto.tands pto.taxpy "
@@ -224,6 +223,7 @@ Table pto_spec_table(Arena *arena) {
     *table_slot(&table, span_of(SPECS[spec].name)) = spec;
   }
   add_family(&table, PURE_NAMES, PURE_SPEC);
+  add_family(&table, STATEFUL_NAMES, STATEFUL_SPEC);
   add_family(&table, VECTOR_NAMES, VECTOR_SPEC);
   add_family(&table, MATRIX_NAMES, MATRIX_SPEC);
   return table;

@@ -35,7 +35,7 @@ enum {
   HIDES_MTE2_V = 16,    // likewise
   HIDES_MTE2_MTE3 = 32, // likewise
   HIDES_FOR_INTEGERS = 64,
-  HIDES_ON_A5_TOO = 128 // HIDES_V_S alone
+  HIDES_ON_A5_TOO = 128 // there, only the first two
 };
 
 struct PtoSpec {

@@ -3,6 +3,9 @@
 #include "targets/ascend/pto/scanner.h"
 
 static const Rule SYNTAX = {"syntax", "give the text that `ptoas --emit-pto-ir` prints"};
+static const Rule NOT_PLACED = {"not-placed",
+                                "ptoas reuses addresses, so sync is only safe once they are in the "
+                                "text; add --pto-level=level3 for a source that has them"};
 
 enum { MAX_RESULTS = 4096 };
 
@@ -366,8 +369,12 @@ static void check_op(const Parser *parser, bool has_region) {
       (op->code == PTO_WHILE && parser->arguments.count != op->operand_count)) {
     fail(parser, "an operand, a result or a region is missing from", op->name);
   }
-  if (op->code == PTO_UNLOWERED) {
-    fail(parser, "the placed form of a kernel has no", op->name);
+  if (op->code == PTO_UNLOWERED ||
+      (op->code == PTO_ALLOCATE && !pto_attribute(op, "addr").length)) {
+    reject(parser->file->context, &NOT_PLACED, pto_place(parser->file, op),
+           "'%.*s' %s; run `ptoas --pto-arch=%s --emit-pto-ir %s -o placed.pto` first",
+           SPAN_ARGS(op->name), op->code == PTO_ALLOCATE ? "has no address" : "is not lowered",
+           parser->chip == ASCEND_A5 ? "a5" : "a3", parser->file->source->path);
   }
   bool is_frame = op->code == PTO_MODULE || op->code == PTO_FUNCTION;
   if (is_frame != (parser->function == SPS_NONE)) {

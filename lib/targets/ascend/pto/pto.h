@@ -44,13 +44,9 @@ typedef enum PtoCode {
   PTO_SELECT,
 
   PTO_ALLOCATE,
-  PTO_ALLOCATE_SLOTS,
-  PTO_PICK_SLOT,
-  PTO_SUBVIEW,
-  PTO_DECLARE, // a tile that gets its place from a pop
-  PTO_VIEW,    // stands for the memory of its first operand
-  PTO_SET_SHAPE,
-  PTO_GET_SHAPE,
+  PTO_DECLARE,  // a tile that gets its place from a pop
+  PTO_VIEW,     // stands for the memory of its first operand
+  PTO_STATEFUL, // reads or changes a tile's shape, or a scalar variable
   PTO_OPEN_FIFO,
 
   // These run on a pipe.

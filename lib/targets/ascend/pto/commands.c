@@ -1,0 +1,176 @@
+// `check`, `sync` and `schedule`, one core of one function at a time.
+#include "targets/ascend/pto/commands.h"
+
+static sps_status judge(const Lowering *lowering) {
+  return lowering->status == SPS_OK ? sps_check(lowering->program) : lowering->status;
+}
+
+// Reports nothing.
+static bool flags_pair_up(Module *module, const Kernel *kernel, AscendCore core, unsigned mode) {
+  sps_context *context = module->file->context;
+  size_t diagnostics = sps_diagnostic_count(context);
+  Lowering *lowering = pto_lower(module, kernel, core, WITH_FLAGS | mode);
+  sps_status status = judge(lowering);
+  sps_program_destroy(lowering->program);
+  must(context, status == SPS_NO_MEMORY ? status : SPS_OK);
+  sps_drop_diagnostics(context, diagnostics);
+  return status == SPS_OK;
+}
+
+// Flags under conditions on a loop's counter may pair up on every path that can run, and not on
+// all.
+static bool needs_unrolling(Module *module, const Kernel *kernel, AscendCore core) {
+  return kernel->has_run_time_ids ||
+         (kernel->has_flags && !flags_pair_up(module, kernel, core, 0) &&
+          flags_pair_up(module, kernel, core, UNROLLED));
+}
+
+Lowering *pto_check_core(Module *module, const Kernel *kernel, AscendCore core,
+                         sps_status *status) {
+  unsigned mode =
+      WITH_FLAGS | WITH_EFFECTS | (needs_unrolling(module, kernel, core) ? UNROLLED : 0);
+  Lowering *lowering = pto_lower(module, kernel, core, mode);
+  *status = judge(lowering);
+  return lowering;
+}
+
+sps_status pto_check(Module *module) {
+  sps_status verdict = SPS_OK;
+  for (int32_t index = 0; index < module->file->functions.count; index++) {
+    const Kernel *kernel = &module->kernels[index];
+    for (int32_t i = 0; i < kernel->core_count; i++) {
+      sps_status status = SPS_OK;
+      sps_program_destroy(pto_check_core(module, kernel, kernel->cores[i], &status)->program);
+      verdict = worse_status(verdict, status);
+    }
+  }
+  return verdict;
+}
+
+// Sync --------------------------------------------------------------------------------------------
+
+// Unwinds unless the flags pair up. True if they also order everything.
+static bool unrolled_is_complete(Module *module, const Kernel *kernel, AscendCore core) {
+  sps_context *context = module->file->context;
+  bool pairs_up = flags_pair_up(module, kernel, core, UNROLLED);
+  size_t diagnostics = sps_diagnostic_count(context);
+  Lowering *lowering = pto_lower(module, kernel, core, WITH_FLAGS | WITH_EFFECTS | UNROLLED);
+  sps_status status = judge(lowering);
+  sps_program_destroy(lowering->program);
+  must(context, pairs_up ? SPS_OK : status);
+  bool is_complete = status == SPS_OK && sps_diagnostic_count(context) == diagnostics;
+  sps_drop_diagnostics(context, diagnostics);
+  return is_complete;
+}
+
+// The inserter takes any path to be possible, so it cannot count on flags that need unrolling: it
+// works round their ids, and this returns true.
+static bool sync_core(Module *module, Kernel *kernel, AscendCore core, Splices *splices) {
+  bool is_unrolled = needs_unrolling(module, kernel, core);
+  if (is_unrolled && unrolled_is_complete(module, kernel, core)) {
+    return false;
+  }
+  Lowering *lowering =
+      pto_lower(module, kernel, core, FOR_SYNC | WITH_EFFECTS | (is_unrolled ? 0 : WITH_FLAGS));
+  must(lowering->context, lowering->status);
+  const sps_insertion *insertions = NULL;
+  size_t count = 0;
+  must(lowering->context, sps_sync(lowering->program, &insertions, &count));
+  pto_splice(splices, lowering, insertions, count);
+  sps_program_destroy(lowering->program);
+  return is_unrolled;
+}
+
+static bool sync_kernel(Module *module, Kernel *kernel, Splices *splices) {
+  bool needs_check = false;
+  int32_t first = splices->lines.count;
+  for (int32_t i = 0; i < kernel->core_count; i++) {
+    needs_check = sync_core(module, kernel, kernel->cores[i], splices) || needs_check;
+  }
+  for (int32_t i = first; i < splices->lines.count; i++) {
+    const Splice *line = &splices->lines.items[i];
+    if (line->kind == SPS_SIGNAL) {
+      kernel->ids.masks[line->from][line->to] |= (uint8_t)(1U << line->id);
+    }
+  }
+  pto_splice_closing(splices, kernel);
+  return needs_check;
+}
+
+sps_status pto_sync(Module *module, Splices *splices, Text *output) {
+  bool needs_check = false;
+  *splices = pto_no_splices(module);
+  // Callers come last, since they must keep clear of the ids that their callees take.
+  for (int has_calls = 0; has_calls < 2; has_calls++) {
+    for (int32_t index = 0; index < module->file->functions.count; index++) {
+      if (module->kernels[index].has_calls == has_calls) {
+        needs_check = sync_kernel(module, &module->kernels[index], splices) || needs_check;
+      }
+    }
+  }
+  pto_write_spliced(splices, output);
+  if (!needs_check) {
+    return SPS_OK;
+  }
+  Source result = {arena_format(module->arena, "%s with its new sync", module->file->source->path),
+                   text_span(output)};
+  return pto_check(pto_study(module->arena, pto_parse(module->arena, &result)));
+}
+
+// Schedule ----------------------------------------------------------------------------------------
+
+typedef struct Edges {
+  Arena *arena;
+  VEC(sps_edge_info) undelayed;
+} Edges;
+
+static void note_edge(void *user, sps_node from, sps_node to, uint32_t delay) {
+  Edges *edges = user;
+  if (!delay) {
+    VEC_PUSH(edges->arena, &edges->undelayed, (sps_edge_info){from, to, SPS_NONE});
+  }
+}
+
+// On pipes, a write must wait until an earlier read or write is over, not just begun.
+static void delay_all_edges(const Lowering *lowering) {
+  Edges edges = {.arena = lowering->module->arena};
+  must(lowering->context, sps_visit_edges(lowering->program, note_edge, &edges));
+  for (int32_t i = 0; i < edges.undelayed.count; i++) {
+    sps_edge_info edge = edges.undelayed.items[i];
+    must(lowering->context, sps_add_edge(lowering->program, edge.from, edge.to, edge.delay));
+  }
+}
+
+static void reorder_core(Lowering *lowering, sps_effort effort, int32_t *taken_by) {
+  sps_options options;
+  sps_options_init(&options);
+  options.effort = effort;
+  delay_all_edges(lowering);
+  must(lowering->context, sps_schedule(lowering->program, &options));
+  const sps_node *order = sps_order(lowering->program);
+  for (sps_node node = 0; node < lowering->op_of_node.count; node++) {
+    int32_t index = lowering->op_of_node.items[node];
+    if (pto_is_movable(lowering->module, lowering->kernel, pto_op(lowering->module, index))) {
+      taken_by[index] = lowering->op_of_node.items[order[node]];
+    }
+  }
+  sps_program_destroy(lowering->program);
+}
+
+int32_t pto_reorder(Module *module, sps_effort effort, Text *output) {
+  int32_t *taken_by = NONE_ARRAY(module->arena, int32_t, module->file->ops.count);
+  for (int32_t index = 0; index < module->file->functions.count; index++) {
+    const Kernel *kernel = &module->kernels[index];
+    for (int32_t i = 0; i < kernel->core_count; i++) {
+      reorder_core(
+          pto_lower(module, kernel, kernel->cores[i], FOR_ORDER | WITH_EFFECTS | WITH_FLAGS),
+          effort, taken_by);
+    }
+  }
+  pto_write_reordered(module->file, taken_by, output);
+  int32_t moved = 0;
+  for (int32_t index = 0; index < module->file->ops.count; index++) {
+    moved += taken_by[index] != SPS_NONE && taken_by[index] != index;
+  }
+  return moved;
+}

@@ -1,0 +1,66 @@
+// Lowers what one core runs of one function into a program.
+#ifndef SPS_TARGETS_PTO_LOWER_H
+#define SPS_TARGETS_PTO_LOWER_H
+
+#include "targets/ascend/pto/kernel.h"
+
+enum {
+  WITH_FLAGS = 1,   // without them, their ids are reserved
+  WITH_EFFECTS = 2, // the operations that touch memory
+  UNROLLED = 4,     // follows counters, so that run-time ids and conditions on them are known
+  FOR_SYNC = 8,     // every function called will end in a fence
+  FOR_ORDER = 16    // no pipes, but a unit for each; only plain data operations can move
+};
+
+// The operations before which a block's text starts and ends.
+typedef struct Extent {
+  int32_t start;
+  int32_t end;
+  sps_node end_node;
+} Extent;
+
+typedef struct Lowering {
+  Module *module;
+  const Kernel *kernel;
+  AscendCore core;
+  unsigned mode;
+  sps_context *context;
+  sps_program *program; // the caller destroys it
+  sps_status status;    // a fault that lowering itself found, and reported
+  IntVec op_of_node;
+  VEC(Extent) extents; // by block
+
+  sps_pool pools[ASCEND_PIPES][ASCEND_PIPES];
+  sps_token spaces[SPACE_COUNT];
+  Table ranges;
+  IntVec reads;
+  IntVec writes;
+  Text name;
+} Lowering;
+
+Lowering *pto_lower(Module *module, const Kernel *kernel, AscendCore core, unsigned mode);
+
+// Names each kind of operation that lowering makes opaque, once.
+void pto_warn_of_unknowns(const Module *module);
+
+// Whether `schedule` may move it among its neighbours.
+bool pto_is_movable(const Module *module, const Kernel *kernel, const PtoOp *op);
+
+// For lower.c, which walks the regions.
+void pto_begin_program(Lowering *lowering);
+void pto_lower_op(Lowering *lowering, int32_t index);
+
+// For nodes.c, from effects.c.
+enum { MAX_PHASES = 3 };
+
+typedef struct Phases {
+  AscendPipe pipes[MAX_PHASES];
+  int32_t count; // 0 if an operand's memory is not known
+} Phases;
+
+Phases pto_phases(const Module *module, AscendChip chip, const PtoOp *op);
+bool pto_writes(const Module *module, const PtoOp *op, AscendPipe pipe, int32_t operand);
+bool pto_touches(const Module *module, const PtoOp *op, AscendPipe pipe, int32_t operand);
+IdUse pto_hidden_ids(const Module *module, AscendChip chip, const PtoOp *op, Phases phases);
+
+#endif
