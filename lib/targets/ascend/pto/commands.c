@@ -1,15 +1,20 @@
 // `check`, `sync` and `schedule`, one core of one function at a time.
 #include "targets/ascend/pto/commands.h"
 
+static const Rule RELIES_ON_BOUNDS = {
+    "relies-on-bounds", "it is safe as it stands; `sync` would make it hold for any trip count"};
+
+enum { WHOLE = WITH_FLAGS | WITH_EFFECTS, EXACTLY = UNROLLED | WITH_BOUNDS };
+
 static sps_status judge(const Lowering *lowering) {
   return lowering->status == SPS_OK ? sps_check(lowering->program) : lowering->status;
 }
 
 // Reports nothing.
-static bool flags_pair_up(Module *module, const Kernel *kernel, AscendCore core, unsigned mode) {
+static bool passes(Module *module, const Kernel *kernel, AscendCore core, unsigned mode) {
   sps_context *context = module->file->context;
   size_t diagnostics = sps_diagnostic_count(context);
-  Lowering *lowering = pto_lower(module, kernel, core, WITH_FLAGS | mode);
+  Lowering *lowering = pto_lower(module, kernel, core, mode);
   sps_status status = judge(lowering);
   sps_program_destroy(lowering->program);
   must(context, status == SPS_NO_MEMORY ? status : SPS_OK);
@@ -21,16 +26,42 @@ static bool flags_pair_up(Module *module, const Kernel *kernel, AscendCore core,
 // all.
 static bool needs_unrolling(Module *module, const Kernel *kernel, AscendCore core) {
   return kernel->has_run_time_ids ||
-         (kernel->has_flags && !flags_pair_up(module, kernel, core, 0) &&
-          flags_pair_up(module, kernel, core, UNROLLED));
+         (kernel->has_flags && !passes(module, kernel, core, WITH_FLAGS) &&
+          passes(module, kernel, core, WITH_FLAGS | EXACTLY));
 }
 
+static sps_place first_error(const sps_context *context, size_t from) {
+  const sps_diagnostic *diagnostic = sps_get_diagnostic(context, from);
+  while (diagnostic && diagnostic->severity != SPS_ERROR) {
+    diagnostic = sps_get_diagnostic(context, ++from);
+  }
+  return diagnostic ? diagnostic->place : NOWHERE;
+}
+
+// What fails only on paths that cannot run is no error.
 Lowering *pto_check_core(Module *module, const Kernel *kernel, AscendCore core,
                          sps_status *status) {
-  unsigned mode =
-      WITH_FLAGS | WITH_EFFECTS | (needs_unrolling(module, kernel, core) ? UNROLLED : 0);
-  Lowering *lowering = pto_lower(module, kernel, core, mode);
+  sps_context *context = module->file->context;
+  size_t diagnostics = sps_diagnostic_count(context);
+  Lowering *lowering =
+      pto_lower(module, kernel, core, WHOLE | (kernel->has_run_time_ids ? EXACTLY : 0));
   *status = judge(lowering);
+  if (*status != SPS_ILLEGAL || kernel->has_run_time_ids) {
+    return lowering;
+  }
+  sps_place place = first_error(context, diagnostics);
+  place.file = module->file->source->path;
+  sps_drop_diagnostics(context, diagnostics);
+  sps_program_destroy(lowering->program);
+  bool is_conditional = needs_unrolling(module, kernel, core);
+  bool unrolls = is_conditional || (!passes(module, kernel, core, WHOLE | WITH_BOUNDS) &&
+                                    passes(module, kernel, core, WHOLE | EXACTLY));
+  lowering = pto_lower(module, kernel, core, WHOLE | (unrolls ? EXACTLY : WITH_BOUNDS));
+  *status = judge(lowering);
+  if (*status == SPS_OK && !is_conditional) {
+    report_warning(context, &RELIES_ON_BOUNDS, place,
+                   "this is ordered only because of the values that the loops' counters take");
+  }
   return lowering;
 }
 
@@ -52,9 +83,9 @@ sps_status pto_check(Module *module) {
 // Unwinds unless the flags pair up. True if they also order everything.
 static bool unrolled_is_complete(Module *module, const Kernel *kernel, AscendCore core) {
   sps_context *context = module->file->context;
-  bool pairs_up = flags_pair_up(module, kernel, core, UNROLLED);
+  bool pairs_up = passes(module, kernel, core, WITH_FLAGS | EXACTLY);
   size_t diagnostics = sps_diagnostic_count(context);
-  Lowering *lowering = pto_lower(module, kernel, core, WITH_FLAGS | WITH_EFFECTS | UNROLLED);
+  Lowering *lowering = pto_lower(module, kernel, core, WHOLE | EXACTLY);
   sps_status status = judge(lowering);
   sps_program_destroy(lowering->program);
   must(context, pairs_up ? SPS_OK : status);
@@ -162,9 +193,8 @@ int32_t pto_reorder(Module *module, sps_effort effort, Text *output) {
   for (int32_t index = 0; index < module->file->functions.count; index++) {
     const Kernel *kernel = &module->kernels[index];
     for (int32_t i = 0; i < kernel->core_count; i++) {
-      reorder_core(
-          pto_lower(module, kernel, kernel->cores[i], FOR_ORDER | WITH_EFFECTS | WITH_FLAGS),
-          effort, taken_by);
+      reorder_core(pto_lower(module, kernel, kernel->cores[i], FOR_ORDER | WHOLE), effort,
+                   taken_by);
     }
   }
   pto_write_reordered(module->file, taken_by, output);

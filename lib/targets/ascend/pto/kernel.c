@@ -108,7 +108,8 @@ Module *pto_study(Arena *arena, const PtoFile *file) {
                      .numbers = NEW_ARRAY(arena, PtoNumber, file->values.count),
                      .areas = NEW_ARRAY(arena, Areas, file->values.count),
                      .traits = ZERO_ARRAY(arena, uint8_t, file->values.count)};
-  for (const PtoOp *op = file->ops.items; op && op < file->ops.items + file->ops.count; op++) {
+  for (int32_t index = 0; index < file->ops.count; index++) {
+    const PtoOp *op = pto_op(module, index);
     if (op->operand_count) {
       module->traits[pto_operand(file, op, 0)] |= trait_given_by(op);
     }

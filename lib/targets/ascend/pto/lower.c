@@ -1,7 +1,7 @@
 // Lowers regions into blocks.
 //
 // As a rule, any loop may run any number of times and any branch may go either way. Unrolled, a
-// loop that holds flags gets a copy of its body for the first trip and for each remainder of the
+// loop that holds sync gets a copy of its body for the first trip and for each remainder of the
 // trip number, or one for every trip if they are few; a branch whose condition is then known goes
 // only that way.
 #include "targets/ascend/pto/lower.h"
@@ -9,13 +9,14 @@
 static const Rule TOO_MANY_TRIPS = {"unrolling-undecided",
                                     "nest fewer loops round flags with run-time ids"};
 
-enum { MAX_MODULUS = 16, MAX_PERIOD = 48, MAX_EXACT_TRIPS = 16, MAX_EXTRA_STEPS = 1 << 21 };
+enum { MAX_MODULUS = 16, MAX_PERIOD = 48, MAX_EXACT_TRIPS = 16, MAX_EXTRA_STEPS = 1 << 20 };
 
 typedef struct Frame {
   int32_t opener;
   sps_block head;     // where a loop comes back to, or the block before a branch
   int32_t first_exit; // into `exits`: the blocks that lead to the one after the region
   bool is_folded;     // a branch that goes one way
+  bool runs_once;     // or more
   bool has_results;
 
   // Of an unrolled loop.
@@ -106,13 +107,13 @@ static int32_t pop_frame(Walker *walker) {
 
 static bool is_unrolling(const Walker *walker) { return (walker->lowering->mode & UNROLLED) != 0; }
 
-// After how many trips the remainders in the loop repeat; 0 if it holds no flag.
+// After how many trips the remainders in the loop repeat; 0 if it holds no sync.
 static int64_t find_period(const Module *module, int32_t opener) {
   const PtoOp *loop = pto_op(module, opener);
   int64_t period = loop->argument_count > 1 ? 2 : 1;
   bool has_flags = false;
   for (const PtoOp *op = loop + 1; op < pto_op(module, loop->next); op++) {
-    has_flags = has_flags || pto_is_flag(op);
+    has_flags = has_flags || pto_is_flag(op) || op->code == PTO_BARRIER;
     PtoNumber by = op->code == PTO_REMAINDER || op->code == PTO_AND ? operand_number(module, op, 1)
                                                                     : ANY_NUMBER;
     if (pto_is_constant(by) && by.low > 0 && by.low <= MAX_MODULUS) {
@@ -237,7 +238,12 @@ static int32_t enter_for(Walker *walker, int32_t index) {
   }
   walker->module->numbers[pto_argument(loop, 0)] = pto_counter(walker->module, loop, 0, 1);
   frame->head = add_sealed_block(walker, "for", index, index, frame->head);
-  add_exit(walker, frame->head);
+  frame->runs_once =
+      (walker->lowering->mode & WITH_BOUNDS) &&
+      operand_number(walker->module, loop, 0).high < operand_number(walker->module, loop, 1).low;
+  if (!frame->runs_once) {
+    add_exit(walker, frame->head);
+  }
   add_block(walker, "body", index, index, frame->head);
   return index + 1;
 }
@@ -273,13 +279,13 @@ static int32_t leave_region(Walker *walker, int32_t index) {
   if (frame->is_unrolled) {
     return end_trip(walker, frame);
   }
+  if (opener->code == PTO_IF || frame->runs_once) {
+    add_exit(walker, current_block(walker));
+  }
   if (opener->code != PTO_IF) {
     add_edge(walker, current_block(walker), frame->head);
-  } else {
-    add_exit(walker, current_block(walker));
-    if (opener->next == index && !frame->is_folded) {
-      add_exit(walker, add_sealed_block(walker, "else", frame->opener, index, frame->head));
-    }
+  } else if (opener->next == index && !frame->is_folded) {
+    add_exit(walker, add_sealed_block(walker, "else", frame->opener, index, frame->head));
   }
   return pop_frame(walker);
 }
@@ -324,7 +330,9 @@ static void walk(Walker *walker, int64_t *steps_left) {
       report_error(lowering->context, &TOO_MANY_TRIPS,
                    pto_place(walker->module->file, pto_op(walker->module, kernel->function->op)),
                    "unrolling this function to follow its flags takes too many steps");
-      unwind(lowering->context, SPS_UNDECIDED);
+      lowering->status = SPS_UNDECIDED;
+      walker->must_restart = false;
+      return;
     }
   }
   end_block(walker, kernel->end - (pto_op(walker->module, kernel->end - 1)->code == PTO_RETURN));

@@ -8,8 +8,9 @@ enum {
   WITH_FLAGS = 1,   // without them, their ids are reserved
   WITH_EFFECTS = 2, // the operations that touch memory
   UNROLLED = 4,     // follows counters, so that run-time ids and conditions on them are known
-  FOR_SYNC = 8,     // every function called will end in a fence
-  FOR_ORDER = 16    // no pipes, but a unit for each; only plain data operations can move
+  WITH_BOUNDS = 8,  // a loop whose bounds say so runs at least once
+  FOR_SYNC = 16,    // every function called will end in a fence
+  FOR_ORDER = 32    // no pipes, but a unit for each; only plain data operations can move
 };
 
 // The operations before which a block's text starts and ends.
