@@ -50,6 +50,9 @@ enum { WORKGROUP_BARRIER = -1, CLUSTER_BARRIER = -3, NULL_BARRIER = 0, LAST_NAME
 // In VALU slots. The gaps after a matrix instruction are in Instruction.matrix_gap.
 enum { TRANS_GAP = 1, CMPX_GAP = 1, MODE_WRITE_NOPS = 2, LONGEST_GAP = 9 };
 
+// An f8f6f4 WMMA with no 8-bit input.
+enum { NARROW_MATRIX_GAP = 5, NARROW_MATRIX_CYCLES = 8 };
+
 enum {
   HWREG_MODE = 1,
   HWREG_STATUS = 2,

@@ -17,7 +17,7 @@ typedef struct Operand {
   uint8_t position; // as written, from 0; in a WMMA, D is 0, A 1, B 2, and C or the index 3
 } Operand;
 
-// The `text` of all instructions, one after the other, is the whole file but for Listing.tail.
+// The `text` of all instructions, one after the other, is Listing.text but for Listing.tail.
 // Instructions that share a line (a macro call, a label before an instruction) are all fences: the
 // first has the text, and the others have none.
 typedef struct Instruction {
@@ -30,6 +30,7 @@ typedef struct Instruction {
   union {
     uint64_t tokens;              // memory and barriers: a bit for each st.token; 0 if untagged
     uint8_t waits[COUNTER_COUNT]; // KIND_WAIT: a count or NO_WAIT for each Counter
+    uint32_t written; // OP_SETREG_IMMEDIATE: the bits
   };
   int32_t value; // a barrier's id, or the immediate of a bank switch, clause, s_nop, s_setreg...
   uint16_t column;
@@ -64,12 +65,13 @@ typedef struct Function {
 
 typedef struct Listing {
   const Source *source;
+  Span text; // the source, with a line feed after each line and labels for numeric branch targets
   const Mnemonics *mnemonics;
   VEC(Instruction) instructions;
   VEC(Operand) operands;
   VEC(Block) blocks;
   VEC(Function) functions;
-  VEC(int64_t) token_names; // by bit
+  VEC(int64_t) token_names; // token i has bit i % 64
   Span tail;
   Span newline;          // as the file ends its lines
   int32_t unknown_count; // of KIND_UNKNOWN that can run
@@ -83,6 +85,9 @@ typedef struct Listing {
 // and waits that may be meant for an unknown instruction, a caller or a callee.
 const Listing *read_listing(Arena *arena, const Source *source, const Listing *like);
 
+// Gives text made from Listing.text the line ends of the source again.
+void restore_spelling(const Listing *listing, Text *text);
+
 static inline const Operand *operands_of(const Listing *listing, const Instruction *instruction) {
   return listing->operands.items + instruction->operands;
 }
@@ -90,6 +95,22 @@ static inline const Operand *operands_of(const Listing *listing, const Instructi
 // Whether it may be deleted, and others like it added.
 static inline bool is_bookkeeping(const Instruction *instruction) {
   return instruction->kind >= KIND_WAIT && !(instruction->flags & IS_FENCE);
+}
+
+static inline const Instruction *last_of(const Listing *listing, const Block *block) {
+  return &listing->instructions.items[block->first + block->count - 1];
+}
+
+// Whether control may go on from it to code that is not known: it returns, or runs off the end.
+static inline bool leads_elsewhere(const Listing *listing, const Block *block) {
+  const Instruction *last = last_of(listing, block);
+  bool jumps = block->target != SPS_NONE && !(last->flags & IS_CONDITIONAL);
+  return block->next == SPS_NONE && last->kind != KIND_END && !jumps;
+}
+
+static inline bool writes_hwreg(const Instruction *instruction, int32_t hwreg) {
+  return (instruction->special == OP_SETREG || instruction->special == OP_SETREG_IMMEDIATE) &&
+         (instruction->value & 63) == hwreg;
 }
 
 static inline Span own_line(const Instruction *instruction) {

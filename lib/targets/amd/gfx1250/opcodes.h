@@ -69,7 +69,7 @@ enum {
   IN_EXPERT_MODE = 1 << 26,
   IN_MULTI_GROUP_MODE = 1 << 27, // of xcnt
   HAS_NO_ID = 1 << 28,           // a barrier instruction whose id is in m0
-  HAS_OFFSET_TARGET = 1 << 29    // a branch whose target is a number
+  HAS_OFFSET_TARGET = 1 << 29    // a branch whose target is a number; none is left in a Listing
 };
 
 // The opcodes that some rule names.
@@ -90,6 +90,7 @@ typedef enum Special {
   OP_ADD_PC,
   OP_ASYNC_ARRIVE,
   OP_PERM_PK16,
+  OP_SCRATCH_BASE, // any instruction that reads src_flat_scratch_base
   OP_MIXED_FORMATS, // f8f6f4
   OP_WAIT_ALU,
   OP_WAIT_IDLE
@@ -116,9 +117,20 @@ static inline bool is_barrier(Kind kind) {
   return kind == KIND_SIGNAL || kind == KIND_BARRIER_WAIT;
 }
 
+typedef struct OldName {
+  const char *old; // both are patterns, and spell the same number of names
+  const char *now;
+} OldName;
+
+// Each ends with a NULL name.
+extern const Opcode OPCODES[];
+extern const OldName OLD_NAMES[];
+
 typedef struct Mnemonic {
   Span name; // in lower case, without a suffix such as _e32
   const Opcode *opcode;
+  uint8_t fewest_operands;
+  uint8_t most_operands;
 } Mnemonic;
 
 // The table with its patterns spelled out. An old name leads to the mnemonic of today.

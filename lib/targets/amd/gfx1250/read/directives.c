@@ -1,0 +1,132 @@
+// Directives. Few matter here; the rest only have to stay as they are, so they are hashed.
+#include "targets/amd/gfx1250/read/reader.h"
+
+static const Rule WRONG_TARGET = {"wrong-target", "compile the kernel with -mcpu=gfx1250"};
+
+void open_directive(Reader *reader, const char *start) {
+  bool joins = reader->listing->instructions.count && newest(reader)->kind == KIND_DIRECTIVE &&
+               (reader->frames.count || !(newest(reader)->flags & IS_EXPANDED));
+  if (!joins) {
+    add_instruction(reader, KIND_DIRECTIVE, start)->flags |= IS_FENCE;
+  }
+  reader->hash = newest(reader)->signature;
+}
+
+void read_assignment(Reader *reader, Span name) {
+  (void)peek(reader);
+  const char *definition = reader->at;
+  Value value = read_expression(reader, false);
+  Symbol *symbol = symbol_named(reader, name);
+  bool is_deferred = value.symbol.length && !span_equal(value.symbol, name);
+  symbol->is_known = value.is_known;
+  symbol->value = value.number;
+  symbol->definition = is_deferred ? definition : NULL;
+  symbol->definition_end = reader->end;
+  reader->hash = hash_number(hash_span(reader->hash, name), (uint64_t)value.number);
+}
+
+static void read_set(Reader *reader) {
+  Span name = take_symbol(reader);
+  expect(reader, ',');
+  read_assignment(reader, name);
+}
+
+// Passes over the lines up to `closer`, which need not be assembly.
+static void skip_through(Reader *reader, const char *closer) {
+  sps_place start = here(reader);
+  for (;;) {
+    if (!next_line(reader)) {
+      reject(reader->context, &TRUNCATED_ASSEMBLY, start, "no `%s` follows", closer);
+    }
+    Span line = span_between(reader->at, line_end(reader));
+    const char *comment = span_find(line, "//");
+    line = span_trim(comment ? span_between(line.start, comment) : line);
+    line = span_trim(span_cut(&line, ';'));
+    reader->hash = line.length ? hash_span(reader->hash, line) : reader->hash;
+    if (span_starts(line, closer)) {
+      reader->at = line_end(reader);
+      return;
+    }
+  }
+}
+
+static void read_function_name(Reader *reader, bool is_kernel) {
+  Span name = take_symbol(reader);
+  reader->hash = hash_span(reader->hash, name);
+  if (is_kernel || span_find(span_between(reader->at, line_end(reader)), "function")) {
+    symbol_named(reader, name)->is_function = true;
+  }
+}
+
+static void check_target(Reader *reader) {
+  sps_place place = here(reader);
+  Span target = take_symbol(reader);
+  if (!span_find(target, "gfx1250")) {
+    reject(reader->context, &WRONG_TARGET, place, "this file is for %.*s, not gfx1250",
+           SPAN_ARGS(target));
+  }
+}
+
+static bool is_one_of(Span name, const char *const *words) {
+  while (*words && !is_word(name, *words)) {
+    words++;
+  }
+  return *words != NULL;
+}
+
+// Bytes among the code may be instructions, and so may an included file.
+static bool may_hold_code(const Reader *reader, Span name) {
+  static const char *const data[] = {".long",  ".byte",  ".short", ".quad",   ".word",  ".int",
+                                     ".2byte", ".4byte", ".8byte", ".inst",   ".fill",  ".zero",
+                                     ".space", ".skip",  ".octa",  ".incbin", ".ascii", NULL};
+  return reader->in_code && (is_one_of(name, data) || is_word(name, ".include"));
+}
+
+static void follow_sections(Reader *reader, Span name) {
+  static const char *const to_code[] = {".text", ".previous", ".popsection", NULL};
+  static const char *const to_data[] = {".data", ".rodata", ".bss", NULL};
+  if (is_word(name, ".section") || is_word(name, ".pushsection")) {
+    Span rest = span_between(reader->at, line_end(reader));
+    reader->in_code = span_find(rest, ".text") || span_find(rest, "x\"") || span_find(rest, "#exec");
+  } else if (is_one_of(name, to_code) || is_one_of(name, to_data)) {
+    reader->in_code = is_one_of(name, to_code);
+  }
+}
+
+static void interpret(Reader *reader, Span name) {
+  static const char *const assignments[] = {".set", ".equ", ".equiv", NULL};
+  if (is_one_of(name, assignments)) {
+    read_set(reader);
+  } else if (span_is(name, ".amdhsa_kernel")) {
+    read_function_name(reader, true);
+    skip_through(reader, ".end_amdhsa_kernel");
+  } else if (span_is(name, ".amdgpu_metadata")) {
+    skip_through(reader, ".end_amdgpu_metadata");
+  } else if (span_is(name, ".amdgpu_pal_metadata")) {
+    skip_through(reader, ".end_amdgpu_pal_metadata");
+  } else if (span_is(name, ".amdgcn_target")) {
+    check_target(reader);
+  } else if (is_word(name, ".type")) {
+    read_function_name(reader, false);
+  } else {
+    follow_sections(reader, name);
+  }
+}
+
+void read_directive(Reader *reader, Span name) {
+  if (may_hold_code(reader, name)) {
+    read_instruction(reader, name);
+    return;
+  }
+  open_directive(reader, name.start);
+  reader->hash = hash_span(reader->hash, name);
+  bool is_debug_data = span_is(name, ".quad") || span_is(name, ".byte") || span_is(name, ".long");
+  if (!is_debug_data) {
+    if (read_macro_directive(reader, name)) {
+      return;
+    }
+    interpret(reader, name);
+  }
+  hash_rest(reader);
+  newest(reader)->signature = reader->hash;
+}

@@ -1,0 +1,194 @@
+// What the parts of the reader share. Every text that it scans ends with a line feed, so a loop
+// that stops at one needs no other bound.
+#ifndef SPS_GFX1250_READER_H
+#define SPS_GFX1250_READER_H
+
+#include "support/report.h"
+#include "support/table.h"
+#include "targets/amd/gfx1250/listing.h"
+
+enum { MOST_NESTING = 256, MOST_EXPANDED_BYTES = 1 << 27, MOST_INSTRUCTIONS = 1 << 23 };
+
+extern const Rule BAD_ASSEMBLY;
+extern const Rule TRUNCATED_ASSEMBLY;
+extern const Rule UNKNOWN_TARGET;
+
+typedef struct Symbol {
+  Span name;
+  const char *definition; // an expression that could not be evaluated where it stood
+  const char *definition_end;
+  int64_t value;
+  int32_t label; // the instruction that holds it, or SPS_NONE
+  bool is_known;
+  bool is_function;
+  bool is_target;
+  bool is_taken; // its address is used
+} Symbol;
+
+// An operand that names a label, or something else that only the linker knows.
+typedef struct Reference {
+  int32_t instruction;
+  int32_t symbol;
+  bool is_plain; // the name and nothing else
+} Reference;
+
+typedef struct Value {
+  int64_t number; // a hash of the expression unless it `is_known`
+  Span symbol;    // the first name in it that has no value
+  bool is_known;
+  bool is_plain;
+} Value;
+
+typedef struct Parameter {
+  Span name;
+  Span fallback;
+  bool takes_rest;
+} Parameter;
+
+typedef struct Macro {
+  Span body;
+  VEC(Parameter) parameters;
+} Macro;
+
+// Where to go on after an expansion.
+typedef struct Frame {
+  const char *at;
+  const char *end;
+  int32_t open_conditions;
+} Frame;
+
+typedef struct Reader {
+  sps_context *context;
+  Arena *arena;
+  Listing *listing;
+  const char *at;
+  const char *end;
+  const char *line_start;
+  const char *unowned; // the start of the text that belongs to no instruction yet
+  uint32_t line;
+  uint64_t hash; // of the statement so far
+
+  Table symbol_numbers;
+  VEC(Symbol) symbols;
+  VEC(Reference) references;
+  Table token_numbers;
+  Table macro_numbers;
+  VEC(Macro) macros;
+  VEC(Frame) frames;
+  IntVec conditions; // the lines of the open .if directives
+  int64_t expanded_bytes;
+  int64_t expression_steps;
+  int32_t expansions;
+
+  bool in_code;            // the section holds instructions
+  bool keeps_debug_labels; // some instruction names one
+  bool has_added_labels;
+  bool has_offset_targets;
+} Reader;
+
+static inline bool is_name_start(char c) {
+  return (uint8_t)((c | 0x20) - 'a') < 26 || c == '_' || c == '.' || c == '$';
+}
+static inline bool is_name_part(char c) { return is_name_start(c) || is_digit(c); }
+static inline char lower_case(char c) { return (uint8_t)(c - 'A') < 26 ? (char)(c | 0x20) : c; }
+
+static inline uint64_t hash_number(uint64_t hash, uint64_t number) {
+  hash = (hash ^ number) * 0x9e3779b97f4a7c15U;
+  return (hash ^ (hash >> 29)) + 1;
+}
+
+void skip_block_comment(Reader *reader);
+
+// Skips blanks and block comments, and gives the next character.
+static inline char peek(Reader *reader) {
+  for (;;) {
+    const char *at = reader->at;
+    while (*at == ' ' || *at == '\t' || *at == '\r' || *at == '\f') {
+      at++;
+    }
+    reader->at = at;
+    if (*at != '/' || at[1] != '*') {
+      return *at;
+    }
+    skip_block_comment(reader);
+  }
+}
+
+static inline bool at_statement_end(Reader *reader) {
+  char c = peek(reader);
+  return c == '\n' || c == ';' || (c == '/' && reader->at[1] == '/');
+}
+
+static inline bool accept(Reader *reader, char c) {
+  bool found = peek(reader) == c;
+  reader->at += found;
+  return found;
+}
+
+static inline Span take_name(Reader *reader) {
+  const char *start = reader->at;
+  const char *at = start;
+  while (is_name_part(*at)) {
+    at++;
+  }
+  reader->at = at;
+  return span_between(start, at);
+}
+
+static inline const char *line_end(const Reader *reader) {
+  return *reader->at == '\n' ? reader->at
+                             : memchr(reader->at, '\n', (size_t)(reader->end - reader->at));
+}
+
+static inline Instruction *newest(const Reader *reader) {
+  return &VEC_LAST(&reader->listing->instructions);
+}
+
+// scan.c
+sps_place here(const Reader *reader);
+_Noreturn void expected(const Reader *reader, const char *what);
+void expect(Reader *reader, char c);
+bool is_word(Span span, const char *lower); // in any case
+uint64_t hash_span(uint64_t hash, Span span);
+Span take_string(Reader *reader);
+Span take_symbol(Reader *reader); // a name, perhaps in quotes
+void hash_group(Reader *reader);  // from an opening bracket to its partner
+void hash_rest(Reader *reader);   // to the end of the statement
+bool next_line(Reader *reader);   // false at the end of the file or of an expansion
+Symbol *symbol_named(Reader *reader, Span name);
+Span local_label(Reader *reader, Span digits, int32_t ahead);
+
+// expression.c
+Value read_expression(Reader *reader, bool inside_bars);
+int64_t read_number(Reader *reader, int64_t least, int64_t most, const char *what);
+
+// registers.c. False if no register stands here; `null` and `off` have a count of 0.
+bool read_register(Reader *reader, Operand *operand);
+
+// instruction.c
+Instruction *add_instruction(Reader *reader, Kind kind, const char *start);
+void read_instruction(Reader *reader, Span name);
+
+// tokens.c
+void read_tokens(Reader *reader, Instruction *instruction);
+uint64_t token_bit(Reader *reader, int64_t name);
+
+// directives.c. Text that is no instruction joins the KIND_DIRECTIVE before it, if there is one.
+void open_directive(Reader *reader, const char *start);
+void read_directive(Reader *reader, Span name);
+void read_assignment(Reader *reader, Span name);
+
+// macros.c. Each returns false if `name` is not its own.
+bool read_macro_directive(Reader *reader, Span name);
+bool call_macro(Reader *reader, Span name);
+
+// offsets.c: Listing.text with a label for each numeric branch target.
+#define ADDED_LABEL ".Lpc_"
+Span label_offsets(const Reader *reader);
+
+// flow.c, pins.c and modes.c, in the order in which they run.
+void find_blocks(Reader *reader);
+void pin_groups(Reader *reader);
+void resolve_modes(Reader *reader);
+
+#endif
