@@ -30,7 +30,7 @@ typedef struct Instruction {
   union {
     uint64_t tokens;              // memory and barriers: a bit for each st.token; 0 if untagged
     uint8_t waits[COUNTER_COUNT]; // KIND_WAIT: a count or NO_WAIT for each Counter
-    uint32_t written; // OP_SETREG_IMMEDIATE: the bits
+    uint32_t written;             // OP_SETREG_IMMEDIATE: the bits
   };
   int32_t value; // a barrier's id, or the immediate of a bank switch, clause, s_nop, s_setreg...
   uint16_t column;

@@ -97,14 +97,14 @@ static Mnemonic count_operands(const Opcode *opcode) {
   uint8_t count = 0;
   for (const char *letter = opcode->shape;; letter++) {
     if (*letter && *letter != '/') {
-      count += *letter != 'V' && *letter != 'v';
+      count += (uint8_t)(*letter != 'V' && *letter != 'v');
       continue;
     }
     mnemonic.fewest_operands = MIN(mnemonic.fewest_operands, count);
     mnemonic.most_operands = MAX(mnemonic.most_operands, count);
     count = 0;
     if (!*letter) {
-      mnemonic.most_operands += is_vmem(opcode->kind) && (opcode->flags & IS_ATOMIC);
+      mnemonic.most_operands += (uint8_t)(is_vmem(opcode->kind) && (opcode->flags & IS_ATOMIC));
       return mnemonic;
     }
   }

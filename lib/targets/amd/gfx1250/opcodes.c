@@ -118,10 +118,12 @@ const Opcode OPCODES[] = {
     VALU(0, "DS01", "v_{add,sub,subrev}_co_u32"),
     VALU(0, "DS01r/DV01v", "v_{add,sub,subrev}_co_ci_u32"),
     VALU(0, "DS012", "v_div_scale_f32 v_mad_co_{i64_i32,u64_u32}"),
-    VALU(0, "S01/V01", "v_cmp_" ORDERED "_f{16,32} v_cmp_class_f{16,32} "
-                       "v_cmp_" INTEGER "_{i,u}{16,32,64}"),
-    VALU(WRITES_EXEC, "01", "v_cmpx_" ORDERED "_f{16,32} v_cmpx_class_f{16,32} "
-                            "v_cmpx_" INTEGER "_{i,u}{16,32,64}"),
+    VALU(0, "S01/V01",
+         "v_cmp_" ORDERED "_f{16,32} v_cmp_class_f{16,32} "
+         "v_cmp_" INTEGER "_{i,u}{16,32,64}"),
+    VALU(WRITES_EXEC, "01",
+         "v_cmpx_" ORDERED "_f{16,32} v_cmpx_class_f{16,32} "
+         "v_cmpx_" INTEGER "_{i,u}{16,32,64}"),
     VALU(0, "S0", "v_readfirstlane_b32"),
     ROW(KIND_VALU, 0, 0, OP_ORDINARY, "S0r", "v_readlane_b32"),
     ROW(KIND_VALU, 0, 0, OP_ORDINARY, "Xrr", "v_writelane_b32"),
@@ -189,7 +191,8 @@ const Opcode OPCODES[] = {
     DS(WRITES_LDS | READS_M0, "1", "ds_store_addtid_b32"),
     DS(LDS_ATOMIC, "01", DS_ATOMICS("")),
     DS(LDS_ATOMIC, "D01",
-       DS_ATOMICS("rtn_") "ds_storexchg_rtn_b{32,64} ds_{condxchg32,atomic_barrier_arrive}_rtn_b64"),
+       DS_ATOMICS(
+           "rtn_") "ds_storexchg_rtn_b{32,64} ds_{condxchg32,atomic_barrier_arrive}_rtn_b64"),
     DS(LDS_ATOMIC, "012", "ds_{cmpstore,mskor}_b{32,64}"),
     DS(LDS_ATOMIC, "D012",
        "ds_{cmpstore,mskor,storexchg_2addr,storexchg_2addr_stride64}_rtn_b{32,64}"),
@@ -303,7 +306,8 @@ const OldName OLD_NAMES[] = {
     {"v_{,dual_}{min,max}_f32 v_{min,max}_f{16,64} v_{min3,max3,med3}_f{16,32} v_pk_{min,max}_f16",
      "v_{,dual_}{min,max}_num_f32 v_{min,max}_num_f{16,64} v_{min3,max3,med3}_num_f{16,32} "
      "v_pk_{min,max}_num_f16"},
-    {"v_ffbh_u32 v_ffbl_b32 v_cvt_pkrtz_f16_f32", "v_clz_i32_u32 v_ctz_i32_b32 v_cvt_pk_rtz_f16_f32"},
+    {"v_ffbh_u32 v_ffbl_b32 v_cvt_pkrtz_f16_f32",
+     "v_clz_i32_u32 v_ctz_i32_b32 v_cvt_pk_rtz_f16_f32"},
     {"ds_read_" WIDTHS " ds_read_{u8,i8,u16}_d16{,_hi} ds_read2{,st64}_b{32,64}",
      "ds_load_" WIDTHS " ds_load_{u8,i8,u16}_d16{,_hi} ds_load_2addr{,_stride64}_b{32,64}"},
     {"ds_write_b{8,16,32,64,96,128} ds_write_b{8,16}_d16_hi ds_write2{,st64}_b{32,64}",

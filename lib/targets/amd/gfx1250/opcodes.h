@@ -90,7 +90,7 @@ typedef enum Special {
   OP_ADD_PC,
   OP_ASYNC_ARRIVE,
   OP_PERM_PK16,
-  OP_SCRATCH_BASE, // any instruction that reads src_flat_scratch_base
+  OP_SCRATCH_BASE,  // any instruction that reads src_flat_scratch_base
   OP_MIXED_FORMATS, // f8f6f4
   OP_WAIT_ALU,
   OP_WAIT_IDLE

@@ -87,7 +87,8 @@ static void follow_sections(Reader *reader, Span name) {
   static const char *const to_data[] = {".data", ".rodata", ".bss", NULL};
   if (is_word(name, ".section") || is_word(name, ".pushsection")) {
     Span rest = span_between(reader->at, line_end(reader));
-    reader->in_code = span_find(rest, ".text") || span_find(rest, "x\"") || span_find(rest, "#exec");
+    reader->in_code =
+        span_find(rest, ".text") || span_find(rest, "x\"") || span_find(rest, "#exec");
   } else if (is_one_of(name, to_code) || is_one_of(name, to_data)) {
     reader->in_code = is_one_of(name, to_code);
   }

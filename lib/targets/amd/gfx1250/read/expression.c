@@ -118,14 +118,15 @@ static uint64_t calculate(const Reader *reader, char code, uint64_t a, uint64_t 
 }
 
 static void reduce(Yard *yard, uint8_t precedence) {
-  while (yard->operator_count && yard->operators[yard->operator_count - 1].precedence >= precedence) {
+  while (yard->operator_count &&
+         yard->operators[yard->operator_count - 1].precedence >= precedence) {
     Operator top = yard->operators[--yard->operator_count];
     Term b = yard->terms[--yard->term_count];
     Term a = top.precedence == UNARY ? (Term){0, true} : yard->terms[--yard->term_count];
     bool is_known = a.is_known && b.is_known;
-    uint64_t number = is_known ? calculate(yard->reader, top.code, a.number, b.number)
-                               : hash_number(hash_number(hash_number(1, a.number), b.number),
-                                             (uint64_t)top.code);
+    uint64_t number =
+        is_known ? calculate(yard->reader, top.code, a.number, b.number)
+                 : hash_number(hash_number(hash_number(1, a.number), b.number), (uint64_t)top.code);
     yard->terms[yard->term_count++] = (Term){number, is_known};
   }
 }

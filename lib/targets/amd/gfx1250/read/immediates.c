@@ -100,8 +100,8 @@ void decode_immediates(Part *part) {
   } else if (special == OP_SETREG || special == OP_SETREG_IMMEDIATE || special == OP_GETREG) {
     instruction->value = immediate(part, special == OP_GETREG, 0, UINT16_MAX);
     if (special == OP_SETREG_IMMEDIATE) {
-instruction->written = (uint32_t)immediate(part, 1, INT32_MIN, UINT32_MAX);
-}
+      instruction->written = (uint32_t)immediate(part, 1, INT32_MIN, UINT32_MAX);
+    }
   } else if (instruction->kind == KIND_BRANCH && special == OP_ORDINARY &&
              part->written[0].is_known) {
     instruction->value = (int16_t)immediate(part, 0, INT16_MIN, UINT16_MAX);
@@ -114,4 +114,3 @@ instruction->written = (uint32_t)immediate(part, 1, INT32_MIN, UINT32_MAX);
     instruction->matrix_cycles = NARROW_MATRIX_CYCLES;
   }
 }
-

@@ -190,7 +190,8 @@ static Span with_line_feeds(Arena *arena, const Source *source) {
     return source->text;
   }
   Text text = {.arena = arena};
-  text_add_span(&text, source->text);
+  text_add_span(&text,
+                (Span){source->text.start, MIN(source->text.length, (size_t)MAX_SOURCE_BYTES)});
   for (int32_t at = 0; separator == '\r' && at < text.count; at++) {
     text.items[at] = text.items[at] == '\r' ? '\n' : text.items[at];
   }

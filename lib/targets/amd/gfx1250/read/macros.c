@@ -138,7 +138,8 @@ static void enter(Reader *reader, const Text *text) {
   spend(reader, 64);
   hash_rest(reader);
   newest(reader)->signature = reader->hash;
-  VEC_PUSH(reader->arena, &reader->frames, (Frame){reader->at, reader->end, reader->conditions.count});
+  VEC_PUSH(reader->arena, &reader->frames,
+           (Frame){reader->at, reader->end, reader->conditions.count});
   reader->at = text->items;
   reader->end = text->items + text->count;
 }
@@ -301,7 +302,8 @@ bool read_macro_directive(Reader *reader, Span name) {
     *table_slot(&reader->macro_numbers, take_symbol(reader)) = SPS_NONE;
   } else if (is_word(name, ".exitm") && reader->frames.count) {
     reader->at = reader->end - 1;
-    reader->conditions.count = MIN(reader->conditions.count, VEC_LAST(&reader->frames).open_conditions);
+    reader->conditions.count =
+        MIN(reader->conditions.count, VEC_LAST(&reader->frames).open_conditions);
   } else if (is_word(name, ".irpc") || is_word(name, ".altmacro") || is_word(name, ".endm") ||
              is_word(name, ".endr")) {
     reject(reader->context, &BAD_ASSEMBLY, here(reader), "`%.*s` is not supported here",

@@ -129,7 +129,8 @@ static Modes *modes_at_entries(const Reader *reader) {
   return modes;
 }
 
-static void add_banks(Listing *listing, const Block *block) {
+static void add_banks(const Reader *reader, const Block *block) {
+  Listing *listing = reader->listing;
   for (int32_t index = block->first; index < block->first + block->count; index++) {
     const Instruction *instruction = &listing->instructions.items[index];
     listing->unknown_count += instruction->kind == KIND_UNKNOWN && block->function != SPS_NONE;
@@ -139,6 +140,10 @@ static void add_banks(Listing *listing, const Block *block) {
     Operand *operand = &listing->operands.items[instruction->operands];
     for (const Operand *end = operand + instruction->operand_count; operand < end; operand++) {
       operand->first += (uint16_t)((instruction->banks >> (2 * operand->field) & 3) * BANK_SIZE);
+      if (operand->field != FIELD_NONE && operand->first + operand->count > VGPR_COUNT) {
+        reject(reader->context, &BAD_ASSEMBLY, place_of(listing, instruction),
+               "this range runs past the last VGPR");
+      }
     }
   }
 }
@@ -158,6 +163,6 @@ void resolve_modes(Reader *reader) {
     }
   }
   for (int32_t index = 0; index < listing->blocks.count; index++) {
-    add_banks(listing, &listing->blocks.items[index]);
+    add_banks(reader, &listing->blocks.items[index]);
   }
 }

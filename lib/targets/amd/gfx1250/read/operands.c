@@ -52,7 +52,8 @@ static void note_symbol(Part *part, Value value) {
   Reader *reader = part->reader;
   if (span_starts(value.symbol, "src_flat_scratch_base")) {
     part->instruction->special = OP_SCRATCH_BASE;
-  } else if (span_starts(value.symbol, "src_shared_") || span_starts(value.symbol, "src_private_")) {
+  } else if (span_starts(value.symbol, "src_shared_") ||
+             span_starts(value.symbol, "src_private_")) {
     return;
   }
   part->instruction->flags |= IS_FENCE;
@@ -202,4 +203,3 @@ void read_items(Part *part) {
     after_comma = accept(reader, ',');
   }
 }
-

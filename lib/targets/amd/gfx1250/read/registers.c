@@ -12,11 +12,16 @@ static const struct {
   Span name;
   uint16_t first;
   uint8_t count;
-} NAMED[] = {{{"vcc_lo", 6}, REG_VCC_LO, 1},   {{"exec_lo", 7}, REG_EXEC_LO, 1},
-             {{"null", 4}, 0, 0},              {{"off", 3}, 0, 0},
-             {{"m0", 2}, REG_M0, 1},           {{"vcc_hi", 6}, REG_VCC_HI, 1},
-             {{"exec_hi", 7}, REG_EXEC_HI, 1}, {{"vcc", 3}, REG_VCC_LO, 2},
-             {{"exec", 4}, REG_EXEC_LO, 2},    {{"scc", 3}, REG_SCC, 1},
+} NAMED[] = {{{"vcc_lo", 6}, REG_VCC_LO, 1},
+             {{"exec_lo", 7}, REG_EXEC_LO, 1},
+             {{"null", 4}, 0, 0},
+             {{"off", 3}, 0, 0},
+             {{"m0", 2}, REG_M0, 1},
+             {{"vcc_hi", 6}, REG_VCC_HI, 1},
+             {{"exec_hi", 7}, REG_EXEC_HI, 1},
+             {{"vcc", 3}, REG_VCC_LO, 2},
+             {{"exec", 4}, REG_EXEC_LO, 2},
+             {{"scc", 3}, REG_SCC, 1},
              {{"src_scc", 7}, REG_SCC, 1}};
 
 static void read_range(Reader *reader, File file, Operand *operand) {
@@ -24,7 +29,9 @@ static void read_range(Reader *reader, File file, Operand *operand) {
   int64_t first = read_number(reader, 0, file.size - 1, "a register's number");
   int64_t last = first;
   if (accept(reader, ':')) {
-    last = read_number(reader, first, MIN(first + WIDEST, file.size) - 1, "the end of this range");
+    // A range of VGPRs may run on into the next bank.
+    int64_t end = file.first ? MIN(first + WIDEST, file.size) : first + WIDEST;
+    last = read_number(reader, first, end - 1, "the end of this range");
   }
   expect(reader, ']');
   operand->first = (uint16_t)(file.first + first);

@@ -34,7 +34,8 @@ void read_tokens(Reader *reader, Instruction *instruction) {
       reader->at++;
     }
     int64_t name = 0;
-    if (!span_to_integer(span_between(start, reader->at), &name) || lower_case(*reader->at) == 'x') {
+    if (!span_to_integer(span_between(start, reader->at), &name) ||
+        lower_case(*reader->at) == 'x') {
       if (instruction->tokens && start == reader->at) {
         break; // prose after the list
       }
@@ -47,4 +48,3 @@ void read_tokens(Reader *reader, Instruction *instruction) {
   reader->hash = hash_number(reader->hash, names);
   reader->at = comment;
 }
-
