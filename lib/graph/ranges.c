@@ -54,30 +54,24 @@ sps_status sps_set_pipe_traits(sps_program *program, sps_pipe pipe, uint32_t tra
       (traits & ~(uint32_t)(SPS_PIPE_OVERLAPS | SPS_PIPE_ISSUES))) {
     return bad_argument(program, "no such pipe or trait");
   }
-  if (!try_use_ranges(program)) {
-    return SPS_NO_MEMORY;
-  }
-  program->ranges->pipe_traits[pipe] = (uint8_t)traits;
+  program->machine.pipe_traits[pipe] = (uint8_t)traits;
   return SPS_OK;
 }
 
 uint32_t sps_pipe_traits(const sps_program *program, sps_pipe pipe) {
-  return program->ranges && is_index(pipe, SPS_MAX_PIPES) ? program->ranges->pipe_traits[pipe] : 0;
+  return is_index(pipe, SPS_MAX_PIPES) ? program->machine.pipe_traits[pipe] : 0;
 }
 
 sps_status sps_set_sync_rules(sps_program *program, uint32_t rules) {
   if (rules & ~(uint32_t)(SPS_CAUSAL_RULE | SPS_CLOSING_FENCE)) {
     return bad_argument(program, "no such rule");
   }
-  if (!try_use_ranges(program)) {
-    return SPS_NO_MEMORY;
-  }
-  program->ranges->sync_rules = rules;
+  program->machine.sync_rules = rules;
   return SPS_OK;
 }
 
 uint32_t sps_sync_rules(const sps_program *program) {
-  return program->ranges ? program->ranges->sync_rules : 0;
+  return program->machine.sync_rules;
 }
 
 static bool is_operation(const sps_program *program, sps_node node) {

@@ -26,8 +26,6 @@ typedef struct Ranges {
   Marks is_sealed;
   VEC(HiddenId) hidden_ids; // in no order
   VEC(sps_insertion) insertions;
-  uint8_t pipe_traits[SPS_MAX_PIPES];
-  uint32_t sync_rules;
 } Ranges;
 
 static inline uint32_t mark_at(const Marks *marks, int32_t index) {

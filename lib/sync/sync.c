@@ -1,9 +1,268 @@
+// The inserter's driver.
+//
+// Sources are taken last first, since a pair that orders one also orders what its pipe did before.
+// Each gets a pair wherever a walk finds a conflict that the pairs so far leave unordered. Pairs
+// are then fitted to their ids, which may undo an ordering that was only implied, and under the
+// causal rule calls for acknowledgements; so the two stages take turns until nothing is added.
+// Last, every pair that the others imply is taken out.
+#include "check/analyses.h"
 #include "graph/ranges.h"
+#include "sync/stages.h"
+
+static const Rule BAD_SYNC = {"bad-sync", "this is a fault in splitsched; please report it"};
+
+// After this many turns a link that still needs pairs is frozen, which is sure to end them.
+enum { FREE_TURNS = 8 };
+
+typedef enum Sources { OPERATIONS = 1, WAITS = 2, SAME_PIPE = 4 } Sources;
+
+typedef struct Coverer {
+  Plan *plan;
+  int32_t *latest_blind; // by from * pipe_count + to
+  bool added;
+} Coverer;
+
+// Returns the pipes that were ordered blindly.
+static PipeSet cover_source(Coverer *coverer, Source source) {
+  Plan *plan = coverer->plan;
+  while (source.wanted) {
+    Verdict verdict = walk_from(plan, source);
+    if (verdict.outcome == ORDERED) {
+      return 0;
+    }
+    coverer->added = true;
+    if (verdict.outcome == GAVE_UP) {
+      break;
+    }
+    order_after(plan, source, verdict);
+  }
+  int32_t *latest = coverer->latest_blind + (source_pipe(plan, source) * plan->pipe_count);
+  for (PipeSet left = source.wanted; left; left &= left - 1) {
+    order_blindly(plan, source, first_pipe(left), &latest[first_pipe(left)]);
+  }
+  return source.wanted;
+}
+
+static void cover_operation(Coverer *coverer, int32_t at, bool same_pipe) {
+  Plan *plan = coverer->plan;
+  sps_node end = parts_end(plan, step_at(plan, at));
+  for (sps_node node = step_at(plan, at)->node; node < end; node++) {
+    Demand *demand = &plan->demands[node];
+    if (demand->wanted) {
+      PipeSet own = pipe_bit(plan->footprints.nodes[node].pipe);
+      PipeSet wanted = demand->wanted & ~demand->settled & (same_pipe ? own : ~own);
+      demand->settled |= cover_source(coverer, (Source){at, node, wanted});
+    }
+  }
+}
+
+static void cover_wait(Coverer *coverer, int32_t at) {
+  Plan *plan = coverer->plan;
+  const Step *step = step_at(plan, at);
+  const Pair *pair = pair_at(plan, step->pair);
+  if (pair->id != SPS_NONE && !step->settled && !(plan->issuing & pipe_bit(step->pipe))) {
+    bool settled =
+        cover_source(coverer, (Source){at, SPS_NONE, pipe_bit(plan->links[pair->pool].from)});
+    step_at(plan, at)->settled = settled;
+  }
+}
+
+// Returns whether anything was found unordered.
+static bool cover(Plan *plan, uint32_t sources) {
+  Coverer coverer = {plan, NONE_ARRAY(plan->arena, int32_t, plan->pipe_count * plan->pipe_count),
+                     false};
+  start_walks(plan);
+  for (int32_t at = plan->own_steps - 1; at != SPS_NONE; at = step_at(plan, at)->prev) {
+    if (step_at(plan, at)->kind == WORK && (sources & (OPERATIONS | SAME_PIPE))) {
+      cover_operation(&coverer, at, sources & SAME_PIPE);
+    } else if (step_at(plan, at)->kind == WAIT && (sources & WAITS)) {
+      cover_wait(&coverer, at);
+    }
+  }
+  return coverer.added;
+}
+
+static bool is_gone(const Plan *plan, Source source) {
+  const Step *step = step_at(plan, source.step);
+  return source.node == SPS_NONE && (step->kind == REMOVED || pair_at(plan, step->pair)->absent);
+}
+
+// The first user is most often the one that the pair was made for, so a needed pair costs one walk.
+static bool remove_if_idle(Plan *plan, int32_t pair) {
+  pair_at(plan, pair)->absent = true;
+  for (int32_t user = pair_at(plan, pair)->first_user; user != SPS_NONE;
+       user = plan->users.items[user].next) {
+    Source source = plan->users.items[user].source;
+    if (!is_gone(plan, source) && walk_from(plan, source).outcome != ORDERED) {
+      pair_at(plan, pair)->absent = false;
+      return false;
+    }
+    pair_at(plan, pair)->first_user = plan->users.items[user].next;
+  }
+  remove_pair(plan, pair);
+  return true;
+}
+
+static bool remove_idle_pairs(Plan *plan, int32_t first) {
+  bool removed = false;
+  start_walks(plan);
+  for (int32_t index = first; index < plan->pairs.count; index++) {
+    const Pair *pair = pair_at(plan, index);
+    if (!pair->absent && !pair->given && !pair->pinned) {
+      removed |= remove_if_idle(plan, index);
+    }
+  }
+  return removed;
+}
+
+static void insert_pairs(Plan *plan) {
+  cover(plan, OPERATIONS);
+  remove_idle_pairs(plan, 0);
+  bool touched = false;
+  for (int32_t turn = 0;; turn++) {
+    if (turn >= FREE_TURNS) {
+      freeze_changed_links(plan);
+    }
+    bool moved = fit_pairs(plan) || turn >= FREE_TURNS;
+    assign_ids(plan);
+    bool added = moved && cover(plan, OPERATIONS);
+    added |= plan->causal && cover(plan, WAITS);
+    touched |= moved || added;
+    if (!added) {
+      break;
+    }
+  }
+  // Taking out a pair can leave its acknowledgement idle.
+  for (int32_t pass = 0; touched && pass < FREE_TURNS; pass++) {
+    touched = remove_idle_pairs(plan, 0) && plan->causal;
+  }
+}
+
+// These come last, so that no pair is kept only to spare a barrier.
+static void insert_barriers(Plan *plan) {
+  int32_t first = plan->pairs.count;
+  if (plan->overlapping && cover(plan, SAME_PIPE)) {
+    remove_idle_pairs(plan, first);
+  }
+}
+
+static bool is_full_fence(const Plan *plan, int32_t step) {
+  return step_at(plan, step)->kind == FENCE && step_at(plan, step)->pipe == SPS_NONE;
+}
+
+static bool is_opaque(const Plan *plan, const Step *step) {
+  uint32_t marks = 0;
+  for (sps_node node = step->node; node != SPS_NONE && node < parts_end(plan, step); node++) {
+    marks |= node_marks(plan->program, node);
+  }
+  return marks & SPS_OPAQUE;
+}
+
+// Adds a fence at `place` unless one is there, looking past the nodes that run on no pipe.
+static void ensure_fence(Plan *plan, int32_t place, sps_purpose purpose) {
+  int32_t back = step_at(plan, place)->prev;
+  while (step_at(plan, back)->kind == OTHER && !is_opaque(plan, step_at(plan, back))) {
+    back = step_at(plan, back)->prev;
+  }
+  int32_t ahead = place;
+  while (step_at(plan, ahead)->kind == OTHER && !is_opaque(plan, step_at(plan, ahead))) {
+    ahead = after(plan, ahead);
+  }
+  if (!is_full_fence(plan, back) && !is_full_fence(plan, ahead)) {
+    pair_at(plan, add_fence(plan, SPS_NONE, purpose, place))->pinned = true;
+  }
+}
+
+static void isolate_opaque_operations(Plan *plan) {
+  for (int32_t at = 0; at < plan->own_steps; at++) {
+    if (is_opaque(plan, step_at(plan, at))) {
+      ensure_fence(plan, at, SPS_ISOLATES);
+      ensure_fence(plan, after(plan, at), SPS_ISOLATES);
+    }
+  }
+}
+
+static void close_exits(Plan *plan) {
+  for (int32_t at = 0; at < plan->shape.layout.count; at++) {
+    sps_block block = plan->shape.layout.items[at];
+    if (plan->program->blocks.items[block].successors.count == 0 &&
+        !block_is_sealed(plan->program, block)) {
+      ensure_fence(plan, plan->end[block], SPS_CLOSES);
+    }
+  }
+}
+
+static Arrangement as_written(const sps_program *program) {
+  Arena *arena = &program->context->scratch;
+  sps_node *order = NEW_ARRAY(arena, sps_node, program->nodes.count);
+  int32_t *slots = NEW_ARRAY(arena, int32_t, program->barriers.count);
+  for (sps_node node = 0; node < program->nodes.count; node++) {
+    order[node] = node;
+  }
+  for (int32_t i = 0; i < program->barriers.count; i++) {
+    slots[i] = program->barriers.items[i].slot;
+  }
+  return (Arrangement){order, slots};
+}
+
+static sps_status find_insertions(void *argument) {
+  sps_program *program = argument;
+  Arrangement written = as_written(program);
+  must(program->context, check_pairing(program, &written));
+  Plan plan = start_plan(program);
+  find_demands(&plan);
+  isolate_opaque_operations(&plan);
+  insert_pairs(&plan);
+  insert_barriers(&plan);
+  return_borrowed_ids(&plan);
+  if (sps_sync_rules(program) & SPS_CLOSING_FENCE) {
+    close_exits(&plan);
+  }
+  list_insertions(&plan, program);
+  return SPS_OK;
+}
+
+// An id held across an operation that uses it is the program's own fault; any other is ours.
+static bool is_fault_of_input(const sps_context *context, size_t first) {
+  const sps_diagnostic *diagnostic = sps_get_diagnostic(context, first);
+  return diagnostic && strcmp(diagnostic->name, "hidden-id") == 0;
+}
+
+static sps_status check_insertions(void *argument) {
+  const sps_program *program = argument;
+  sps_context *context = program->context;
+  size_t before = sps_diagnostic_count(context);
+  const sps_program *synced = with_insertions(program, program->ranges->insertions.items,
+                                              program->ranges->insertions.count);
+  Arrangement arrangement = as_written(synced);
+  sps_status status = check_arrangement(synced, &arrangement);
+  bool refused =
+      status == SPS_ILLEGAL || (status == SPS_OK && sps_diagnostic_count(context) > before);
+  if (refused && !is_fault_of_input(context, before)) {
+    report_error(context, &BAD_SYNC, (sps_place){program->file, 0, 0},
+                 "the checker refused the inserted sync, so it is withheld");
+    return SPS_INTERNAL;
+  }
+  return status;
+}
 
 sps_status sps_sync(sps_program *program, const sps_insertion **insertions, size_t *count) {
-  static const Rule missing = {"not-synced", NULL};
+  if (!insertions || !count) {
+    return refuse(program->context, &BAD_ARGUMENT, NOWHERE, "the result has nowhere to go");
+  }
   *insertions = NULL;
   *count = 0;
-  report_error(program->context, &missing, NOWHERE, "sync cannot be inserted yet");
-  return SPS_UNDECIDED;
+  if (!try_use_ranges(program)) {
+    return SPS_NO_MEMORY;
+  }
+  program->ranges->insertions.count = 0;
+  sps_status status = protect(program->context, find_insertions, program);
+  if (status == SPS_OK) {
+    status = protect(program->context, check_insertions, program);
+  }
+  if (status == SPS_OK) {
+    *insertions = program->ranges->insertions.items;
+    *count = (size_t)program->ranges->insertions.count;
+  }
+  return status;
 }
