@@ -20,6 +20,10 @@ extern "C" {
 SPS_API sps_status sps_add_range(sps_program *program, const char *name, sps_token space,
                                  uint64_t first, uint64_t end, sps_token *token);
 
+// Returns 0, and stores nothing, if `token` is not a range.
+SPS_API int32_t sps_get_range(const sps_program *program, sps_token token, sps_token *space,
+                              uint64_t *first, uint64_t *end);
+
 // The machine -------------------------------------------------------------------------------------
 
 enum {
@@ -57,12 +61,17 @@ enum {
 
 // Adds to the marks of an SPS_OPERATION node.
 SPS_API sps_status sps_mark_node(sps_program *program, sps_node node, uint32_t marks);
+SPS_API uint32_t sps_node_marks(const sps_program *program, sps_node node);
 
 // `node` signals and waits on this id inside itself, so the id must not be open across it.
 SPS_API sps_status sps_hide_id(sps_program *program, sps_node node, sps_pool pool, int64_t id);
+// Returns 0, and stores nothing, past the last id that `node` hides.
+SPS_API int32_t sps_get_hidden_id(const sps_program *program, sps_node node, int32_t index,
+                                  sps_pool *pool, int64_t *id);
 
 // Nothing is inserted into `block`, which must be empty: it has no place in the client's text.
 SPS_API sps_status sps_seal_block(sps_program *program, sps_block block);
+SPS_API int32_t sps_block_is_sealed(const sps_program *program, sps_block block);
 
 // Inserting ---------------------------------------------------------------------------------------
 

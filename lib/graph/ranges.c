@@ -1,5 +1,7 @@
 #include "graph/ranges.h"
 
+#include <stdlib.h>
+
 bool try_use_ranges(sps_program *program) {
   if (!program->ranges) {
     program->ranges = arena_try_alloc(&program->contents, 1, sizeof(Ranges));
@@ -49,6 +51,24 @@ sps_status sps_add_range(sps_program *program, const char *name, sps_token space
   return status;
 }
 
+static int compare_tokens(const void *token, const void *range) {
+  return *(const sps_token *)token - ((const Range *)range)->token;
+}
+
+int32_t sps_get_range(const sps_program *program, sps_token token, sps_token *space,
+                      uint64_t *first, uint64_t *end) {
+  const Ranges *part = program->ranges;
+  if (!part || !mark_at(&part->is_range, token)) {
+    return 0;
+  }
+  const Range *range = bsearch(&token, part->ranges.items, (size_t)part->ranges.count,
+                               sizeof(Range), compare_tokens);
+  *space = range->space;
+  *first = range->first;
+  *end = range->end;
+  return 1;
+}
+
 sps_status sps_set_pipe_traits(sps_program *program, sps_pipe pipe, uint32_t traits) {
   if (!is_index(pipe, program->machine.pipes.count) ||
       (traits & ~(uint32_t)(SPS_PIPE_OVERLAPS | SPS_PIPE_ISSUES))) {
@@ -70,9 +90,7 @@ sps_status sps_set_sync_rules(sps_program *program, uint32_t rules) {
   return SPS_OK;
 }
 
-uint32_t sps_sync_rules(const sps_program *program) {
-  return program->machine.sync_rules;
-}
+uint32_t sps_sync_rules(const sps_program *program) { return program->machine.sync_rules; }
 
 static bool is_operation(const sps_program *program, sps_node node) {
   return is_index(node, program->nodes.count) && program->nodes.items[node].kind == SPS_OPERATION;
@@ -86,11 +104,33 @@ sps_status sps_mark_node(sps_program *program, sps_node node, uint32_t marks) {
                                   block_of(program, node - 1) != block_of(program, node))) {
     return bad_argument(program, "a node can only continue an operation just before it");
   }
+  uint32_t all = marks | node_marks(program, node);
+  if (((all & SPS_OPAQUE) && ((all | node_marks(program, node + 1)) & SPS_CONTINUES)) ||
+      ((all & SPS_CONTINUES) && (node_marks(program, node - 1) & SPS_OPAQUE))) {
+    return bad_argument(program, "an opaque operation cannot have parts");
+  }
   if (!try_use_ranges(program) || !try_reach(program, &program->ranges->node_marks, node)) {
     return SPS_NO_MEMORY;
   }
   program->ranges->node_marks.items[node] |= (uint8_t)marks;
   return SPS_OK;
+}
+
+uint32_t sps_node_marks(const sps_program *program, sps_node node) {
+  return node_marks(program, node);
+}
+
+static int32_t first_hidden_from(const Ranges *part, sps_node node) {
+  int32_t low = 0;
+  for (int32_t high = part->hidden_ids.count; low < high;) {
+    int32_t middle = low + ((high - low) / 2);
+    if (part->hidden_ids.items[middle].node < node) {
+      low = middle + 1;
+    } else {
+      high = middle;
+    }
+  }
+  return low;
 }
 
 sps_status sps_hide_id(sps_program *program, sps_node node, sps_pool pool, int64_t id) {
@@ -105,8 +145,28 @@ sps_status sps_hide_id(sps_program *program, sps_node node, sps_pool pool, int64
   if (!VEC_TRY_RESERVE(&program->contents, &part->hidden_ids, part->hidden_ids.count + 1)) {
     return SPS_NO_MEMORY;
   }
-  part->hidden_ids.items[part->hidden_ids.count++] = (HiddenId){node, pool, (int32_t)id};
+  HiddenId *place = part->hidden_ids.items + first_hidden_from(part, node + 1);
+  memmove(place + 1, place,
+          (size_t)(part->hidden_ids.items + part->hidden_ids.count++ - place) * sizeof *place);
+  *place = (HiddenId){node, pool, (int32_t)id};
   return SPS_OK;
+}
+
+int32_t sps_get_hidden_id(const sps_program *program, sps_node node, int32_t index, sps_pool *pool,
+                          int64_t *id) {
+  const Ranges *part = program->ranges;
+  int32_t first = part ? first_hidden_from(part, node) : 0;
+  if (!part || !is_index(index, part->hidden_ids.count - first) ||
+      part->hidden_ids.items[first + index].node != node) {
+    return 0;
+  }
+  *pool = part->hidden_ids.items[first + index].pool;
+  *id = part->hidden_ids.items[first + index].id;
+  return 1;
+}
+
+int32_t sps_block_is_sealed(const sps_program *program, sps_block block) {
+  return block_is_sealed(program, block);
 }
 
 sps_status sps_seal_block(sps_program *program, sps_block block) {

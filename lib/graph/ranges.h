@@ -24,12 +24,12 @@ typedef struct Ranges {
   Marks is_range;    // by token
   Marks node_marks;
   Marks is_sealed;
-  VEC(HiddenId) hidden_ids; // in no order
+  VEC(HiddenId) hidden_ids; // in the order of their nodes
   VEC(sps_insertion) insertions;
 } Ranges;
 
 static inline uint32_t mark_at(const Marks *marks, int32_t index) {
-  return index < marks->count ? marks->items[index] : 0;
+  return is_index(index, marks->count) ? marks->items[index] : 0;
 }
 
 // SPS_OPAQUE and SPS_CONTINUES.

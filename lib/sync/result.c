@@ -2,11 +2,14 @@
 #include "graph/ranges.h"
 #include "sync/stages.h"
 
-static sps_purpose purpose_of(const Pair *pair, int32_t step) {
-  if (is_carried(pair) && (step == pair->open || step == pair->close)) {
-    return step == pair->open ? SPS_PRIMES : SPS_DRAINS;
+// The steps that close a borrowed id and open it again count as a drain and a priming too.
+static sps_purpose purpose_of(const Pair *pair, const Step *step, int32_t at) {
+  bool is_own_end = is_carried(pair) ? at == pair->hole_wait || at == pair->hole_signal
+                                     : at == pair->open || at == pair->close;
+  if (is_own_end) {
+    return pair->purpose;
   }
-  return pair->purpose;
+  return step->kind == SIGNAL ? SPS_PRIMES : SPS_DRAINS;
 }
 
 static sps_insertion describe(const Plan *plan, int32_t at) {
@@ -14,7 +17,7 @@ static sps_insertion describe(const Plan *plan, int32_t at) {
   const Pair *pair = pair_at(plan, step->pair);
   static const sps_kind kinds[] = {[SIGNAL] = SPS_SIGNAL, [WAIT] = SPS_WAIT, [FENCE] = SPS_FENCE};
   return (sps_insertion){.kind = kinds[step->kind],
-                         .purpose = purpose_of(pair, at),
+                         .purpose = purpose_of(pair, step, at),
                          .block = step->block,
                          .before = step_at(plan, step->at + 1)->node,
                          .pool = pair->pool,

@@ -151,11 +151,7 @@ static bool is_full_fence(const Plan *plan, int32_t step) {
 }
 
 static bool is_opaque(const Plan *plan, const Step *step) {
-  uint32_t marks = 0;
-  for (sps_node node = step->node; node != SPS_NONE && node < parts_end(plan, step); node++) {
-    marks |= node_marks(plan->program, node);
-  }
-  return marks & SPS_OPAQUE;
+  return node_marks(plan->program, step->node) & SPS_OPAQUE;
 }
 
 // Adds a fence at `place` unless one is there, looking past the nodes that run on no pipe.
