@@ -222,14 +222,19 @@ static void begin_walk(const Plan *plan, Source source) {
 }
 
 static void add_user(Plan *plan, Pair *pair, Source source) {
-  User *last = pair->last_user == SPS_NONE ? NULL : &plan->users.items[pair->last_user];
-  if (last && last->source.step == source.step && last->source.node == source.node) {
-    last->source.wanted |= source.wanted;
-    return;
+  VEC_RESERVE(plan->arena, &plan->users, plan->users.count + 1);
+  if (pair->last_user == SPS_NONE) {
+    pair->first_user = plan->users.count;
+  } else {
+    User *last = &plan->users.items[pair->last_user];
+    if (last->source.step == source.step && last->source.node == source.node) {
+      last->source.wanted |= source.wanted;
+      return;
+    }
+    last->next = plan->users.count;
   }
-  *(last ? &last->next : &pair->first_user) = plan->users.count;
   pair->last_user = plan->users.count;
-  VEC_PUSH(plan->arena, &plan->users, (User){source, SPS_NONE});
+  plan->users.items[plan->users.count++] = (User){source, SPS_NONE};
 }
 
 Verdict walk_from(Plan *plan, Source source) {
