@@ -10,9 +10,18 @@ add_library(splitsched_languages STATIC ${language_sources})
 target_link_libraries(splitsched_languages PUBLIC splitsched_core ${SPLITSCHED_lzma}
                       ${SPLITSCHED_zstd})
 
+# The parts of the page that `view` writes, as lists of bytes for page.c to include.
+foreach(name page.html page.js)
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS lib/view/${name})
+  file(READ lib/view/${name} digits HEX)
+  string(REGEX REPLACE ".." "'\\\\x\\0'," bytes ${digits})
+  file(CONFIGURE OUTPUT embedded/${name}.inc CONTENT "@bytes@" @ONLY)
+endforeach()
+
 file(GLOB cli_sources CONFIGURE_DEPENDS lib/cli/*.c lib/view/*.c)
 list(FILTER cli_sources EXCLUDE REGEX "/main\\.c$")
 add_library(splitsched_cli STATIC ${cli_sources})
+target_include_directories(splitsched_cli PRIVATE ${PROJECT_BINARY_DIR}/embedded)
 target_link_libraries(splitsched_cli PUBLIC splitsched_languages ${SPLITSCHED_jansson})
 
 add_executable(splitsched lib/cli/main.c)

@@ -1,8 +1,8 @@
 // Running the command on one file.
-#include "cli/explain.h"
 #include "cli/input.h"
 #include "cli/languages.h"
 #include "cli/session.h"
+#include "view/explain.h"
 #include "view/view.h"
 
 static void explain(Job *job, const sps_program *program) {

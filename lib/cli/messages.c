@@ -1,6 +1,6 @@
 #include "cli/messages.h"
 
-#include "cli/printable.h"
+#include "view/printable.h"
 
 enum { QUOTED_BYTES = 160 };
 

@@ -51,11 +51,15 @@ static void catch_signals(void) {
   }
 }
 
+static _Noreturn void fail(const Outputs *outputs, const Output *output) {
+  reject(outputs->arena->context, &UNWRITABLE,
+         (sps_place){.file = output->path ? output->path : "<stdout>"}, "cannot write: %s",
+         strerror(errno));
+}
+
 static void require(const Outputs *outputs, const Output *output, bool done) {
   if (!done) {
-    reject(outputs->arena->context, &UNWRITABLE,
-           (sps_place){.file = output->path ? output->path : "<stdout>"}, "cannot write: %s",
-           strerror(errno));
+    fail(outputs, output);
   }
 }
 
@@ -91,7 +95,9 @@ static void create_temporary(Outputs *outputs, Output *output, Span folder) {
   text_format(&name, "%.*s.splitsched-XXXXXX", (int)folder.length, folder.start);
   catch_signals();
   int file = mkostemp(name.items, O_CLOEXEC);
-  require(outputs, output, file >= 0);
+  if (file < 0) {
+    fail(outputs, output);
+  }
   output->temporary = name.items;
   output->file = fdopen(file, "w+");
   require(outputs, output, output->file);
@@ -124,6 +130,23 @@ static void finish_writing(Outputs *outputs, Output *output) {
   }
 }
 
+static void prepare_path(Outputs *outputs, Output *output) {
+  struct stat old;
+  if (stat(output->path, &old) != 0) {
+    require(outputs, output, errno == ENOENT);
+    create_replacement(outputs, output, NULL);
+    return;
+  }
+  output->stream = standard_stream(&old);
+  if (output->stream < 0) {
+    errno = EISDIR;
+    require(outputs, output, !S_ISDIR(old.st_mode) && access(output->path, W_OK) == 0);
+    if (S_ISREG(old.st_mode)) {
+      create_replacement(outputs, output, &old);
+    }
+  }
+}
+
 static Output *begin_output(Outputs *outputs, const char *path) {
   finish_writing(outputs, outputs->last);
   Output *output = ZERO_ARRAY(outputs->arena, Output, 1);
@@ -135,16 +158,8 @@ static Output *begin_output(Outputs *outputs, const char *path) {
     unfinished = outputs->first = output;
   }
   outputs->last = output;
-  struct stat old;
-  if (path && stat(path, &old) != 0) {
-    require(outputs, output, errno == ENOENT);
-    create_replacement(outputs, output, NULL);
-  } else if (path && (output->stream = standard_stream(&old)) < 0) {
-    errno = EISDIR;
-    require(outputs, output, !S_ISDIR(old.st_mode) && access(path, W_OK) == 0);
-    if (S_ISREG(old.st_mode)) {
-      create_replacement(outputs, output, &old);
-    }
+  if (path) {
+    prepare_path(outputs, output);
   }
   return output;
 }

@@ -4,7 +4,7 @@
 #include <unistd.h>
 
 #include "cli/messages.h"
-#include "cli/printable.h"
+#include "view/printable.h"
 
 static const Rule OUT_OF_MEMORY = {"out-of-memory", "split the input, or allow more memory"};
 

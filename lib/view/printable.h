@@ -1,6 +1,6 @@
 // Users' bytes as text that is safe to show.
-#ifndef SPS_CLI_PRINTABLE_H
-#define SPS_CLI_PRINTABLE_H
+#ifndef SPS_VIEW_PRINTABLE_H
+#define SPS_VIEW_PRINTABLE_H
 
 #include <jansson.h>
 
@@ -8,6 +8,9 @@
 
 // Adds valid UTF-8: a stray byte, or a control character but a tab or a line feed, becomes U+FFFD.
 void text_add_printable(Text *text, Span bytes);
+
+// The same in double quotes, as JSON that is also safe inside a page's script element.
+void text_add_quoted(Text *text, const char *bytes);
 
 // The same as a JSON string, or null for NULL.
 json_t *json_printable(sps_context *context, const char *bytes);

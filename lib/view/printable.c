@@ -1,4 +1,4 @@
-#include "cli/printable.h"
+#include "view/printable.h"
 
 #include "support/context.h"
 
@@ -25,11 +25,30 @@ static size_t printable_length(Span bytes) {
 }
 
 void text_add_printable(Text *text, Span bytes) {
+  const char *clean = bytes.start;
   while (bytes.length) {
     size_t length = printable_length(bytes);
-    text_add_span(text, length ? (Span){bytes.start, length} : span_of("\xef\xbf\xbd"));
+    if (length == 0) {
+      text_add_span(text, span_between(clean, bytes.start));
+      text_add(text, "\xef\xbf\xbd");
+      clean = bytes.start + 1;
+    }
     bytes = span_between(bytes.start + MAX(length, 1), span_end(bytes));
   }
+  text_add_span(text, span_between(clean, bytes.start));
+}
+
+void text_add_quoted(Text *text, const char *bytes) {
+  text_add_char(text, '"');
+  while (*bytes) {
+    size_t plain = strcspn(bytes, "\"\\\t\n<");
+    text_add_printable(text, (Span){bytes, plain});
+    bytes += plain;
+    if (*bytes) {
+      text_format(text, "\\u%04x", *bytes++);
+    }
+  }
+  text_add_char(text, '"');
 }
 
 json_t *json_printable(sps_context *context, const char *bytes) {

@@ -1,6 +1,6 @@
 // Why each node of a schedule went where it did.
-#ifndef SPS_CLI_EXPLAIN_H
-#define SPS_CLI_EXPLAIN_H
+#ifndef SPS_VIEW_EXPLAIN_H
+#define SPS_VIEW_EXPLAIN_H
 
 #include <jansson.h>
 

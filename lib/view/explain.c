@@ -1,7 +1,7 @@
-#include "cli/explain.h"
+#include "view/explain.h"
 
-#include "cli/printable.h"
 #include "support/context.h"
+#include "view/printable.h"
 
 static const struct {
   const char *name;
