@@ -22,6 +22,10 @@ if(SPLITSCHED_PLUGIN AND EXISTS ${PROJECT_SOURCE_DIR}/lib/llvm/CMakeLists.txt)
   add_subdirectory(lib/llvm)
 endif()
 
+if(SPLITSCHED_INSTALL)
+  include(cmake/Install.cmake)
+endif()
+
 function(add_each_subdirectory parent)
   file(GLOB lists CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/${parent}/*/CMakeLists.txt)
   foreach(list ${lists})

@@ -1,0 +1,17 @@
+cmake_minimum_required(VERSION 3.25)
+project(client C)
+
+if(SOURCE)
+  add_subdirectory(${SOURCE} splitsched)
+elseif(URL)
+  include(FetchContent)
+  FetchContent_Declare(splitsched GIT_REPOSITORY ${URL} GIT_TAG main)
+  FetchContent_MakeAvailable(splitsched)
+else()
+  find_package(splitsched 0.1 REQUIRED)
+  add_executable(shared_client client.c)
+  target_link_libraries(shared_client PRIVATE splitsched::shared)
+endif()
+
+add_executable(client client.c)
+target_link_libraries(client PRIVATE splitsched::splitsched)
