@@ -10,9 +10,6 @@ if(SPLITSCHED_PROGRAM)
   install(TARGETS splitsched)
   install(FILES docs/splitsched.1 DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
 endif()
-if(TARGET splitsched-llvm)
-  install(TARGETS splitsched-llvm LIBRARY DESTINATION ${CMAKE_INSTALL_LIBDIR})
-endif()
 
 set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/splitsched)
 install(EXPORT splitsched NAMESPACE splitsched:: FILE splitschedConfig.cmake

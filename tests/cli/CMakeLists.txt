@@ -1,0 +1,1 @@
+splitsched_add_test(output_test output_test.c)

@@ -1,0 +1,1 @@
+splitsched_add_test(text_test text_test.c)
