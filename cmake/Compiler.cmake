@@ -24,6 +24,3 @@ if(SPLITSCHED_SANITIZE)
   add_compile_options(-O1 -g1 -fsanitize=address,undefined -fno-sanitize-recover=all)
   add_link_options(-fsanitize=address,undefined)
 endif()
-
-# Until the scheduler is in.
-add_link_options(-Wl,--unresolved-symbols=ignore-all -Wl,-z,undefs -Wl,--export-dynamic -Wl,-z,lazy)

@@ -18,7 +18,9 @@ plugin = build / "libsplitsched-llvm.so"
 sanitized = "ON" in (cache["SPLITSCHED_SANITIZE"], cache["SPLITSCHED_FUZZ"])
 
 config.name = "splitsched"
-config.test_format = lit.formats.ShTest(execute_external=True)
+# The preamble keeps bash's trace out of what a "2>&1" sends to FileCheck.
+config.test_format = lit.formats.ShTest(execute_external=True,
+                                        preamble_commands=["exec 9>&2 && BASH_XTRACEFD=9"])
 config.suffixes = [".test", ".sps", ".s", ".pto", ".ptx", ".trace", ".traceg", ".ll", ".mir", ".cl",
                    ".c", ".cpp"]
 config.excludes = ["Inputs", "bin"]

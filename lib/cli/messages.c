@@ -19,6 +19,7 @@ typedef struct Printer {
   Arena *arena;
   bool colour;
   Quotable sources[2];
+  const Span *last_quoted;
 } Printer;
 
 static void add_styled(const Printer *printer, const char *style, Span words) {
@@ -88,9 +89,10 @@ static void add_diagnostic(Printer *printer, const sps_diagnostic *diagnostic) {
   }
   text_add_char(printer->text, '\n');
   const Span *line = find_line(printer, diagnostic->place);
-  if (line) {
+  if (line && (line != printer->last_quoted || diagnostic->severity != SPS_NOTE)) {
     add_quote(printer, *line, diagnostic->place);
   }
+  printer->last_quoted = line;
 }
 
 static void add_hint(const Printer *printer, const char *hint) {

@@ -5,8 +5,9 @@
 const NONE = -1, OPEN_ID = 1, STALL = 2, STALL_UNIT = 2;
 const ROW = 20, AXIS = 22, MARGIN = 130, MOST_FAULTS = 1000;
 const SEVERITIES = ["note", "warning", "error"];
-const LANE_COLOURS = ["#8ab8ec", "#8fd3b0", "#c7aeea", "#86d0dc", "#d9c58b", "#e8accb"];
+const LANE_COLOURS = ["#8ab8ec", "#c7aeea", "#86d0dc", "#e8accb", "#8fd3b0", "#aab4f0"];
 const NODE_COLOURS = [null, "#f7c948", "#f29d49", "#9aa5b1"]; // signal, wait, fence
+const NODE_LETTERS = [null, "S", "W", "F"];
 const RED = "#c81e1e", INK = "#1f2933";
 
 const byId = id => document.getElementById(id);
@@ -106,7 +107,8 @@ function drawRow(panel, row, y) {
     }
     if (right < MARGIN) continue;
     pen.fillRect(left, y + 2, Math.max(1, right - left - 1), ROW - 4);
-    if (right - left > 8) label(pen, barLabel(bar), left + 1, y, right - left - 1);
+    const letter = !row.kind && right - left < 36 && NODE_LETTERS[nodes[bar.node].kind];
+    if (right - left > 10) label(pen, letter || barLabel(bar), left + 2, y, right - left - 2);
     covered = right;
   }
 }
