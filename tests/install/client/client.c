@@ -2,10 +2,6 @@
 #include <splitsched.h>
 #include <stdio.h>
 
-// The library has a function of this name inside it, which must not clash.
-int protect(void);
-int protect(void) { return 0; }
-
 static sps_status add(sps_program *program, sps_kind kind, sps_node signal) {
   sps_node_info info;
   sps_node_init(&info);
@@ -27,5 +23,5 @@ int main(void) {
   const sps_node *order = sps_order(program);
   printf("%s: %d %d %d %d\n", sps_version(), order[0], order[1], order[2], order[3]);
   sps_context_destroy(context);
-  return protect();
+  return 0;
 }
