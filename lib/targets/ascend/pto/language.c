@@ -29,9 +29,9 @@ static sps_status check(Job *job) {
 static sps_status sync_module(Job *job, Module *module) {
   Splices splices;
   sps_status status = pto_sync(module, &splices, &job->output);
-  text_format(&job->summary, "added %d flag pair%s, %d barrier%s and %d PIPE_ALL", splices.pairs,
-              plural(splices.pairs), splices.barriers, plural(splices.barriers), splices.fences);
-  add_figure(job, "pairs", splices.pairs);
+  text_format(&job->summary, "added %d flag pair%s, %d barrier%s and %d PIPE_ALL", splices.signals,
+              plural(splices.signals), splices.barriers, plural(splices.barriers), splices.fences);
+  add_figure(job, "pairs", splices.signals);
   add_figure(job, "barriers", splices.barriers);
   add_figure(job, "fences", splices.fences);
   return status;

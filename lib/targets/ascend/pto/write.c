@@ -73,7 +73,8 @@ static void add_line(Splices *splices, int32_t before, Splice line) {
   int32_t last = splices->last[before];
   *(last == SPS_NONE ? &splices->first[before] : &splices->lines.items[last].next) = index;
   splices->last[before] = index;
-  splices->pairs += line.kind == SPS_SIGNAL;
+  splices->pair_count = MAX(splices->pair_count, line.pair + 1);
+  splices->signals += line.kind == SPS_SIGNAL;
   splices->barriers += line.kind == SPS_FENCE && line.from != PIPE_ALL;
   splices->fences += line.kind == SPS_FENCE && line.from == PIPE_ALL;
 }
@@ -88,6 +89,7 @@ Splices pto_no_splices(const Module *module) {
 void pto_splice(Splices *splices, const Lowering *lowering, const sps_insertion *insertions,
                 size_t count) {
   Gap gap = {0};
+  int32_t first_pair = splices->pair_count;
   for (size_t i = 0; i < count; i++) {
     const sps_insertion *insertion = &insertions[i];
     if (i == 0 || insertion->block != insertion[-1].block ||
@@ -98,7 +100,8 @@ void pto_splice(Splices *splices, const Lowering *lowering, const sps_insertion 
     sps_pipe pipe = insertion->pipe == SPS_NONE ? PIPE_ALL : insertion->pipe;
     gap.early = insertion->kind == SPS_SIGNAL ? gap.early : gap.late;
     add_line(splices, gap.early,
-             (Splice){.kind = (uint8_t)insertion->kind,
+             (Splice){.pair = pool ? first_pair + insertion->pair : SPS_NONE,
+                      .kind = (uint8_t)insertion->kind,
                       .from = (uint8_t)(pool ? pool->from : pipe),
                       .to = (uint8_t)(pool ? pool->to : pipe),
                       .id = (uint8_t)insertion->id,
@@ -111,7 +114,7 @@ void pto_splice_closing(Splices *splices, const Kernel *kernel) {
   const Splice *last =
       splices->last[end] == SPS_NONE ? NULL : &splices->lines.items[splices->last[end]];
   if (!kernel->ends_fenced && !(last && last->from == PIPE_ALL && last->section == ANY_CORE)) {
-    add_line(splices, end, (Splice){.kind = SPS_FENCE, .from = PIPE_ALL});
+    add_line(splices, end, (Splice){.pair = SPS_NONE, .kind = SPS_FENCE, .from = PIPE_ALL});
   }
 }
 

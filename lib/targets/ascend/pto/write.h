@@ -6,6 +6,7 @@
 
 typedef struct Splice {
   int32_t next;
+  int32_t pair; // as in sps_insertion, but numbered through the file
   uint8_t kind; // sps_kind
   uint8_t from; // AscendPipe
   uint8_t to;
@@ -18,7 +19,8 @@ typedef struct Splices {
   VEC(Splice) lines;
   int32_t *first; // by the operation that they go before
   int32_t *last;
-  int32_t pairs; // how many signals, barriers on one pipe, and on all
+  int32_t pair_count;
+  int32_t signals; // how many signals, barriers on one pipe, and on all
   int32_t barriers;
   int32_t fences;
 } Splices;
