@@ -31,6 +31,7 @@ typedef struct Values {
   Load total;
 } Values;
 
+// NOLINTBEGIN(bugprone-macro-parentheses): `at` is being declared
 #define FOR_READS(values, node, at)                                                                \
   for (const int32_t *at = (values)->used + (values)->starts[2 * (node)],                          \
                      *end_ = (values)->used + (values)->starts[2 * (node) + 1];                    \
@@ -39,6 +40,7 @@ typedef struct Values {
   for (const int32_t *at = (values)->used + (values)->starts[2 * (node) + 1],                      \
                      *end_ = (values)->used + (values)->starts[2 * (node) + 2];                    \
        at != end_; at++)
+// NOLINTEND(bugprone-macro-parentheses)
 
 static inline bool is_dead(const Value *value) {
   return value->reader_count == 0 && !value->is_live_out;

@@ -1,0 +1,51 @@
+// What the plugin knows about AMD GPUs. LLVM installs no headers for its targets, so instructions
+// and features are recognised by name.
+#ifndef SPS_LLVM_AMDGPU_H
+#define SPS_LLVM_AMDGPU_H
+
+#include "llvm/CodeGen/MachineFunction.h"
+#include "llvm/CodeGen/TargetSubtargetInfo.h"
+
+namespace splitsched::amdgpu {
+
+inline bool is_target(const llvm::MachineFunction &function) {
+  return function.getSubtarget().getTargetTriple().isAMDGCN();
+}
+
+enum : int64_t { WORKGROUP_BARRIER = -1, CLUSTER_BARRIER = -3 };
+enum : unsigned { SIGNAL_LATENCY = 16 };
+
+enum class Role : uint8_t {
+  Other,
+  Signal,
+  Wait,
+  HiddenBarrier, // inline assembly that names a barrier instruction
+  SchedulingFence,
+  SchedulingHint
+};
+
+struct Special {
+  Role role = Role::Other;
+  int64_t id = 0;
+
+  bool is_barrier() const { return role == Role::Signal || role == Role::Wait; }
+};
+
+// Named barriers are Other: a wave may signal one that it never waits for, and its wait goes to the
+// one that it joined last, whatever the operand says.
+Special classify(const llvm::MachineInstr &instruction, const llvm::TargetInstrInfo &info);
+
+// Whether no address lies in both address spaces.
+bool are_disjoint(unsigned space, unsigned other);
+
+// For a pressure set, the numbers of registers past which fewer waves fit on a SIMD, in rising
+// order. The last is all that the function may use.
+llvm::SmallVector<unsigned, 16> occupancy_steps(const llvm::MachineFunction &function,
+                                                unsigned set);
+
+// The vector registers' pressure set if `set` comes out of the same file as they do, else `set`.
+unsigned shared_set(const llvm::MachineFunction &function, unsigned set);
+
+} // namespace splitsched::amdgpu
+
+#endif

@@ -1,0 +1,279 @@
+// The library assumes that any path through the blocks may run. Compiled code has paths that
+// cannot: `if (c) signal; ...; if (c) wait;` is legal, and LLVM itself turns a divergent if-else
+// into two ifs. So a fault is an error only if it does not rest on how two branches combine, and
+// otherwise a warning. Each id is judged by itself.
+#include "barriers.h"
+
+#include "amdgpu.h"
+#include "llvm/ADT/PostOrderIterator.h"
+#include "llvm/CodeGen/MachineDominators.h"
+#include "llvm/CodeGen/MachineLoopInfo.h"
+#include "llvm/CodeGen/TargetInstrInfo.h"
+#include "llvm/IR/DiagnosticInfo.h"
+#include "llvm/IR/Function.h"
+
+using namespace llvm;
+
+namespace splitsched {
+namespace {
+
+using amdgpu::Role;
+
+// A signal, a wait, or a place where code that cannot be seen may do either.
+struct Site {
+  const MachineInstr *instruction;
+  const MachineBasicBlock *block; // where it counts as being
+  amdgpu::Special special;
+};
+
+bool holds_wait(const MachineBasicBlock &block, ArrayRef<Site> sites) {
+  return any_of(sites, [&](const Site &site) {
+    return site.block == &block && site.special.role == Role::Wait;
+  });
+}
+
+// One wave signals the cluster barrier for its whole workgroup, so its signal counts as being
+// before the branches that the others take around it.
+const MachineBasicBlock *before_election(const MachineBasicBlock *block, ArrayRef<Site> sites) {
+  const MachineBasicBlock *join = block->getSingleSuccessor();
+  while (join && block->pred_size() == 1 && !holds_wait(*block, sites)) {
+    const MachineBasicBlock *branch = *block->pred_begin();
+    if (branch->succ_size() != 1 && !branch->isSuccessor(join)) {
+      break;
+    }
+    block = branch;
+  }
+  return block;
+}
+
+class IdCheck {
+public:
+  IdCheck(const MachineSchedContext &context, Library &target, ArrayRef<Site> all, int64_t id)
+      : pass(context), library(target), is_kernel(pass.MF->getFunction().hasKernelCallingConv()) {
+    copy_if(all, std::back_inserter(sites),
+            [&](const Site &site) { return !site.special.is_barrier() || site.special.id == id; });
+    for (Site &site : sites) {
+      if (id == amdgpu::CLUSTER_BARRIER && site.special.role == Role::Signal) {
+        site.block = before_election(site.block, sites);
+      }
+    }
+  }
+
+  bool run() {
+    bool is_all_seen =
+        is_kernel && all_of(sites, [](const Site &site) { return site.special.is_barrier(); });
+    if (is_all_seen) {
+      describe_function();
+      if (sps_check(library.program) != SPS_ILLEGAL) {
+        return true;
+      }
+      if (are_paths_real()) {
+        report(DS_Error);
+        return false;
+      }
+    }
+    if (!check_runs()) {
+      return false;
+    }
+    if (is_all_seen) {
+      describe_function();
+      sps_check(library.program);
+      report(DS_Warning);
+    }
+    return true;
+  }
+
+private:
+  bool dominates(const MachineBasicBlock *block, const MachineBasicBlock *other) const {
+    return pass.MDT->dominates(block, other);
+  }
+
+  bool runs_each_iteration(const MachineBasicBlock *block, const MachineLoop &loop) const {
+    SmallVector<MachineBasicBlock *, 4> latches;
+    loop.getLoopLatches(latches);
+    return all_of(latches, [&](const MachineBasicBlock *latch) { return dominates(block, latch); });
+  }
+
+  bool is_conditional_in_loop(const MachineBasicBlock *block) const {
+    const MachineLoop *loop = pass.MLI->getLoopFor(block);
+    return loop && !runs_each_iteration(block, *loop);
+  }
+
+  // True if the branches decide only how often loops run, or only whether one block does.
+  bool are_paths_real() const {
+    SmallPtrSet<const MachineBasicBlock *, 4> conditional;
+    SmallPtrSet<const MachineLoop *, 4> loops;
+    for (const Site &site : sites) {
+      if (const MachineLoop *loop = pass.MLI->getLoopFor(site.block)) {
+        if (!runs_each_iteration(site.block, *loop) || !loop->getExitingBlock()) {
+          return false;
+        }
+        loops.insert(loop);
+      } else if (any_of(*pass.MF, [&](const MachineBasicBlock &exit) {
+                   return exit.isReturnBlock() && !dominates(site.block, &exit);
+                 })) {
+        if (site.special.id == amdgpu::CLUSTER_BARRIER && site.special.role == Role::Signal) {
+          return false; // an election of some other shape
+        }
+        conditional.insert(site.block);
+      }
+    }
+    return conditional.size() + loops.size() <= 1;
+  }
+
+  // Whether `site` is the first to run after `previous`, the first time that it runs. A null
+  // `previous` is the start of a kernel.
+  bool must_follow(const Site *previous, const Site &site) const {
+    return site.special.is_barrier() && (!previous || dominates(previous->block, site.block)) &&
+           ((previous && previous->block == site.block) || !is_conditional_in_loop(site.block)) &&
+           (!previous || previous->block == site.block || !is_conditional_in_loop(previous->block));
+  }
+
+  // Judges each stretch of sites that must follow one another, as straight code.
+  bool check_runs() {
+    bool is_legal = true;
+    for (size_t first = 0, end = 0; first < sites.size(); first = end) {
+      end = first + 1;
+      if (!sites[first].special.is_barrier()) {
+        continue;
+      }
+      while (end < sites.size() && must_follow(&sites[end - 1], sites[end])) {
+        end++;
+      }
+      library.clear();
+      bool starts_closed = first == 0 && is_kernel && must_follow(nullptr, sites[0]);
+      if (starts_closed) {
+        add_block(*sites[0].block);
+      }
+      for_each(ArrayRef(sites).slice(first, end - first), [&](const Site &site) { add(site); });
+      if (starts_closed) {
+        never_leave(0);
+      }
+      if (sps_check(library.program) == SPS_ILLEGAL) {
+        report(DS_Error);
+        is_legal = false;
+      }
+    }
+    return is_legal;
+  }
+
+  void describe_function() {
+    library.clear();
+    std::vector<sps_block> numbers(pass.MF->getNumBlockIDs());
+    std::vector<SmallVector<const Site *, 2>> contents(numbers.size());
+    for (const Site &site : sites) {
+      contents[site.block->getNumber()].push_back(&site);
+    }
+    for (const MachineBasicBlock &block : *pass.MF) {
+      numbers[block.getNumber()] = add_block(block);
+      for_each(contents[block.getNumber()], [&](const Site *site) { add(*site); });
+    }
+    for (const MachineBasicBlock &block : *pass.MF) {
+      sps_block from = numbers[block.getNumber()];
+      for (const MachineBasicBlock *successor : block.successors()) {
+        library.note(sps_add_successor(library.program, from, numbers[successor->getNumber()]));
+      }
+      if (block.succ_empty() && !block.isReturnBlock()) {
+        never_leave(from);
+      }
+    }
+  }
+
+  static std::string name_of(const MachineBasicBlock &block) {
+    std::string name = "bb." + std::to_string(block.getNumber());
+    return block.getBasicBlock() && !block.getName().empty() ? name + "." + block.getName().str()
+                                                             : name;
+  }
+
+  sps_block add_block(const MachineBasicBlock &block) {
+    sps_block added = SPS_NONE;
+    library.note(sps_add_block(library.program, name_of(block).c_str(), 0, &added));
+    return added;
+  }
+
+  // Leads into an endless loop, so that an id may stay open.
+  void never_leave(sps_block from) {
+    sps_block endless = SPS_NONE;
+    library.note(sps_add_block(library.program, nullptr, 0, &endless));
+    library.note(sps_add_successor(library.program, from, endless));
+    library.note(sps_add_successor(library.program, endless, endless));
+  }
+
+  void add(const Site &site) {
+    bool is_signal = site.special.role == Role::Signal;
+    sps_node_info info;
+    sps_node_init(&info);
+    info.kind = is_signal ? SPS_SIGNAL : SPS_WAIT;
+    info.flags = SPS_HAS_ID;
+    info.id = site.special.id;
+    info.name = is_signal ? "s_barrier_signal" : "s_barrier_wait";
+    info.client = const_cast<MachineInstr *>(site.instruction);
+    library.note(sps_add_node(library.program, &info, nullptr));
+  }
+
+  // Of the diagnostics with a place, clang shows the source only for "unsupported".
+  void report(DiagnosticSeverity severity) const {
+    const Function &function = pass.MF->getFunction();
+    for (size_t index = 0; index < sps_diagnostic_count(library.context); index++) {
+      const sps_diagnostic &found = *sps_get_diagnostic(library.context, index);
+      const auto *instruction =
+          static_cast<const MachineInstr *>(sps_node_client(library.program, found.node));
+      DiagnosticLocation place = instruction ? instruction->getDebugLoc() : DebugLoc();
+      std::string text = found.message;
+      if (instruction && !place.isValid()) {
+        text += " (in " + name_of(*instruction->getParent()) + ")";
+      }
+      if (found.severity == SPS_NOTE) {
+        if (place.isValid()) {
+          function.getContext().diagnose(
+              DiagnosticInfoGenericWithLoc(text, function, place, DS_Note));
+        } else {
+          function.getContext().diagnose(DiagnosticInfoGeneric(text, DS_Note));
+        }
+        continue;
+      }
+      text += severity == DS_Error ? "" : ", unless the branches rule out that path";
+      text += std::string(" [") + found.name + "]";
+      function.getContext().diagnose(DiagnosticInfoUnsupported(function, text, place, severity));
+    }
+  }
+
+  const MachineSchedContext &pass;
+  Library &library;
+  bool is_kernel;
+  SmallVector<Site, 16> sites; // in reverse post-order
+};
+
+SmallVector<Site, 16> find_sites(MachineFunction &function) {
+  SmallVector<Site, 16> sites;
+  const TargetInstrInfo &info = *function.getSubtarget().getInstrInfo();
+  for (const MachineBasicBlock *block : ReversePostOrderTraversal<MachineFunction *>(&function)) {
+    for (const MachineInstr &instruction : block->instrs()) {
+      amdgpu::Special special = amdgpu::classify(instruction, info);
+      if (special.is_barrier() || special.role == Role::HiddenBarrier || instruction.isCall()) {
+        sites.push_back({&instruction, block, special});
+      }
+    }
+  }
+  return sites;
+}
+
+} // namespace
+
+bool check_barriers(const MachineSchedContext &pass, Library &library) {
+  if (!amdgpu::is_target(*pass.MF)) {
+    return true;
+  }
+  SmallVector<Site, 16> sites = find_sites(*pass.MF);
+  SmallVector<int64_t, 4> ids;
+  bool is_legal = true;
+  for (const Site &site : sites) {
+    if (site.special.is_barrier() && !is_contained(ids, site.special.id)) {
+      ids.push_back(site.special.id);
+      is_legal &= IdCheck(pass, library, sites, site.special.id).run();
+    }
+  }
+  return is_legal;
+}
+
+} // namespace splitsched

@@ -1,0 +1,63 @@
+// Describing a region to the library: a node for each instruction, and a token for each part of a
+// virtual register whose liveness LLVM tracks by itself.
+#ifndef SPS_LLVM_GRAPH_H
+#define SPS_LLVM_GRAPH_H
+
+#include "hazards.h"
+#include "library.h"
+#include "registers.h"
+
+namespace splitsched {
+
+class GraphBuilder {
+public:
+  GraphBuilder(const llvm::MachineSchedContext &context, const llvm::TargetSchedModel &schedule,
+               Registers &known, Library &target, bool with_names);
+
+  // Replaces the library's program. False if LLVM's liveness has a shape that `reorder` cannot
+  // keep up to date.
+  bool build(const Region &next, size_t index);
+
+  Contents contents;
+
+private:
+  void add_instruction(llvm::MachineInstr &instruction);
+  void add_virtual(const llvm::MachineOperand &operand);
+  void add_physical(const llvm::MachineOperand &operand);
+  void add_cost(const llvm::MachineInstr &instruction);
+  void add_role(const llvm::MachineInstr &instruction);
+  void add_node(llvm::MachineInstr &instruction);
+  sps_token first_token(llvm::LiveInterval &interval);
+  void add_token(llvm::LiveRange &range, llvm::Register reg, llvm::LaneBitmask lanes);
+  void add_classes();
+  void add_passers(size_t index);
+  sps_unit unit_of(unsigned resource);
+
+  const llvm::MachineSchedContext &pass;
+  const llvm::TargetSchedModel &model;
+  const llvm::TargetRegisterInfo &register_info;
+  Registers &registers;
+  Library &library;
+  bool is_named;
+  bool is_gpu;
+  llvm::SmallVector<sps_unit, 32> units; // by resource
+
+  // For one region.
+  const Region *region = nullptr;
+  bool is_regular = true;
+  MemoryHazards memory;
+  llvm::SmallDenseMap<llvm::MCRegUnit, UnitHazards, 8> physical;
+  std::vector<sps_token> first_tokens;       // by virtual register; stale unless `owners` agrees
+  std::vector<llvm::Register> owners;        // by token
+  llvm::SmallVector<int, 4> touched_live_in; // by class
+
+  // For one instruction.
+  sps_node_info info{};
+  llvm::SmallVector<sps_token, 32> reads;
+  llvm::SmallVector<sps_token, 32> writes;
+  Predecessors predecessors;
+};
+
+} // namespace splitsched
+
+#endif

@@ -1,0 +1,38 @@
+// A stretch of instructions that LLVM lets a scheduler reorder.
+#ifndef SPS_LLVM_REGION_H
+#define SPS_LLVM_REGION_H
+
+#include "splitsched.h"
+#include "llvm/CodeGen/LiveIntervals.h"
+
+namespace splitsched {
+
+struct Region {
+  llvm::MachineBasicBlock *block;
+  llvm::MachineBasicBlock::iterator begin;
+  llvm::MachineBasicBlock::iterator end;
+  unsigned size;
+  llvm::SlotIndex first_slot; // before anything that the first instruction does
+  llvm::SlotIndex last_slot;  // after anything that the last one does
+};
+
+// What a region's instructions use, gathered while its graph is built and needed to reorder it.
+struct Contents {
+  struct Read {
+    sps_node node;
+    llvm::LiveRange *range;
+  };
+
+  std::vector<llvm::MachineInstr *> instructions; // by node
+  std::vector<llvm::LiveRange *> ranges;          // all that are touched, less the main ranges...
+  std::vector<llvm::LiveInterval *> split;        // ...of these, which have subranges
+  std::vector<Read> reads;
+};
+
+// Puts the instructions in `order`, and brings liveness and the operands' flags up to date.
+void reorder(const Region &region, const Contents &contents, const sps_node *order,
+             llvm::LiveIntervals &intervals);
+
+} // namespace splitsched
+
+#endif

@@ -1,0 +1,47 @@
+// LLVM's pressure sets as the library's classes, and how many registers each may use.
+#ifndef SPS_LLVM_REGISTERS_H
+#define SPS_LLVM_REGISTERS_H
+
+#include "region.h"
+#include "llvm/CodeGen/MachineScheduler.h"
+
+namespace splitsched {
+
+class Registers {
+public:
+  struct Class {
+    const char *name;
+    unsigned set;
+    llvm::SmallVector<unsigned, 16> steps; // each costs occupancy to exceed; the last, spills
+    unsigned need = 0;                     // the most that some region cannot do without
+    std::vector<int> live_in;              // by region
+
+    unsigned limit() const;
+  };
+
+  struct Room {
+    sps_class register_class;
+    unsigned size;
+  };
+
+  // The regions are in the order of their slots.
+  Registers(const llvm::MachineSchedContext &context, llvm::ArrayRef<Region> all_regions);
+
+  Room room_of(llvm::Register reg, llvm::LaneBitmask lanes);
+
+  llvm::SmallVector<Class, 4> classes;
+
+private:
+  sps_class class_of(const llvm::TargetRegisterClass &registers);
+  sps_class class_of_set(unsigned set);
+  void count_live_ins(const llvm::LiveRange &range, llvm::Register reg, llvm::LaneBitmask lanes);
+
+  const llvm::MachineSchedContext &pass;
+  const llvm::TargetRegisterInfo &info;
+  llvm::ArrayRef<Region> regions;
+  llvm::SmallDenseMap<unsigned, Room, 16> whole_rooms; // by LLVM's register class
+};
+
+} // namespace splitsched
+
+#endif
