@@ -38,6 +38,15 @@ static void check_one_wait_each(Pairing *pairing, sps_node wait) {
   }
 }
 
+// As written, such a wait would have been that signal's own; only another order can do this.
+static void report_overtaken(const sps_program *program, const Effect *effect, sps_node wait) {
+  attach_nodes(report_error(program->context, &NESTED_SIGNAL, node_place(program, effect->last),
+                            "%s signals %s before %s has closed it",
+                            node_title(program, effect->last), slot_title(program, effect->slot),
+                            node_title(program, wait)),
+               program, effect->last, SPS_NONE);
+}
+
 // `depth` counts the signals in flight, so that one nest is one fault and not two.
 static void check_step(Pairing *pairing, Effect *effect, int32_t *depth, sps_node node) {
   const sps_program *program = pairing->program;
@@ -47,6 +56,9 @@ static void check_step(Pairing *pairing, Effect *effect, int32_t *depth, sps_nod
     }
     ++*depth;
   } else if (*depth > 0) {
+    if (barrier_of(program, node)->partner == SPS_NONE && count_fault(pairing)) {
+      report_overtaken(program, effect, node);
+    }
     if (--*depth > 0) {
       return;
     }
