@@ -1,0 +1,100 @@
+// What the warps of one cluster do to barriers. Both readers make such a log, and `judge_cluster`
+// lowers it into parties and checks every interleaving.
+#ifndef SPS_TARGETS_NVIDIA_BARRIERS_EVENTS_H
+#define SPS_TARGETS_NVIDIA_BARRIERS_EVENTS_H
+
+#include "support/report.h"
+#include "support/table.h"
+
+#define ALL_LANES UINT32_MAX
+
+enum {
+  MAX_RANKS = 32,
+  NAMED_BARRIERS = 16,
+  MBARRIER_LIMIT = (1 << 20) - 1,
+  MAX_CLUSTER_EVENTS = 1 << 23
+};
+
+// Runs with `bit` as the number of each bit set in `mask`, lowest first.
+#define FOR_EACH_BIT(bit, mask)                                                                    \
+  for (uint32_t bit##s_left = (mask), (bit) = 0;                                                   \
+       bit##s_left != 0 && ((bit) = (uint32_t)__builtin_ctz(bit##s_left), true);                   \
+       bit##s_left &= bit##s_left - 1)
+
+// As in hardware, an address in shared memory has its thread block's rank in the top byte.
+static inline uint32_t address_rank(uint32_t address) { return address >> 24; }
+static inline uint32_t address_offset(uint32_t address) { return address & 0xffffff; }
+static inline uint32_t shared_address(uint32_t rank, uint32_t address) {
+  return rank << 24 | address_offset(address);
+}
+
+typedef enum EventKind {
+  // On the mbarrier at address `object`.
+  EVENT_INIT, // with the count `value`
+  EVENT_INVAL,
+  EVENT_ARRIVE,      // each lane announces `bytes` (negative: delivers), and arrives `value` times
+  EVENT_WAIT_PARITY, // `value`
+  EVENT_WAIT_TOKEN,  // for the phase of the warp's event number `value`
+
+  // On named barrier `object`, for `value` threads; 0 is all that have not exited.
+  EVENT_BAR_SYNC,
+  EVENT_BAR_ARRIVE,
+
+  EVENT_CLUSTER_ARRIVE,
+  EVENT_CLUSTER_WAIT,
+  EVENT_JOIN,        // the lanes wait for each other, and for the exit of the others in `object`
+  EVENT_GMMA_COMMIT, // `value` is 0 if the group is empty
+  EVENT_GMMA_WAIT    // for all but `value` groups
+} EventKind;
+
+enum { EVENT_LATER = 1, EVENT_DROP = 2, EVENT_HAS_TOKEN = 4 };
+
+typedef struct WarpEvent {
+  uint16_t kind;
+  uint16_t flags;
+  uint32_t lanes;
+  uint32_t object;
+  int32_t value;
+  int32_t bytes;
+  int32_t site; // the instruction, as the reader numbers them
+  uint32_t line;
+} WarpEvent;
+
+typedef struct WarpLog {
+  VEC(WarpEvent) events;
+  uint32_t rank;
+  uint32_t number; // in its thread block
+  uint32_t lanes;  // that exist
+  bool stopped;    // what it does after these events is not known
+} WarpLog;
+
+// The warps of a thread block are neighbours, in order.
+typedef struct ClusterLog {
+  WarpLog *warps;
+  int32_t warp_count;
+  const char *cta_names[MAX_RANKS]; // such as " of rank 1"; NULL for a rank that does not exist
+  const char *file;
+  bool lockstep;     // the lanes of a warp never drift apart
+  bool checks_exits; // a thread block must outlast what its peers do to its mbarriers
+
+  void *user;
+  int32_t site_count;
+  const char *(*describe_site)(void *user, Arena *arena, int32_t site);
+  const char *(*describe_mbarrier)(void *user, Arena *arena, uint32_t address);
+} ClusterLog;
+
+// Remembers the clusters that were safe, since most clusters of a kernel do the same.
+typedef struct Judge {
+  sps_context *context;
+  Table safe;
+  int32_t safe_count;
+  int64_t clusters;
+  int64_t events;
+} Judge;
+
+sps_status judge_cluster(Judge *judge, const ClusterLog *log);
+
+// For judge_cluster: the faults that show in one warp's events alone.
+sps_status check_operands(sps_context *context, const ClusterLog *log);
+
+#endif

@@ -1,0 +1,27 @@
+// Tells a trace that was cut between two lines, where the grammar shows nothing, from a whole one.
+#ifndef SPS_TARGETS_NVIDIA_TRACE_ENDING_H
+#define SPS_TARGETS_NVIDIA_TRACE_ENDING_H
+
+#include "targets/language.h"
+#include "targets/nvidia/trace/reader.h"
+#include "targets/nvidia/trace/store.h"
+
+typedef struct Ending {
+  uint64_t cta_count;
+  uint64_t exited;
+  uint64_t running;
+  StoredWarp first_running;
+} Ending;
+
+// The warps of a thread block come together, with their number in the key's low bits.
+static inline uint32_t warp_number(const StoredWarp *warp) {
+  return (uint32_t)warp->key & ((1U << WARP_BITS) - 1);
+}
+
+void ending_add(Ending *ending, const StoredWarp *warp);
+bool ending_is_cut(const Ending *ending, const Job *job, const Reader *reader);
+
+// Rejects a trace that is cut, and warns of one that may be.
+void ending_judge(const Ending *ending, const Job *job, const Reader *reader);
+
+#endif
