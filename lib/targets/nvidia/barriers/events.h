@@ -60,6 +60,10 @@ typedef struct WarpEvent {
   uint32_t line;
 } WarpEvent;
 
+static inline bool is_named(const WarpEvent *event) {
+  return event->kind == EVENT_BAR_SYNC || event->kind == EVENT_BAR_ARRIVE;
+}
+
 typedef struct WarpLog {
   VEC(WarpEvent) events;
   uint32_t rank;

@@ -114,10 +114,6 @@ static const char *name_lanes(const Lowering *lowering, const WarpLog *warp, uin
                       lowering->log->cta_names[warp->rank]);
 }
 
-static bool is_named(const WarpEvent *event) {
-  return event->kind == EVENT_BAR_SYNC || event->kind == EVENT_BAR_ARRIVE;
-}
-
 static void count_uses(Group *group, const WarpLog *warp) {
   for (int32_t i = 0; i < warp->events.count; i++) {
     const WarpEvent *event = &warp->events.items[i];
@@ -291,6 +287,9 @@ static void lower_mbarrier(Lowering *lowering, const Group *group, const WarpEve
   sps_event_info info = step(lowering, ACTIONS[event->kind], object, event->value);
   note_exposure(lowering, event, object);
   if (event->kind == EVENT_ARRIVE) {
+    if (event->value == 0 && event->bytes == 0) {
+      return;
+    }
     int lanes = __builtin_popcount(event->lanes & group->lanes);
     info.value *= lanes;
     info.bytes = event->bytes * lanes;

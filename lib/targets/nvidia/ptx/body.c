@@ -1,0 +1,299 @@
+// Instructions and their operands.
+#include "targets/nvidia/ptx/parser.h"
+
+#include "support/random.h"
+
+// The hardware keeps the first kilobyte of shared memory for itself.
+enum {
+  SHARED_START = 0x400,
+  MAX_SHARED_BYTES = 1 << 23,
+  MAX_INSTRUCTIONS = 1 << 22,
+  MAX_OPERANDS = 1 << 12
+};
+
+static _Noreturn void reject_name(const Parser *parser, Span name, const char *why) {
+  reject(parser->lexer.context, &BAD_PTX, source_place(parser->lexer.source, name.start),
+         "'%.*s' %s", SPAN_ARGS(name), why);
+}
+
+static bool find_special(Span name, Operand *operand) {
+  static const char *const NAMES[] = {
+      "%tid",         "%ntid",          "%ctaid",          "%nctaid",          "%clusterid",
+      "%nclusterid",  "%cluster_ctaid", "%cluster_nctaid", "%cluster_ctarank", "%cluster_nctarank",
+      "%laneid",      "%warpid",        "%lanemask_eq",    "%lanemask_lt",     "%lanemask_le",
+      "%lanemask_gt", "%lanemask_ge"};
+  Span stem = span_cut(&name, '.');
+  bool has_axis = name.length == 1 && name.start[0] >= 'x' && name.start[0] <= 'z';
+  for (size_t i = 0; i < COUNT_OF(NAMES); i++) {
+    if (span_is(stem, NAMES[i]) && has_axis == (i < SPECIAL_CLUSTER_RANK)) {
+      *operand = (Operand){OPERAND_SPECIAL, false, (int32_t)i, has_axis ? name.start[0] - 'x' : 0};
+      return true;
+    }
+  }
+  return false;
+}
+
+// Of the special registers that are not evaluated, these alone end in a digit.
+static bool is_mistaken_register(Span name) {
+  return span_starts(name, "%") && is_digit(span_end(name)[-1]) && !span_starts(name, "%clock") &&
+         !span_starts(name, "%pm") && !span_starts(name, "%envreg") &&
+         !span_starts(name, "%reserved");
+}
+
+static Operand resolve(Parser *parser, Span name) {
+  uint32_t offset = 0;
+  const Symbol *symbol = find_symbol(parser, parser->scope, name, &offset);
+  Operand operand = {.kind = span_is(name, "_") ? OPERAND_SINK : OPERAND_UNKNOWN};
+  if (!symbol) {
+    if (span_is(name, "WARP_SZ")) {
+      return (Operand){OPERAND_NUMBER, .value = 32};
+    }
+    if (!find_special(name, &operand) && is_mistaken_register(name)) {
+      reject_name(parser, name, "is not declared");
+    }
+    return operand;
+  }
+  int32_t number = (int32_t)(symbol - parser->symbols.items);
+  switch (symbol->kind) {
+  case SYMBOL_REGISTERS:
+    return (Operand){OPERAND_REGISTER, .index = (int32_t)(symbol->value + offset)};
+  case SYMBOL_SHARED:
+    return (Operand){OPERAND_SHARED, .index = number};
+  case SYMBOL_PARAM:
+    return (Operand){OPERAND_NUMBER, .value = (int64_t)(PARAM_WINDOW + symbol->value)};
+  default:
+    return (Operand){OPERAND_UNKNOWN, .value = (int64_t)mix_bits((uint64_t)number + 1)};
+  }
+}
+
+Operand parse_guard(Parser *parser) {
+  if (!take_mark(&parser->lexer, '@')) {
+    return (Operand){.kind = OPERAND_SINK};
+  }
+  bool negated = take_mark(&parser->lexer, '!');
+  Span name = expect_token(&parser->lexer, TOKEN_NAME, "a predicate").text;
+  Operand guard = resolve(parser, name);
+  if (guard.kind != OPERAND_REGISTER) {
+    reject_name(parser, name, "is not a declared predicate");
+  }
+  guard.negated = negated;
+  return guard;
+}
+
+static bool at_operand_end(const Lexer *lexer) {
+  return lexer->token.kind == TOKEN_MARK && strchr(",;]})|", lexer->token.text.start[0]);
+}
+
+static bool take_constant(Lexer *lexer, uint64_t *value) {
+  bool negative = false;
+  while (at_mark(lexer, '-') || at_mark(lexer, '+')) {
+    negative ^= take_token(lexer).text.start[0] == '-';
+  }
+  uint64_t bits = 0;
+  if (lexer->token.kind != TOKEN_NUMBER || !number_bits(take_token(lexer).text, &bits)) {
+    return false;
+  }
+  *value += negative ? -bits : bits;
+  return true;
+}
+
+// A constant expression beyond sums has an unknown value.
+static void skip_expression(Lexer *lexer) {
+  bool after_word = false;
+  for (int depth = 0; depth > 0 || !at_operand_end(lexer); take_token(lexer)) {
+    bool is_word = lexer->token.kind != TOKEN_MARK;
+    if (lexer->token.kind == TOKEN_END || at_mark(lexer, ';') || at_mark(lexer, '@') ||
+        (is_word && after_word)) {
+      reject_token(lexer, "',' or ';'");
+    }
+    after_word = is_word;
+    depth += at_mark(lexer, '(') - at_mark(lexer, ')');
+  }
+}
+
+static Operand parse_operand(Parser *parser) {
+  Lexer *lexer = &parser->lexer;
+  bool negated = take_mark(lexer, '!');
+  if (at_operand_end(lexer)) {
+    reject_token(lexer, "an operand");
+  }
+  bool named = lexer->token.kind == TOKEN_NAME;
+  Operand operand =
+      named ? resolve(parser, take_token(lexer).text) : (Operand){.kind = OPERAND_NUMBER};
+  uint64_t sum = 0;
+  bool exact = named || take_constant(lexer, &sum);
+  while (exact && (at_mark(lexer, '+') || at_mark(lexer, '-'))) {
+    exact = take_constant(lexer, &sum);
+  }
+  if (exact && !at_operand_end(lexer) && lexer->token.kind != TOKEN_MARK) {
+    reject_token(lexer, "',' or ';'");
+  }
+  if (!exact || !at_operand_end(lexer) || (sum != 0 && operand.kind == OPERAND_SPECIAL)) {
+    skip_expression(lexer);
+    return (Operand){.kind = OPERAND_UNKNOWN};
+  }
+  operand.value = (int64_t)((uint64_t)operand.value + sum);
+  operand.negated = negated;
+  return operand;
+}
+
+static void add_operand(Parser *parser) {
+  if (parser->operands.count == MAX_OPERANDS) {
+    reject_token(&parser->lexer, "fewer operands");
+  }
+  Operand operand = parse_operand(parser);
+  VEC_PUSH(parser->arena, &parser->operands, operand);
+}
+
+static void parse_vector(Parser *parser, char open, char close) {
+  Lexer *lexer = &parser->lexer;
+  if (!take_mark(lexer, open)) {
+    add_operand(parser);
+    return;
+  }
+  if (at_mark(lexer, close)) {
+    VEC_PUSH(parser->arena, &parser->operands, (Operand){.kind = OPERAND_SINK});
+  } else {
+    do {
+      add_operand(parser);
+    } while (take_mark(lexer, ','));
+  }
+  expect_mark(lexer, close);
+}
+
+static void parse_argument(Parser *parser, Instruction *instruction, bool is_call) {
+  Lexer *lexer = &parser->lexer;
+  if (instruction->argument_count == MAX_ARGUMENTS) {
+    reject_token(lexer, "fewer operands");
+  }
+  bool bracketed = take_mark(lexer, '[');
+  do {
+    parse_vector(parser, is_call ? '(' : '{', is_call ? ')' : '}');
+  } while (take_mark(lexer, bracketed ? ',' : '|'));
+  if (bracketed) {
+    expect_mark(lexer, ']');
+    instruction->addresses |= (uint16_t)(1U << instruction->argument_count);
+    while (lexer->token.kind == TOKEN_DIRECTIVE) { // such as .unified
+      take_token(lexer);
+    }
+  }
+  instruction->starts[++instruction->argument_count] = (uint16_t)parser->operands.count;
+}
+
+// Returns the last argument that is a bare name: a label, a list of them, or a function.
+static Span parse_arguments(Parser *parser, Instruction *instruction, bool is_call) {
+  Lexer *lexer = &parser->lexer;
+  Span named = {0};
+  parser->operands.count = 0;
+  if (!at_mark(lexer, ';')) {
+    do {
+      named = lexer->token.kind == TOKEN_NAME ? lexer->token.text : named;
+      parse_argument(parser, instruction, is_call);
+    } while (take_mark(lexer, ','));
+  }
+  expect_mark(lexer, ';');
+  instruction->operands =
+      COPY_ARRAY(parser->arena, Operand, parser->operands.items, parser->operands.count);
+  return named;
+}
+
+static void link_instruction(Parser *parser, Instruction *instruction, Span named, bool is_call) {
+  uint32_t offset = 0;
+  if (is_call) {
+    const Symbol *callee = named.length ? find_symbol(parser, parser->scope, named, &offset) : NULL;
+    instruction->op = callee && callee->is_harmless ? OP_OPAQUE : OP_UNMODELLED;
+  } else if (instruction->op == OP_BRANCH || instruction->op == OP_SWITCH) {
+    if (named.length == 0 && instruction->argument_count > 0) {
+      reject_name(parser, instruction->name, "needs a label");
+    }
+    VEC_PUSH(parser->arena, &parser->jumps,
+             (Jump){named, parser->scope, parser->kernel.code.count});
+    parser->exits |= span_is(instruction->name, "exit");
+  }
+}
+
+void parse_instruction(Parser *parser, Operand guard, Token name) {
+  if (parser->kernel.code.count == MAX_INSTRUCTIONS) {
+    reject(parser->lexer.context, &PAST_LIMIT, source_place(parser->lexer.source, name.text.start),
+           "more than %d instructions in one kernel", MAX_INSTRUCTIONS);
+  }
+  while (parser->lexer.token.kind == TOKEN_DIRECTIVE) { // a space before a modifier
+    name.text = span_between(name.text.start, span_end(take_token(&parser->lexer).text));
+  }
+  Instruction instruction = {
+      .name = name.text, .line = name.line, .origin = parser->origin, .guard = guard};
+  bool is_call = span_is(name.text, "call") || span_starts(name.text, "call.");
+  Span named = parse_arguments(parser, &instruction, is_call);
+  const char *fault = decode(&instruction);
+  if (fault) {
+    reject_name(parser, name.text, fault);
+  }
+  link_instruction(parser, &instruction, named, is_call);
+  VEC_PUSH(parser->arena, &parser->kernel.code, instruction);
+}
+
+static const Symbol *find_label(Parser *parser, const Jump *jump, SymbolKind kind) {
+  uint32_t offset = 0;
+  const Symbol *symbol = find_symbol(parser, jump->scope, jump->label, &offset);
+  if (!symbol || symbol->kind != kind) {
+    reject_name(parser, jump->label,
+                kind == SYMBOL_LABEL ? "is not a label in scope" : "is not a list of targets");
+  }
+  return symbol;
+}
+
+static void resolve_jumps(Parser *parser) {
+  int32_t *targets = NEW_ARRAY(parser->arena, int32_t, parser->jumps.count);
+  for (int32_t i = 0; i < parser->jumps.count; i++) {
+    const Jump *jump = &parser->jumps.items[i];
+    Instruction *from =
+        jump->instruction == SPS_NONE ? NULL : &parser->kernel.code.items[jump->instruction];
+    if (from && from->op == OP_SWITCH) {
+      const Symbol *list = find_label(parser, jump, SYMBOL_TARGETS);
+      from->targets = &targets[list->value];
+      from->target_count = (int32_t)list->size;
+      continue;
+    }
+    targets[i] = jump->label.length ? (int32_t)find_label(parser, jump, SYMBOL_LABEL)->value
+                                    : parser->kernel.code.count;
+    if (from) {
+      from->targets = &targets[i];
+      from->target_count = 1;
+    }
+  }
+  parser->jumps.count = 0;
+}
+
+// All dynamic variables start at the same place, after the static ones.
+static void place_shared(Parser *parser, Operand *operand, uint32_t *end) {
+  Symbol *symbol = &parser->symbols.items[operand->index];
+  if (symbol->placed_in != parser->body_number) {
+    symbol->placed_in = parser->body_number;
+    symbol->value = (*end + symbol->alignment - 1) / symbol->alignment * symbol->alignment;
+    *end = symbol->is_dynamic ? *end : symbol->value + symbol->size;
+    if (*end > MAX_SHARED_BYTES) {
+      reject_name(parser, symbol->name, "does not fit in shared memory");
+    }
+    VEC_PUSH(parser->arena, &parser->kernel.shared,
+             (Variable){symbol->name, symbol->value, symbol->size});
+  }
+  operand->value = (int64_t)((uint64_t)operand->value + symbol->value);
+}
+
+void finish_body(Parser *parser) {
+  resolve_jumps(parser);
+  parser->body_number++;
+  uint32_t end = SHARED_START;
+  for (int dynamic = 0; dynamic < 2; dynamic++) {
+    for (int32_t i = 0; i < parser->kernel.code.count; i++) {
+      const Instruction *instruction = &parser->kernel.code.items[i];
+      for (int k = 0; k < instruction->starts[instruction->argument_count]; k++) {
+        Operand *operand = &instruction->operands[k];
+        if (operand->kind == OPERAND_SHARED &&
+            parser->symbols.items[operand->index].is_dynamic == dynamic) {
+          place_shared(parser, operand, &end);
+        }
+      }
+    }
+  }
+}
