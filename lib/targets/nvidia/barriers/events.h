@@ -99,6 +99,6 @@ typedef struct Judge {
 sps_status judge_cluster(Judge *judge, const ClusterLog *log);
 
 // For judge_cluster: the faults that show in one warp's events alone.
-sps_status check_operands(sps_context *context, const ClusterLog *log);
+sps_status check_barrier_operands(sps_context *context, const ClusterLog *log);
 
 #endif

@@ -513,7 +513,7 @@ static sps_status check_exits(Lowering *lowering) {
 static sps_status lower_and_check(void *argument) {
   Lowering *lowering = argument;
   const ClusterLog *log = lowering->log;
-  must(lowering->context, check_operands(lowering->context, log));
+  must(lowering->context, check_barrier_operands(lowering->context, log));
   must(lowering->context, sps_set_file(lowering->program, log->file));
   sps_event_init(&lowering->at);
   lowering->labels = NONE_ARRAY(lowering->arena, sps_label, log->site_count + 1);

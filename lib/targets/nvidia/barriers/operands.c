@@ -79,7 +79,7 @@ static Fault fault_of(Arena *arena, const ClusterLog *log, const WarpLog *warp,
                  event->kind <= EVENT_CLUSTER_WAIT ? cluster_fault(event, arrived) : NULL};
 }
 
-sps_status check_operands(sps_context *context, const ClusterLog *log) {
+sps_status check_barrier_operands(sps_context *context, const ClusterLog *log) {
   Arena *arena = &context->scratch;
   for (const WarpLog *warp = log->warps; warp < log->warps + log->warp_count; warp++) {
     uint32_t arrived = 0;

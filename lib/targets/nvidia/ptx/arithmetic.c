@@ -207,7 +207,7 @@ static bool compute(const Sum *sum, const uint64_t in[MAX_SOURCES], uint64_t *bi
   if ((op == OP_DIV || op == OP_REM) && extend(in[1], result) == 0) {
     return false;
   }
-  result.bits *= sum->instruction->mode == MODE_WIDE ? 2 : 1;
+  result.bits = (uint8_t)(result.bits << (sum->instruction->mode == MODE_WIDE));
   *bits = extend(compute_bits(sum, in), result);
   return true;
 }
@@ -302,8 +302,8 @@ static State compute_lane(const Sum *sum, const Lane *lane, uint64_t *bits, int 
   return beyond_polls ? UNKNOWN : compute_both_outcomes(sum, lane, bits);
 }
 
-void evaluate(const Instruction *instruction, int32_t pc, int index,
-              const Value *const sources[MAX_SOURCES], uint32_t lanes, Value *result) {
+void evaluate_lanes(const Instruction *instruction, int32_t pc, int index,
+                    const Value *const sources[MAX_SOURCES], uint32_t lanes, Value *result) {
   Sum sum = {instruction, index, 0, instruction->types[0]};
   bool uniform = true;
   for (; sum.source_count < MAX_SOURCES && sources[sum.source_count]; sum.source_count++) {

@@ -169,9 +169,9 @@ static void log_arrival(const Step *step, WarpEvent event) {
   event.flags = (uint16_t)(((instruction->flags & FLAG_DROP) ? EVENT_DROP : 0) |
                            (has_token ? EVENT_HAS_TOKEN : 0));
   Value token;
-  write_result(step, 0,
-               set_unknown(&token, token_name(step->warp, log_event(step, event)),
-                           (Cause){CAUSE_TOKEN, step->pc, 0}));
+  write_ptx_result(step, 0,
+                   set_unknown(&token, token_name(step->warp, log_event(step, event)),
+                               (Cause){CAUSE_TOKEN, step->pc, 0}));
 }
 
 // Without .noinc the hardware holds the phase open with one byte, which the copies then deliver.
@@ -264,7 +264,7 @@ static void run_poll(const Step *step) {
   Value outcome;
   set_unknown(&outcome, polled_bits(step->pc, 0, 1), (Cause){CAUSE_POLL, step->pc, 0});
   outcome.polled = ALL_LANES;
-  write_result(step, 0, &outcome);
+  write_ptx_result(step, 0, &outcome);
 }
 
 void log_poll_as_wait(const Step *step) {

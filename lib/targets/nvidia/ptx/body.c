@@ -42,7 +42,7 @@ static bool is_mistaken_register(Span name) {
 
 static Operand resolve(Parser *parser, Span name) {
   uint32_t offset = 0;
-  const Symbol *symbol = find_symbol(parser, parser->scope, name, &offset);
+  const Symbol *symbol = find_ptx_symbol(parser, parser->scope, name, &offset);
   Operand operand = {.kind = span_is(name, "_") ? OPERAND_SINK : OPERAND_UNKNOWN};
   if (!symbol) {
     if (span_is(name, "WARP_SZ")) {
@@ -71,7 +71,7 @@ Operand parse_guard(Parser *parser) {
     return (Operand){.kind = OPERAND_SINK};
   }
   bool negated = take_mark(&parser->lexer, '!');
-  Span name = expect_token(&parser->lexer, TOKEN_NAME, "a predicate").text;
+  Span name = expect_ptx_token(&parser->lexer, TOKEN_NAME, "a predicate").text;
   Operand guard = resolve(parser, name);
   if (guard.kind != OPERAND_REGISTER) {
     reject_name(parser, name, "is not a declared predicate");
@@ -87,10 +87,10 @@ static bool at_operand_end(const Lexer *lexer) {
 static bool take_constant(Lexer *lexer, uint64_t *value) {
   bool negative = false;
   while (at_mark(lexer, '-') || at_mark(lexer, '+')) {
-    negative ^= take_token(lexer).text.start[0] == '-';
+    negative ^= take_ptx_token(lexer).text.start[0] == '-';
   }
   uint64_t bits = 0;
-  if (lexer->token.kind != TOKEN_NUMBER || !number_bits(take_token(lexer).text, &bits)) {
+  if (lexer->token.kind != TOKEN_NUMBER || !number_bits(take_ptx_token(lexer).text, &bits)) {
     return false;
   }
   *value += negative ? -bits : bits;
@@ -100,11 +100,11 @@ static bool take_constant(Lexer *lexer, uint64_t *value) {
 // A constant expression beyond sums has an unknown value.
 static void skip_expression(Lexer *lexer) {
   bool after_word = false;
-  for (int depth = 0; depth > 0 || !at_operand_end(lexer); take_token(lexer)) {
+  for (int depth = 0; depth > 0 || !at_operand_end(lexer); take_ptx_token(lexer)) {
     bool is_word = lexer->token.kind != TOKEN_MARK;
     if (lexer->token.kind == TOKEN_END || at_mark(lexer, ';') || at_mark(lexer, '@') ||
         (is_word && after_word)) {
-      reject_token(lexer, "',' or ';'");
+      reject_ptx_token(lexer, "',' or ';'");
     }
     after_word = is_word;
     depth += at_mark(lexer, '(') - at_mark(lexer, ')');
@@ -115,18 +115,18 @@ static Operand parse_operand(Parser *parser) {
   Lexer *lexer = &parser->lexer;
   bool negated = take_mark(lexer, '!');
   if (at_operand_end(lexer)) {
-    reject_token(lexer, "an operand");
+    reject_ptx_token(lexer, "an operand");
   }
   bool named = lexer->token.kind == TOKEN_NAME;
   Operand operand =
-      named ? resolve(parser, take_token(lexer).text) : (Operand){.kind = OPERAND_NUMBER};
+      named ? resolve(parser, take_ptx_token(lexer).text) : (Operand){.kind = OPERAND_NUMBER};
   uint64_t sum = 0;
   bool exact = named || take_constant(lexer, &sum);
   while (exact && (at_mark(lexer, '+') || at_mark(lexer, '-'))) {
     exact = take_constant(lexer, &sum);
   }
   if (exact && !at_operand_end(lexer) && lexer->token.kind != TOKEN_MARK) {
-    reject_token(lexer, "',' or ';'");
+    reject_ptx_token(lexer, "',' or ';'");
   }
   if (!exact || !at_operand_end(lexer) || (sum != 0 && operand.kind == OPERAND_SPECIAL)) {
     skip_expression(lexer);
@@ -139,7 +139,7 @@ static Operand parse_operand(Parser *parser) {
 
 static void add_operand(Parser *parser) {
   if (parser->operands.count == MAX_OPERANDS) {
-    reject_token(&parser->lexer, "fewer operands");
+    reject_ptx_token(&parser->lexer, "fewer operands");
   }
   Operand operand = parse_operand(parser);
   VEC_PUSH(parser->arena, &parser->operands, operand);
@@ -158,23 +158,23 @@ static void parse_vector(Parser *parser, char open, char close) {
       add_operand(parser);
     } while (take_mark(lexer, ','));
   }
-  expect_mark(lexer, close);
+  expect_ptx_mark(lexer, close);
 }
 
 static void parse_argument(Parser *parser, Instruction *instruction, bool is_call) {
   Lexer *lexer = &parser->lexer;
   if (instruction->argument_count == MAX_ARGUMENTS) {
-    reject_token(lexer, "fewer operands");
+    reject_ptx_token(lexer, "fewer operands");
   }
   bool bracketed = take_mark(lexer, '[');
   do {
     parse_vector(parser, is_call ? '(' : '{', is_call ? ')' : '}');
   } while (take_mark(lexer, bracketed ? ',' : '|'));
   if (bracketed) {
-    expect_mark(lexer, ']');
+    expect_ptx_mark(lexer, ']');
     instruction->addresses |= (uint16_t)(1U << instruction->argument_count);
     while (lexer->token.kind == TOKEN_DIRECTIVE) { // such as .unified
-      take_token(lexer);
+      take_ptx_token(lexer);
     }
   }
   instruction->starts[++instruction->argument_count] = (uint16_t)parser->operands.count;
@@ -191,7 +191,7 @@ static Span parse_arguments(Parser *parser, Instruction *instruction, bool is_ca
       parse_argument(parser, instruction, is_call);
     } while (take_mark(lexer, ','));
   }
-  expect_mark(lexer, ';');
+  expect_ptx_mark(lexer, ';');
   instruction->operands =
       COPY_ARRAY(parser->arena, Operand, parser->operands.items, parser->operands.count);
   return named;
@@ -200,7 +200,8 @@ static Span parse_arguments(Parser *parser, Instruction *instruction, bool is_ca
 static void link_instruction(Parser *parser, Instruction *instruction, Span named, bool is_call) {
   uint32_t offset = 0;
   if (is_call) {
-    const Symbol *callee = named.length ? find_symbol(parser, parser->scope, named, &offset) : NULL;
+    const Symbol *callee =
+        named.length ? find_ptx_symbol(parser, parser->scope, named, &offset) : NULL;
     instruction->op = callee && callee->is_harmless ? OP_OPAQUE : OP_UNMODELLED;
   } else if (instruction->op == OP_BRANCH || instruction->op == OP_SWITCH) {
     if (named.length == 0 && instruction->argument_count > 0) {
@@ -212,19 +213,19 @@ static void link_instruction(Parser *parser, Instruction *instruction, Span name
   }
 }
 
-void parse_instruction(Parser *parser, Operand guard, Token name) {
+void parse_ptx_instruction(Parser *parser, Operand guard, Token name) {
   if (parser->kernel.code.count == MAX_INSTRUCTIONS) {
     reject(parser->lexer.context, &PAST_LIMIT, source_place(parser->lexer.source, name.text.start),
            "more than %d instructions in one kernel", MAX_INSTRUCTIONS);
   }
   while (parser->lexer.token.kind == TOKEN_DIRECTIVE) { // a space before a modifier
-    name.text = span_between(name.text.start, span_end(take_token(&parser->lexer).text));
+    name.text = span_between(name.text.start, span_end(take_ptx_token(&parser->lexer).text));
   }
   Instruction instruction = {
       .name = name.text, .line = name.line, .origin = parser->origin, .guard = guard};
   bool is_call = span_is(name.text, "call") || span_starts(name.text, "call.");
   Span named = parse_arguments(parser, &instruction, is_call);
-  const char *fault = decode(&instruction);
+  const char *fault = decode_ptx(&instruction);
   if (fault) {
     reject_name(parser, name.text, fault);
   }
@@ -234,7 +235,7 @@ void parse_instruction(Parser *parser, Operand guard, Token name) {
 
 static const Symbol *find_label(Parser *parser, const Jump *jump, SymbolKind kind) {
   uint32_t offset = 0;
-  const Symbol *symbol = find_symbol(parser, jump->scope, jump->label, &offset);
+  const Symbol *symbol = find_ptx_symbol(parser, jump->scope, jump->label, &offset);
   if (!symbol || symbol->kind != kind) {
     reject_name(parser, jump->label,
                 kind == SYMBOL_LABEL ? "is not a label in scope" : "is not a list of targets");

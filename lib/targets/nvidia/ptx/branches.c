@@ -141,7 +141,7 @@ static int32_t deciding_poll(const Step *step, bool *failure_jumps) {
   if (step->instruction->op != OP_BRANCH) {
     return SPS_NONE;
   }
-  const Value *guard = read_operand(step, &step->instruction->guard, &room);
+  const Value *guard = read_ptx_operand(step, &step->instruction->guard, &room);
   uint64_t bits = lane_bits(guard, first_lane(step->lanes));
   FOR_EACH_BIT(lane, guard->uniform ? 1U << first_lane(step->lanes) : step->lanes) {
     if (!(guard->polled >> lane & 1) || lane_bits(guard, lane) != bits) {
@@ -240,7 +240,7 @@ static int32_t step_in_retry(Retry *retry) {
     return branch_in_retry(retry);
   }
   if (step->machine->slice->holds[step->pc] && !joins_lanes(op)) {
-    execute(step);
+    execute_step(step);
   } else {
     forget_results(step, retry->cause);
   }
@@ -251,7 +251,7 @@ static int32_t step_in_retry(Retry *retry) {
     }
     Value success;
     log_poll_as_wait(step);
-    write_result(step, 0, set_known(&success, 1));
+    write_ptx_result(step, 0, set_known(&success, 1));
     retry->spins = false;
   }
   return step->pc + 1;

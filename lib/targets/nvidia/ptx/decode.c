@@ -310,7 +310,7 @@ static bool has_right_addresses(const Instruction *instruction) {
   }
 }
 
-const char *decode(Instruction *instruction) {
+const char *decode_ptx(Instruction *instruction) {
   const Opcode *opcode = find_opcode(instruction->name);
   if (opcode) {
     instruction->op = opcode->op;

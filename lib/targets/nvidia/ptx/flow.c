@@ -93,7 +93,7 @@ static bool forks(const Flow *flow, int32_t node) {
   return flow->successors.starts[node + 1] - flow->successors.starts[node] > 1;
 }
 
-Flow analyse_flow(Arena *arena, const Kernel *kernel) {
+Flow analyse_ptx_flow(Arena *arena, const Kernel *kernel) {
   int32_t end = kernel->code.count;
   Links edges = find_edges(arena, kernel);
   Flow flow = {kernel,

@@ -29,7 +29,7 @@ typedef struct Slice {
   int32_t slot_count;
 } Slice;
 
-Flow analyse_flow(Arena *arena, const Kernel *kernel);
+Flow analyse_ptx_flow(Arena *arena, const Kernel *kernel);
 Slice slice_kernel(Arena *arena, const Flow *flow, bool follows_memory);
 
 #endif

@@ -64,8 +64,8 @@ static void shuffle(const Step *step) {
     set_lane(&moved, lane, takes_part ? lane_bits(data, source) : 0,
              takes_part && (data->known >> source & 1));
   }
-  write_result(step, 0, &moved);
-  write_result(step, 1, &in_range);
+  write_ptx_result(step, 0, &moved);
+  write_ptx_result(step, 1, &in_range);
 }
 
 static void vote(const Step *step) {
@@ -81,7 +81,7 @@ static void vote(const Step *step) {
   bool holds = mode == MODE_ANY ? ballot != 0
                                 : ballot == step->lanes || (mode == MODE_UNIFORM && ballot == 0);
   Value result;
-  write_result(step, 0, set_known(&result, mode == MODE_BALLOT ? ballot : holds));
+  write_ptx_result(step, 0, set_known(&result, mode == MODE_BALLOT ? ballot : holds));
 }
 
 // The ISA promises only that a mask always elects the same lane; this takes the lowest.
@@ -93,9 +93,9 @@ static void elect(const Step *step) {
     set_lane(&elected, lane, lane == first_lane(step->lanes), true);
   }
   if (step->instruction->result_count > 1) {
-    write_result(step, 0, set_known(&leader, first_lane(step->lanes)));
+    write_ptx_result(step, 0, set_known(&leader, first_lane(step->lanes)));
   }
-  write_result(step, step->instruction->result_count > 1, &elected);
+  write_ptx_result(step, step->instruction->result_count > 1, &elected);
 }
 
 static void run_members(const Step *step, uint32_t mask) {

@@ -77,7 +77,7 @@ static sps_status judge_run(Check *check) {
                     .checks_exits = !find_setting(check->job, "allow-peer-exit"),
                     .user = &check->subject,
                     .site_count = check->flow.end,
-                    .describe_site = describe_instruction,
+                    .describe_site = describe_ptx_site,
                     .describe_mbarrier = describe_shared_mbarrier};
   for (int32_t rank = 0; rank < machine->rank_count; rank++) {
     log.cta_names[rank] = name_cta(check, rank);
@@ -139,7 +139,7 @@ static sps_status check_kernel(Check *check) {
   if (launch->block[0] == 0 || (kernel->needs_cluster && launch->cluster[0] == 0)) {
     return report_missing_shape(&check->subject, launch->block[0] != 0);
   }
-  check->flow = analyse_flow(arena, kernel);
+  check->flow = analyse_ptx_flow(arena, kernel);
   check->slice = slice_kernel(arena, &check->flow, false);
   memset(check->watch, 0, sizeof *check->watch);
   check->steps_left = launch->steps;
@@ -176,7 +176,7 @@ static Choice choose_kernels(Job *job, const Module *module) {
   for (int32_t i = 0; i < module->kernels.count; i++) {
     const Kernel *kernel = &module->kernels.items[i];
     if (is_chosen(module, kernel, wanted)) {
-      VEC_PUSH(job->arena, &choice, (Chosen){kernel, read_launch(job, kernel, used)});
+      VEC_PUSH(job->arena, &choice, (Chosen){kernel, read_ptx_launch(job, kernel, used)});
     }
   }
   sps_place file = {module->path, 0, 0};
@@ -197,7 +197,7 @@ static Choice choose_kernels(Job *job, const Module *module) {
 }
 
 static sps_status check_ptx(Job *job) {
-  Module module = parse_module(job->arena, &job->input);
+  Module module = parse_ptx(job->arena, &job->input);
   Choice choice = choose_kernels(job, &module);
   Check check = {job,
                  {.context = job->context, .module = &module},

@@ -15,7 +15,7 @@ const Option PTX_OPTIONS[] = {
      "the bytes of one tensor copy: through map P, on line L, or of all others"},
     {"value", "L=N[,N...]", "what line L yields each time a thread runs it; the last repeats"},
     {"thread-value", "L=N[,N...]", "what line L yields in threads 0, 1, ...; the last repeats"},
-    {"steps", "N", "the most instructions to evaluate, counted by warp (default 200000000)"},
+    {"steps", "N", "the most instructions to evaluate_lanes, counted by warp (default 200000000)"},
     {"allow-peer-exit", NULL, "accept a block that may exit while a peer still arrives on it"},
     {NULL, NULL, NULL}};
 
@@ -182,7 +182,7 @@ static bool read_setting(Reading *reading) {
   return true;
 }
 
-Launch read_launch(const Job *job, const Kernel *kernel, bool *used) {
+Launch read_ptx_launch(const Job *job, const Kernel *kernel, bool *used) {
   Reading reading = {job, kernel, .launch = {.steps = DEFAULT_STEPS}};
   Launch *launch = &reading.launch;
   sps_place place = {job->input.path, kernel->line, 0};

@@ -35,7 +35,7 @@ typedef struct Launch {
 extern const Option PTX_OPTIONS[];
 
 // Sets `used[i]` if the job's setting i applies to this kernel.
-Launch read_launch(const Job *job, const Kernel *kernel, bool *used);
+Launch read_ptx_launch(const Job *job, const Kernel *kernel, bool *used);
 
 static inline uint64_t volume(const uint32_t shape[3]) {
   return (uint64_t)shape[0] * shape[1] * shape[2];

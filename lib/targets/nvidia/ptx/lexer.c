@@ -84,7 +84,7 @@ static TokenKind skip_token(Lexer *lexer) {
   return TOKEN_MARK;
 }
 
-Token take_token(Lexer *lexer) {
+Token take_ptx_token(Lexer *lexer) {
   Token taken = lexer->token;
   skip_space(lexer);
   const char *start = lexer->at;
@@ -93,15 +93,15 @@ Token take_token(Lexer *lexer) {
   return taken;
 }
 
-Lexer lexer_begin(sps_context *context, const Source *source) {
+Lexer ptx_lexer_begin(sps_context *context, const Source *source) {
   Lines lines = lines_begin(source);
   Lexer lexer = {context,         source,   lines.rest.start, span_end(lines.rest),
                  lines.separator, .line = 1};
-  take_token(&lexer);
+  take_ptx_token(&lexer);
   return lexer;
 }
 
-_Noreturn void reject_token(const Lexer *lexer, const char *expected) {
+_Noreturn void reject_ptx_token(const Lexer *lexer, const char *expected) {
   sps_place place = source_place(lexer->source, lexer->token.text.start);
   if (lexer->token.kind == TOKEN_END) {
     reject(lexer->context, &BAD_PTX, place, "the file ends; expected %s", expected);
@@ -110,27 +110,27 @@ _Noreturn void reject_token(const Lexer *lexer, const char *expected) {
          SPAN_ARGS(lexer->token.text));
 }
 
-void expect_mark(Lexer *lexer, char mark) {
+void expect_ptx_mark(Lexer *lexer, char mark) {
   if (!take_mark(lexer, mark)) {
-    reject_token(lexer, (char[]){'\'', mark, '\'', '\0'});
+    reject_ptx_token(lexer, (char[]){'\'', mark, '\'', '\0'});
   }
 }
 
-Token expect_token(Lexer *lexer, TokenKind kind, const char *expected) {
+Token expect_ptx_token(Lexer *lexer, TokenKind kind, const char *expected) {
   if (lexer->token.kind != kind) {
-    reject_token(lexer, expected);
+    reject_ptx_token(lexer, expected);
   }
-  return take_token(lexer);
+  return take_ptx_token(lexer);
 }
 
-uint32_t expect_number(Lexer *lexer, uint32_t least, uint32_t most) {
+uint32_t expect_ptx_number(Lexer *lexer, uint32_t least, uint32_t most) {
   uint64_t bits = 0;
   if (lexer->token.kind != TOKEN_NUMBER || !number_bits(lexer->token.text, &bits) || bits < least ||
       bits > most) {
-    reject_token(lexer,
-                 arena_format(&lexer->context->scratch, "a number from %u to %u", least, most));
+    reject_ptx_token(lexer,
+                     arena_format(&lexer->context->scratch, "a number from %u to %u", least, most));
   }
-  take_token(lexer);
+  take_ptx_token(lexer);
   return (uint32_t)bits;
 }
 

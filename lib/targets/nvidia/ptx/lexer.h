@@ -29,23 +29,23 @@ typedef struct Lexer {
   Token token;
 } Lexer;
 
-Lexer lexer_begin(sps_context *context, const Source *source);
+Lexer ptx_lexer_begin(sps_context *context, const Source *source);
 
 // Returns the current token, and moves to the next.
-Token take_token(Lexer *lexer);
+Token take_ptx_token(Lexer *lexer);
 
 static inline bool at_mark(const Lexer *lexer, char mark) {
   return lexer->token.kind == TOKEN_MARK && lexer->token.text.start[0] == mark;
 }
 
 static inline bool take_mark(Lexer *lexer, char mark) {
-  return at_mark(lexer, mark) && (take_token(lexer), true);
+  return at_mark(lexer, mark) && (take_ptx_token(lexer), true);
 }
 
-_Noreturn void reject_token(const Lexer *lexer, const char *expected);
-void expect_mark(Lexer *lexer, char mark);
-Token expect_token(Lexer *lexer, TokenKind kind, const char *expected);
-uint32_t expect_number(Lexer *lexer, uint32_t least, uint32_t most);
+_Noreturn void reject_ptx_token(const Lexer *lexer, const char *expected);
+void expect_ptx_mark(Lexer *lexer, char mark);
+Token expect_ptx_token(Lexer *lexer, TokenKind kind, const char *expected);
+uint32_t expect_ptx_number(Lexer *lexer, uint32_t least, uint32_t most);
 
 // An integer in any base, or the bits of a 0f or 0d literal. False for a decimal fraction.
 bool number_bits(Span text, uint64_t *bits);

@@ -128,14 +128,14 @@ void run_cluster(Machine *machine);
 void stop_warp(const Step *step, Doubt doubt);
 bool spend_steps(const Step *step, uint64_t steps);
 void add_strand(Warp *warp, Strand strand);
-void execute(const Step *step); // anything but a branch; heeds the guard
+void execute_step(const Step *step); // anything but a branch; heeds the guard
 
 // registers.c. What is read may be in `room`, and lasts until the next write.
-const Value *read_operand(const Step *step, const Operand *operand, Value *room);
+const Value *read_ptx_operand(const Step *step, const Operand *operand, Value *room);
 const Value *read_argument(const Step *step, int index, Value *room);
 const Value *require_known(const Step *step, const Value *value, const char *what); // or NULL
 void write_slot(const Step *step, int32_t slot, const Value *value);
-void write_result(const Step *step, int index, const Value *value);
+void write_ptx_result(const Step *step, int index, const Value *value);
 void forget_slot(const Step *step, int32_t slot, Cause cause);
 void forget_results(const Step *step, Cause cause);
 void run_arithmetic(const Step *step);

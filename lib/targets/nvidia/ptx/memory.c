@@ -146,7 +146,7 @@ static void store(const Step *step) {
     return;
   }
   for (int index = 0; index < argument_size(instruction, 1); index++) {
-    const Value *data = read_operand(step, argument(instruction, 1) + index, &rooms[1]);
+    const Value *data = read_ptx_operand(step, argument(instruction, 1) + index, &rooms[1]);
     FOR_EACH_BIT(lane, step->lanes) {
       uint32_t address = 0;
       bool is_shared = to_shared(instruction, lane_bits(addresses, lane), &address);
@@ -189,7 +189,7 @@ static void load(const Step *step) {
       uint64_t address = lane_bits(&addresses, lane) + (index * element_bytes(instruction));
       load_lane(step, address, lane, &loaded);
     }
-    write_result(step, index, &loaded);
+    write_ptx_result(step, index, &loaded);
   }
 }
 

@@ -31,7 +31,7 @@ static void add_short_name(Text *text, Span name) {
   }
 }
 
-const char *describe_instruction(void *subject, Arena *arena, int32_t pc) {
+const char *describe_ptx_site(void *subject, Arena *arena, int32_t pc) {
   const Module *module = ((Subject *)subject)->module;
   const Instruction *instruction = &((Subject *)subject)->kernel->code.items[pc];
   Text text = {.arena = arena};
@@ -60,7 +60,7 @@ const char *describe_shared_mbarrier(void *subject, Arena *arena, uint32_t addre
 }
 
 static const char *describe(Subject *subject, int32_t pc) {
-  return describe_instruction(subject, &subject->context->scratch, pc);
+  return describe_ptx_site(subject, &subject->context->scratch, pc);
 }
 
 // As --param and --tensor-bytes take it; NULL if no parameter lies there.

@@ -12,7 +12,7 @@ typedef struct Subject {
 } Subject;
 
 // For a ClusterLog, whose `user` is a Subject.
-const char *describe_instruction(void *subject, Arena *arena, int32_t pc);
+const char *describe_ptx_site(void *subject, Arena *arena, int32_t pc);
 const char *describe_shared_mbarrier(void *subject, Arena *arena, uint32_t address);
 
 // These return the verdict.

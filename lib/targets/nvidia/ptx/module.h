@@ -270,10 +270,10 @@ typedef struct Module {
   VEC(SourceFile) files;
 } Module;
 
-Module parse_module(Arena *arena, const Source *source);
+Module parse_ptx(Arena *arena, const Source *source);
 
 // Sets the operation, mode, flags, types, size and result count from the name and the arguments.
 // Returns what is wrong with the arguments, or NULL.
-const char *decode(Instruction *instruction);
+const char *decode_ptx(Instruction *instruction);
 
 #endif

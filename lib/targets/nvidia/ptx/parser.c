@@ -22,11 +22,11 @@ static Symbol *declare_as(Parser *parser, Span name, SymbolKind kind, bool is_ra
   return &VEC_LAST(&parser->symbols);
 }
 
-Symbol *declare(Parser *parser, Span name, SymbolKind kind) {
+Symbol *declare_ptx_symbol(Parser *parser, Span name, SymbolKind kind) {
   return declare_as(parser, name, kind, false);
 }
 
-Symbol *find_symbol(Parser *parser, int32_t scope, Span name, uint32_t *offset) {
+Symbol *find_ptx_symbol(Parser *parser, int32_t scope, Span name, uint32_t *offset) {
   Span stem = name;
   uint32_t number = 0;
   for (uint32_t unit = 1; unit < 100000000 && stem.length && is_digit(span_end(stem)[-1]);
@@ -70,7 +70,7 @@ static void leave_scope(Parser *parser) {
 
 static void skip_line(Lexer *lexer, uint32_t line) {
   while (lexer->token.kind != TOKEN_END && lexer->token.line == line && !at_mark(lexer, '}')) {
-    take_token(lexer);
+    take_ptx_token(lexer);
   }
 }
 
@@ -78,9 +78,9 @@ static void skip_line(Lexer *lexer, uint32_t line) {
 static void skip_until(Lexer *lexer, const char *stops) {
   for (int depth = 0;
        depth > 0 || lexer->token.kind != TOKEN_MARK || !strchr(stops, lexer->token.text.start[0]);
-       take_token(lexer)) {
+       take_ptx_token(lexer)) {
     if (lexer->token.kind == TOKEN_END) {
-      reject_token(lexer, (char[]){'\'', stops[0], '\'', '\0'});
+      reject_ptx_token(lexer, (char[]){'\'', stops[0], '\'', '\0'});
     }
     depth += at_mark(lexer, '{') + at_mark(lexer, '(') - at_mark(lexer, '}') - at_mark(lexer, ')');
   }
@@ -104,12 +104,12 @@ static uint32_t trailing_number(Span word) {
 static void apply_qualifier(Parser *parser, Qualifiers *qualifiers, Span word, bool *is_pointer) {
   uint32_t number = trailing_number(word);
   if (span_is(word, ".align")) {
-    uint32_t alignment = expect_number(&parser->lexer, 1, 1 << 16);
+    uint32_t alignment = expect_ptx_number(&parser->lexer, 1, 1 << 16);
     qualifiers->alignment = *is_pointer ? qualifiers->alignment : alignment;
   } else if (span_is(word, ".attribute")) {
-    expect_mark(&parser->lexer, '(');
+    expect_ptx_mark(&parser->lexer, '(');
     skip_until(&parser->lexer, ")");
-    take_token(&parser->lexer);
+    take_ptx_token(&parser->lexer);
   } else if (number != 0) {
     qualifiers->is_vector |= word.start[1] == 'v';
     qualifiers->element_size *= word.start[1] == 'v' ? number : MAX(number / 8, 1);
@@ -132,7 +132,7 @@ static Qualifiers parse_qualifiers(Parser *parser) {
   Qualifiers qualifiers = {.element_size = 1};
   bool is_pointer = false;
   while (parser->lexer.token.kind == TOKEN_DIRECTIVE) {
-    apply_qualifier(parser, &qualifiers, take_token(&parser->lexer).text, &is_pointer);
+    apply_qualifier(parser, &qualifiers, take_ptx_token(&parser->lexer).text, &is_pointer);
   }
   qualifiers.alignment = MAX(qualifiers.alignment, qualifiers.element_size);
   return qualifiers;
@@ -142,8 +142,8 @@ static void declare_registers(Parser *parser, Span name) {
   uint32_t count = 0;
   bool is_range = take_mark(&parser->lexer, '<');
   if (is_range) {
-    count = expect_number(&parser->lexer, 0, MAX_REGISTERS);
-    expect_mark(&parser->lexer, '>');
+    count = expect_ptx_number(&parser->lexer, 0, MAX_REGISTERS);
+    expect_ptx_mark(&parser->lexer, '>');
   }
   Symbol *symbol = declare_as(parser, name, SYMBOL_REGISTERS, is_range);
   symbol->value = (uint32_t)parser->kernel.register_count;
@@ -157,11 +157,11 @@ static void declare_registers(Parser *parser, Span name) {
 static uint32_t parse_size(Parser *parser, const Qualifiers *qualifiers) {
   uint64_t size = qualifiers->element_size;
   while (take_mark(&parser->lexer, '[')) {
-    size *= at_mark(&parser->lexer, ']') ? 0 : expect_number(&parser->lexer, 0, UINT32_MAX);
+    size *= at_mark(&parser->lexer, ']') ? 0 : expect_ptx_number(&parser->lexer, 0, UINT32_MAX);
     if (size > MAX_VARIABLE_BYTES) {
       reject_limit(parser, MAX_VARIABLE_BYTES, "bytes in a parameter or a shared variable");
     }
-    expect_mark(&parser->lexer, ']');
+    expect_ptx_mark(&parser->lexer, ']');
   }
   return (uint32_t)size;
 }
@@ -169,21 +169,21 @@ static uint32_t parse_size(Parser *parser, const Qualifiers *qualifiers) {
 static void parse_variables(Parser *parser, const Qualifiers *qualifiers) {
   Lexer *lexer = &parser->lexer;
   do {
-    Span name = expect_token(lexer, TOKEN_NAME, "a name").text;
+    Span name = expect_ptx_token(lexer, TOKEN_NAME, "a name").text;
     if (qualifiers->kind == SYMBOL_REGISTERS && !qualifiers->is_vector && parser->depth > 0) {
       declare_registers(parser, name);
     } else if (qualifiers->kind == SYMBOL_SHARED) {
       uint32_t size = parse_size(parser, qualifiers);
-      Symbol *symbol = declare(parser, name, SYMBOL_SHARED);
+      Symbol *symbol = declare_ptx_symbol(parser, name, SYMBOL_SHARED);
       symbol->size = size;
       symbol->alignment = qualifiers->alignment;
       symbol->is_dynamic = qualifiers->is_extern;
     } else {
-      declare(parser, name, SYMBOL_OTHER);
+      declare_ptx_symbol(parser, name, SYMBOL_OTHER);
       skip_until(lexer, ";,");
     }
   } while (take_mark(lexer, ','));
-  expect_mark(lexer, ';');
+  expect_ptx_mark(lexer, ';');
 }
 
 static void add_param(Parser *parser, Span name, const Qualifiers *qualifiers) {
@@ -195,7 +195,7 @@ static void add_param(Parser *parser, Span name, const Qualifiers *qualifiers) {
   uint32_t offset = (end + qualifiers->alignment - 1) / qualifiers->alignment;
   Variable param = {name, offset * qualifiers->alignment, parse_size(parser, qualifiers)};
   VEC_PUSH(parser->arena, params, param);
-  declare(parser, name, SYMBOL_PARAM)->value = param.offset;
+  declare_ptx_symbol(parser, name, SYMBOL_PARAM)->value = param.offset;
 }
 
 static void parse_params(Parser *parser) {
@@ -205,27 +205,27 @@ static void parse_params(Parser *parser) {
   }
   do {
     Qualifiers qualifiers = parse_qualifiers(parser);
-    Span name = expect_token(lexer, TOKEN_NAME, "a parameter's name").text;
+    Span name = expect_ptx_token(lexer, TOKEN_NAME, "a parameter's name").text;
     if (qualifiers.kind == SYMBOL_REGISTERS) {
       declare_registers(parser, name);
     } else {
       add_param(parser, name, &qualifiers);
     }
   } while (take_mark(lexer, ','));
-  expect_mark(lexer, ')');
+  expect_ptx_mark(lexer, ')');
 }
 
 static void parse_shape(Lexer *lexer, uint32_t shape[3]) {
-  shape[0] = expect_number(lexer, 1, 1024);
-  shape[1] = take_mark(lexer, ',') ? expect_number(lexer, 1, 1024) : 1;
-  shape[2] = take_mark(lexer, ',') ? expect_number(lexer, 1, 1024) : 1;
+  shape[0] = expect_ptx_number(lexer, 1, 1024);
+  shape[1] = take_mark(lexer, ',') ? expect_ptx_number(lexer, 1, 1024) : 1;
+  shape[2] = take_mark(lexer, ',') ? expect_ptx_number(lexer, 1, 1024) : 1;
 }
 
 static void parse_tuning(Parser *parser) {
   Lexer *lexer = &parser->lexer;
   Kernel *kernel = &parser->kernel;
   while (lexer->token.kind == TOKEN_DIRECTIVE) {
-    Span word = take_token(lexer).text;
+    Span word = take_ptx_token(lexer).text;
     uint32_t most[3];
     if (span_is(word, ".reqntid")) {
       parse_shape(lexer, kernel->block);
@@ -236,19 +236,19 @@ static void parse_tuning(Parser *parser) {
       kernel->most_threads = most[0] * most[1] * most[2];
     } else if (span_is(word, ".pragma")) {
       skip_until(lexer, ";");
-      take_token(lexer);
+      take_ptx_token(lexer);
     }
     kernel->needs_cluster |= span_is(word, ".explicitcluster");
     while (lexer->token.kind == TOKEN_NUMBER || at_mark(lexer, ',')) {
-      take_token(lexer);
+      take_ptx_token(lexer);
     }
   }
 }
 
 static void parse_file(Parser *parser, uint32_t line) {
-  SourceFile file = {.number = expect_number(&parser->lexer, 0, UINT32_MAX)};
+  SourceFile file = {.number = expect_ptx_number(&parser->lexer, 0, UINT32_MAX)};
   while (parser->lexer.token.kind == TOKEN_STRING) { // a folder may come first
-    Span quoted = take_token(&parser->lexer).text;
+    Span quoted = take_ptx_token(&parser->lexer).text;
     file.name = span_between(quoted.start + 1, span_end(quoted) - 1);
   }
   VEC_PUSH(parser->arena, &parser->module.files, file);
@@ -257,9 +257,9 @@ static void parse_file(Parser *parser, uint32_t line) {
 
 static void parse_location(Parser *parser, uint32_t line) {
   Lexer *lexer = &parser->lexer;
-  parser->origin.file = expect_number(lexer, 0, UINT32_MAX);
-  parser->origin.line = expect_number(lexer, 0, UINT32_MAX);
-  expect_number(lexer, 0, UINT32_MAX);
+  parser->origin.file = expect_ptx_number(lexer, 0, UINT32_MAX);
+  parser->origin.line = expect_ptx_number(lexer, 0, UINT32_MAX);
+  expect_ptx_number(lexer, 0, UINT32_MAX);
   if (at_mark(lexer, ',')) {
     skip_line(lexer, line);
   }
@@ -270,24 +270,24 @@ static bool parse_plain_directive(Parser *parser) {
   Lexer *lexer = &parser->lexer;
   Token token = lexer->token;
   if (span_is(token.text, ".loc")) {
-    parse_location(parser, take_token(lexer).line);
+    parse_location(parser, take_ptx_token(lexer).line);
   } else if (span_is(token.text, ".file")) {
-    parse_file(parser, take_token(lexer).line);
+    parse_file(parser, take_ptx_token(lexer).line);
   } else if (span_is(token.text, ".version") || span_is(token.text, ".target") ||
              span_is(token.text, ".address_size")) {
     do {
-      take_token(lexer);
-      take_token(lexer);
+      take_ptx_token(lexer);
+      take_ptx_token(lexer);
     } while (at_mark(lexer, ','));
   } else if (span_is(token.text, ".section")) {
     skip_until(lexer, "{");
-    take_token(lexer);
+    take_ptx_token(lexer);
     skip_until(lexer, "}");
-    take_token(lexer);
+    take_ptx_token(lexer);
   } else if (span_is(token.text, ".pragma") || span_is(token.text, ".alias") ||
              span_is(token.text, ".callprototype") || span_is(token.text, ".calltargets")) {
     skip_until(lexer, ";");
-    take_token(lexer);
+    take_ptx_token(lexer);
   } else {
     return false;
   }
@@ -296,18 +296,18 @@ static bool parse_plain_directive(Parser *parser) {
 
 static void parse_label(Parser *parser, Span name) {
   Lexer *lexer = &parser->lexer;
-  Symbol *label = declare(parser, name, SYMBOL_LABEL);
+  Symbol *label = declare_ptx_symbol(parser, name, SYMBOL_LABEL);
   label->value = (uint32_t)parser->kernel.code.count;
   if (span_is(lexer->token.text, ".branchtargets")) {
     label->kind = SYMBOL_TARGETS;
     label->value = (uint32_t)parser->jumps.count;
     do {
-      take_token(lexer);
-      Jump jump = {expect_token(lexer, TOKEN_NAME, "a label").text, parser->scope, SPS_NONE};
+      take_ptx_token(lexer);
+      Jump jump = {expect_ptx_token(lexer, TOKEN_NAME, "a label").text, parser->scope, SPS_NONE};
       VEC_PUSH(parser->arena, &parser->jumps, jump);
       label->size++;
     } while (at_mark(lexer, ','));
-    expect_mark(lexer, ';');
+    expect_ptx_mark(lexer, ';');
   }
 }
 
@@ -324,11 +324,11 @@ static void parse_statement(Parser *parser) {
     }
   } else if (!take_mark(lexer, ';')) {
     Operand guard = parse_guard(parser);
-    Token name = expect_token(lexer, TOKEN_NAME, "an instruction, a label or '}'");
+    Token name = expect_ptx_token(lexer, TOKEN_NAME, "an instruction, a label or '}'");
     if (guard.kind == OPERAND_SINK && take_mark(lexer, ':')) {
       parse_label(parser, name.text);
     } else {
-      parse_instruction(parser, guard, name);
+      parse_ptx_instruction(parser, guard, name);
     }
   }
 }
@@ -350,14 +350,14 @@ static void parse_function(Parser *parser, const Qualifiers *qualifiers) {
   parser->exits = false;
   enter_scope(parser);
   parse_params(parser);
-  parser->kernel.name = expect_token(lexer, TOKEN_NAME, "a kernel's name").text;
+  parser->kernel.name = expect_ptx_token(lexer, TOKEN_NAME, "a kernel's name").text;
   parse_params(parser);
   parse_tuning(parser);
   bool harmless = qualifiers->is_extern;
   if (take_mark(lexer, ';')) {
     leave_scope(parser);
   } else {
-    expect_mark(lexer, '{');
+    expect_ptx_mark(lexer, '{');
     while (parser->depth > 0) {
       parse_statement(parser);
     }
@@ -367,19 +367,19 @@ static void parse_function(Parser *parser, const Qualifiers *qualifiers) {
       VEC_PUSH(parser->arena, &parser->module.kernels, parser->kernel);
     }
   }
-  declare(parser, parser->kernel.name, SYMBOL_FUNCTION)->is_harmless = harmless;
+  declare_ptx_symbol(parser, parser->kernel.name, SYMBOL_FUNCTION)->is_harmless = harmless;
 }
 
-Module parse_module(Arena *arena, const Source *source) {
+Module parse_ptx(Arena *arena, const Source *source) {
   Parser parser = {arena,
-                   lexer_begin(arena->context, source),
+                   ptx_lexer_begin(arena->context, source),
                    {.path = source->path},
                    .names = {arena, NULL},
                    .key = {.arena = arena}};
   VEC_PUSH(arena, &parser.parents, SPS_NONE);
   while (parser.lexer.token.kind != TOKEN_END) {
     if (parser.lexer.token.kind != TOKEN_DIRECTIVE) {
-      reject_token(&parser.lexer, "a directive, such as .version or .entry");
+      reject_ptx_token(&parser.lexer, "a directive, such as .version or .entry");
     }
     if (parse_plain_directive(&parser)) {
       continue;

@@ -52,12 +52,12 @@ typedef struct Parser {
   VEC(Jump) jumps;
 } Parser;
 
-Symbol *declare(Parser *parser, Span name, SymbolKind kind);
+Symbol *declare_ptx_symbol(Parser *parser, Span name, SymbolKind kind);
 
 // The innermost symbol of that name, or NULL. `*offset` receives a register's place in its range.
-Symbol *find_symbol(Parser *parser, int32_t scope, Span name, uint32_t *offset);
+Symbol *find_ptx_symbol(Parser *parser, int32_t scope, Span name, uint32_t *offset);
 
-void parse_instruction(Parser *parser, Operand guard, Token name);
+void parse_ptx_instruction(Parser *parser, Operand guard, Token name);
 Operand parse_guard(Parser *parser);
 
 // Resolves the labels, and lays out the shared memory that the body names.

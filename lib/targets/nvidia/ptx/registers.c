@@ -108,7 +108,7 @@ static const Value *read_register(const Step *step, const Operand *operand, Valu
   return room;
 }
 
-const Value *read_operand(const Step *step, const Operand *operand, Value *room) {
+const Value *read_ptx_operand(const Step *step, const Operand *operand, Value *room) {
   switch (operand->kind) {
   case OPERAND_REGISTER:
     return read_register(step, operand, room);
@@ -125,7 +125,7 @@ const Value *read_operand(const Step *step, const Operand *operand, Value *room)
 }
 
 const Value *read_argument(const Step *step, int index, Value *room) {
-  return read_operand(step, argument(step->instruction, index), room);
+  return read_ptx_operand(step, argument(step->instruction, index), room);
 }
 
 const Value *require_known(const Step *step, const Value *value, const char *what) {
@@ -141,7 +141,7 @@ Guard read_guard(const Step *step) {
     return (Guard){.passing = step->lanes};
   }
   Value room;
-  const Value *value = read_operand(step, &step->instruction->guard, &room);
+  const Value *value = read_ptx_operand(step, &step->instruction->guard, &room);
   uint32_t passing = -(uint32_t)(lane_bits(value, first_lane(step->lanes)) & 1);
   if (!value->uniform) {
     passing = 0;
@@ -193,7 +193,7 @@ static int32_t result_slot(const Step *step, int index) {
              : SPS_NONE;
 }
 
-void write_result(const Step *step, int index, const Value *value) {
+void write_ptx_result(const Step *step, int index, const Value *value) {
   int32_t slot = result_slot(step, index);
   if (slot != SPS_NONE) {
     write_slot(step, slot, value);
@@ -222,13 +222,13 @@ void run_arithmetic(const Step *step) {
   int first = instruction->result_count;
   for (int i = 0; i < MAX_SOURCES && first + i < instruction->starts[instruction->argument_count];
        i++) {
-    sources[i] = read_operand(step, &instruction->operands[first + i], &rooms[i]);
+    sources[i] = read_ptx_operand(step, &instruction->operands[first + i], &rooms[i]);
   }
   for (int index = 0; index < first; index++) {
-    evaluate(instruction, step->pc, index, sources, step->lanes, &results[index]);
+    evaluate_lanes(instruction, step->pc, index, sources, step->lanes, &results[index]);
   }
   for (int index = 0; index < first; index++) {
-    write_result(step, index, &results[index]);
+    write_ptx_result(step, index, &results[index]);
   }
 }
 
@@ -241,7 +241,7 @@ static void load_param_element(const Step *step, int index, uint32_t offset) {
   } else {
     set_unknown(&value, param_name(offset), (Cause){CAUSE_PARAM, step->pc, offset});
   }
-  write_result(step, index, &value);
+  write_ptx_result(step, index, &value);
 }
 
 void load_param(const Step *step) {
@@ -272,6 +272,6 @@ void apply_override(const Step *step) {
     set_lane(&value, lane, override->values.items[MIN(index, override->values.count - 1U)], true);
   }
   for (int index = 0; index < step->instruction->result_count; index++) {
-    write_result(step, index, &value);
+    write_ptx_result(step, index, &value);
   }
 }

@@ -91,7 +91,7 @@ static inline uint64_t extend(uint64_t bits, Type type) {
 enum { MAX_SOURCES = 4 };
 
 // Result number `index` of an arithmetic instruction, in `lanes`.
-void evaluate(const Instruction *instruction, int32_t pc, int index,
-              const Value *const sources[MAX_SOURCES], uint32_t lanes, Value *result);
+void evaluate_lanes(const Instruction *instruction, int32_t pc, int index,
+                    const Value *const sources[MAX_SOURCES], uint32_t lanes, Value *result);
 
 #endif

@@ -95,7 +95,7 @@ static void run_unsure(const Step *step, Cause cause) {
   forget_results(step, cause);
 }
 
-void execute(const Step *step) {
+void execute_step(const Step *step) {
   const Instruction *instruction = step->instruction;
   Guard guard = read_guard(step);
   Step part = *step;
@@ -174,7 +174,7 @@ static void run_strand(Machine *machine, Warp *warp, Strand strand) {
       if (gathers_lanes(step.instruction) && step.lanes != warp->live && !gather(&step)) {
         return;
       }
-      execute(&step);
+      execute_step(&step);
     }
     step.pc = slice->skips[step.pc + 1];
     bool waits = must_wait(machine, warp, first_event);
@@ -286,7 +286,7 @@ static bool release_parked(Machine *machine, Warp *warp) {
   }
   Step step = step_of(machine, warp, &warp->strands[MAX(aligned, 0)]);
   if (aligned != SPS_NONE) {
-    execute(&step);
+    execute_step(&step);
     warp->strands[aligned] = (Strand){step.pc + 1, step.lanes, .state = STRAND_READY};
   } else if (warp->skipped_a_join) {
     stop_warp(&step, (Doubt){DOUBT_NOT_MODELLED, .other = SPS_NONE,

@@ -225,7 +225,7 @@ static void prune_list(Job *job, Totals *totals) {
     }
     text_format(&text, "%s\n", pruner.listed);
   }
-  write_bytes(job->context, job->open_output(job, path), path, text.items, text.count);
+  write_trace_bytes(job->context, job->open_output(job, path), path, text.items, text.count);
   text_format(&job->summary, "wrote %s and %" PRId64 " trace%s; ", path, totals->kernels,
               totals->kernels == 1 ? "" : "s");
 }

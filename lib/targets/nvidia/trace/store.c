@@ -103,7 +103,7 @@ Store *store_create(Arena *arena, size_t pool_bytes) {
 void store_close(Store *store) { (void)fclose(store->file); }
 
 static void put(Store *store, const void *bytes, size_t size) {
-  write_bytes(store->context, store->file, store->file_name, bytes, size);
+  write_trace_bytes(store->context, store->file, store->file_name, bytes, size);
   store->written += size;
 }
 
@@ -215,7 +215,7 @@ static Span look(Store *store, Run *run, int which, uint64_t offset, size_t leas
                          run->end - offset);
     if (pread(fileno(store->file), window->bytes, window->length, (off_t)offset) !=
         (ssize_t)window->length) {
-      reject_file(store->context, "read", store->file_name);
+      reject_trace_file(store->context, "read", store->file_name);
     }
   }
   return span_between(window->bytes + (offset - window->start), window->bytes + window->length);
@@ -242,7 +242,7 @@ static void begin_merge(Store *store) {
   Arena *arena = store->arena;
   spill(store);
   if (fflush(store->file) != 0) {
-    reject_file(store->context, "write", store->file_name);
+    reject_trace_file(store->context, "write", store->file_name);
   }
   size_t windows = 2 * (size_t)store->runs.count;
   size_t share = (size_t)store->block_limit * BLOCK_BYTES / windows;

@@ -12,14 +12,14 @@ static const Rule FILE_FAILED = {"file-failed", NULL};
 enum { READ_BYTES = 1 << 17, XZ_MEMORY = 1 << 30 };
 static const char XZ_MAGIC[] = "\xfd\x37zXZ";
 
-_Noreturn void reject_file(sps_context *context, const char *verb, const char *path) {
+_Noreturn void reject_trace_file(sps_context *context, const char *verb, const char *path) {
   reject(context, &FILE_FAILED, NOWHERE, "cannot %s %s: %s", verb, path, strerror(errno));
 }
 
-void write_bytes(sps_context *context, FILE *file, const char *path, const void *bytes,
-                 size_t size) {
+void write_trace_bytes(sps_context *context, FILE *file, const char *path, const void *bytes,
+                       size_t size) {
   if (size != 0 && fwrite_unlocked(bytes, 1, size, file) != size) {
-    reject_file(context, "write", path);
+    reject_trace_file(context, "write", path);
   }
 }
 
@@ -31,7 +31,7 @@ FILE *open_temporary(Arena *arena, const char **folder) {
   int descriptor = mkstemp(path);
   FILE *file = descriptor < 0 ? NULL : fdopen(descriptor, "w+b");
   if (!file) {
-    reject_file(arena->context, "create", *folder);
+    reject_trace_file(arena->context, "create", *folder);
   }
   unlink(path);
   return file;
@@ -40,7 +40,7 @@ FILE *open_temporary(Arena *arena, const char **folder) {
 static size_t read_file(Stream *stream, void *into) {
   size_t count = fread(into, 1, READ_BYTES, stream->file);
   if (ferror(stream->file)) {
-    reject_file(stream->context, "read", stream->path);
+    reject_trace_file(stream->context, "read", stream->path);
   }
   stream->consumed += count;
   report_progress(stream->context, "reading", stream->consumed, stream->size);
@@ -112,7 +112,7 @@ void stream_open(Stream *stream, sps_context *context, const char *path) {
   stream->file = piped ? stdin : fopen(path, "rb");
   struct stat status;
   if (!stream->file || fstat(fileno(stream->file), &status) != 0) {
-    reject_file(context, "read", path);
+    reject_trace_file(context, "read", path);
   }
   stream->size = S_ISREG(status.st_mode) ? (uint64_t)status.st_size : 0;
   stream->buffer = NEW_ARRAY(&context->scratch, char, MAX_LINE_BYTES + READ_BYTES + 1);

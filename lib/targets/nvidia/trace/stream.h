@@ -41,9 +41,9 @@ static inline sps_place stream_place(const Stream *stream) {
 }
 
 // Rejects, naming `path` and the reason in errno.
-_Noreturn void reject_file(sps_context *context, const char *verb, const char *path);
-void write_bytes(sps_context *context, FILE *file, const char *path, const void *bytes,
-                 size_t size);
+_Noreturn void reject_trace_file(sps_context *context, const char *verb, const char *path);
+void write_trace_bytes(sps_context *context, FILE *file, const char *path, const void *bytes,
+                       size_t size);
 
 // In $TMPDIR, and gone once it is closed. `*folder` receives a name for messages.
 FILE *open_temporary(Arena *arena, const char **folder);

@@ -15,8 +15,8 @@ static void pack(Writer *writer, Span bytes, lzma_action action) {
     if (result != LZMA_OK && result != LZMA_STREAM_END) {
       unwind(writer->context, SPS_NO_MEMORY);
     }
-    write_bytes(writer->context, writer->file, writer->name, writer->packed.items,
-                BATCH_BYTES - xz->avail_out);
+    write_trace_bytes(writer->context, writer->file, writer->name, writer->packed.items,
+                      BATCH_BYTES - xz->avail_out);
   }
 }
 
@@ -25,7 +25,7 @@ static void flush(Writer *writer, lzma_action action) {
   if (writer->form == FORM_XZ) {
     pack(writer, bytes, action);
   } else {
-    write_bytes(writer->context, writer->file, writer->name, bytes.start, bytes.length);
+    write_trace_bytes(writer->context, writer->file, writer->name, bytes.start, bytes.length);
   }
   writer->pending.count = 0;
 }

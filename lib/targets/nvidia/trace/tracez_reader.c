@@ -21,7 +21,7 @@ static void read_at(const Reader *reader, uint64_t *offset, void *into, size_t s
     reject_archive(reader, "it points past its own end");
   }
   if (pread(fileno(stream->file), into, size, (off_t)*offset) != (ssize_t)size) {
-    reject_file(stream->context, "read", stream->path);
+    reject_trace_file(stream->context, "read", stream->path);
   }
   *offset += size;
 }

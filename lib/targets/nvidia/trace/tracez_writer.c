@@ -5,14 +5,14 @@
 enum { CHUNK_LINES = 2048, ZSTD_LEVEL = 1, LONGEST_MARKER = 64 };
 
 static void put(Writer *writer, const void *bytes, size_t size) {
-  write_bytes(writer->context, writer->file, writer->name, bytes, size);
+  write_trace_bytes(writer->context, writer->file, writer->name, bytes, size);
   writer->offset += size;
 }
 
 static void put_word(Writer *writer, uint32_t word) { put(writer, &word, sizeof word); }
 
 static void put_in_index(Writer *writer, const void *bytes, size_t size) {
-  write_bytes(writer->context, writer->index, writer->index_name, bytes, size);
+  write_trace_bytes(writer->context, writer->index, writer->index_name, bytes, size);
 }
 
 static void begin(Writer *writer) {
@@ -93,7 +93,7 @@ static void add_lines(Writer *writer, Span lines) {
 
 static void seek(Writer *writer, uint64_t offset) {
   if (fseeko(writer->file, (off_t)offset, SEEK_SET) != 0) {
-    reject_file(writer->context, "write", writer->name);
+    reject_trace_file(writer->context, "write", writer->name);
   }
   writer->offset = offset;
 }
@@ -125,7 +125,7 @@ static void end(Writer *writer) {
     put(writer, bytes, size);
   }
   if (failed) {
-    reject_file(writer->context, "read", writer->index_name);
+    reject_trace_file(writer->context, "read", writer->index_name);
   }
   put(writer, &index_offset, sizeof index_offset);
 }
