@@ -305,14 +305,14 @@ void track_groups(const Step *step) {
 static void run_gmma(const Step *step) {
   Warp *warp = step->warp;
   Value room;
-  const Value *count = NULL;
   if (step->instruction->op == OP_GMMA) {
     warp->gmma_open = true;
     forget_results(step, (Cause){CAUSE_RESULT, step->pc, 0});
   } else if (step->instruction->op == OP_GMMA_COMMIT) {
     log_event(step, (WarpEvent){EVENT_GMMA_COMMIT, .value = warp->gmma_open});
     warp->gmma_open = false;
-  } else if ((count = read_known(step, 0, "this count of groups", &room))) {
+  } else if (read_known(step, 0, "this count of groups", &room)) {
+    const Value *count = read_argument(step, 0, &room);
     log_event(step, (WarpEvent){EVENT_GMMA_WAIT,
                                 .value = (int32_t)lane_bits(count, first_lane(step->lanes))});
   }

@@ -60,7 +60,7 @@ static void shuffle(const Step *step) {
         find_source_lane(step->instruction->mode, lane, (uint32_t)lane_bits(selectors, lane),
                          (uint32_t)lane_bits(bounds, lane), &source);
     bool takes_part = step->lanes >> source & 1;
-    set_lane(&in_range, lane, found, true);
+    set_lane(&in_range, lane, (uint64_t)found, true);
     set_lane(&moved, lane, takes_part ? lane_bits(data, source) : 0,
              takes_part && (data->known >> source & 1));
   }

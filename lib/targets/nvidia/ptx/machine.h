@@ -184,8 +184,8 @@ bool read_tensor_bytes(const Step *step, Value *bytes);
 
 // order.c
 Order *order_create(Machine *machine);
-void order_apply(Machine *machine, const Warp *warp, int32_t event);
-bool order_passes(Machine *machine, const Warp *warp, int32_t event);
+void order_apply(Machine *machine, const Warp *warp, int32_t number);
+bool order_passes(Machine *machine, const Warp *warp, int32_t number);
 const uint32_t *order_clock(const Machine *machine, const Warp *warp); // by warp
 
 #endif

@@ -281,7 +281,7 @@ static bool release_parked(Machine *machine, Warp *warp) {
       return true;
     }
   }
-  if (some_wait) {
+  if (some_wait || warp->strand_count < 1) {
     return false;
   }
   Step step = step_of(machine, warp, &warp->strands[MAX(aligned, 0)]);

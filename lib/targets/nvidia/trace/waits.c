@@ -67,8 +67,9 @@ static WaitedOn *mbarrier_at(Waits *waits, uint32_t address, sps_place place) {
 
 static void serve(Waits *waits, uint32_t address, bool for_all, sps_place place) {
   WaitedOn *mbarrier = mbarrier_at(waits, address, place);
-  Service service = for_all ? SERVED_FOR_ALL : SERVED_FOR_US;
-  mbarrier->service = MAX(mbarrier->service, service);
+  if (mbarrier->service != SERVED_FOR_ALL) {
+    mbarrier->service = for_all ? SERVED_FOR_ALL : SERVED_FOR_US;
+  }
 }
 
 static void add_arrival(Waits *waits, const Sass *sass, uint32_t counted_by_all, sps_place place) {
