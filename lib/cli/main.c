@@ -1,10 +1,8 @@
 // The splitsched program.
-#include <malloc.h>
 #include <signal.h>
-#include <stdlib.h>
-#include <sys/mman.h>
 #include <unistd.h>
 
+#include "cli/memory.h"
 #include "cli/session.h"
 
 typedef struct Start {
@@ -42,18 +40,6 @@ static void run_files(Session *session) {
     }
     run_file(session, arguments->files.items[index]);
   }
-}
-
-// Page faults are a sixth of a run on a real kernel, so the heap starts large and on huge pages.
-static void prepare_heap(void) {
-#if defined(M_TOP_PAD) && !defined(SPS_SANITIZE)
-  enum { HEAP_BYTES = 32 << 20, PAGE_BYTES = 1 << 16 };
-  (void)mallopt(M_TOP_PAD, HEAP_BYTES);
-  (void)mallopt(M_MMAP_THRESHOLD, HEAP_BYTES / 8);
-  void *first = aligned_alloc(PAGE_BYTES, PAGE_BYTES);
-  (void)madvise(first, HEAP_BYTES, MADV_HUGEPAGE);
-  free(first);
-#endif
 }
 
 int main(int count, char **words) {

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "cli/memory.h"
 #include "cli/messages.h"
 #include "view/printable.h"
 
@@ -106,7 +107,7 @@ static sps_status perform(Task *task, sps_status (*work)(void *task)) {
 
 void run_task(Task *task, sps_status (*work)(void *task)) {
   Session *session = task->session;
-  bool created = sps_context_create(NULL, NULL, &task->job.context) == SPS_OK;
+  bool created = sps_context_create(resize_memory, NULL, &task->job.context) == SPS_OK;
   task->status = created ? perform(task, work) : SPS_NO_MEMORY;
   if (session->arguments.json && !session->json) {
     session->json = json_pack("{sn sn s[] s[]}", "status", "exit", "diagnostics", "files");

@@ -3,6 +3,17 @@
 #include "text/document.h"
 #include "text/sync.h"
 
+static const Rule NO_NODES = {"no-nodes", "see whether the tool that wrote it failed"};
+
+static sps_document *read_input(const Job *job) {
+  sps_document *document = read_document(job->context, &job->input, false);
+  if (document->nodes.count == 0) {
+    report_warning(job->context, &NO_NODES, (sps_place){.file = job->input.path},
+                   "the file has no nodes");
+  }
+  return document;
+}
+
 static sps_status schedule_program(const Job *job, sps_program *program) {
   sps_options options;
   sps_options_init(&options);
@@ -23,7 +34,7 @@ static void summarise(Job *job, const sps_document *document) {
 }
 
 static sps_status schedule(Job *job) {
-  sps_document *document = read_document(job->context, &job->input, false);
+  sps_document *document = read_input(job);
   must(job->context, schedule_program(job, document->program));
   if (job->explain) {
     job->explain(job, document->program);
@@ -35,19 +46,17 @@ static sps_status schedule(Job *job) {
 
 static sps_status check(Job *job) {
   if (!job->original) {
-    return sps_check(read_document(job->context, &job->input, false)->program);
+    return sps_check(read_input(job)->program);
   }
   const sps_document *original = read_document(job->context, job->original, false);
   return sps_check_against(read_document(job->context, &job->input, true), original);
 }
 
-static sps_status add_sync(Job *job) {
-  return sync_document(job, read_document(job->context, &job->input, false));
-}
+static sps_status add_sync(Job *job) { return sync_document(job, read_input(job)); }
 
 // The faults of the written order are drawn even if the schedule mends them.
 static sps_status draw(Job *job, sps_program **program) {
-  *program = read_document(job->context, &job->input, false)->program;
+  *program = read_input(job)->program;
   sps_status status = sps_check(*program);
   size_t known = sps_diagnostic_count(job->context);
   sps_status scheduled = schedule_program(job, *program);
