@@ -96,7 +96,8 @@ typedef struct sps_event_info {
   // For an SPS_LATER event: an earlier one of the same party that takes effect before it, as on an
   // ordered channel. Each may be named once.
   sps_event after;
-  // The node that it is part of, which becomes SPS_PINNED, and gives the place and the name.
+  // The node that it is part of, which becomes SPS_PINNED. Messages use the node's name if there
+  // is no label, and its place if there is no line.
   sps_node node;
   sps_label label;
   uint32_t line;

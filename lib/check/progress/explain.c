@@ -50,17 +50,17 @@ static Label label_of(const Story *story, sps_event event) {
 static sps_place event_place(const Story *story, sps_event event) {
   const EventOrigin *origin = &story->model->origins.items[event];
   const char *file = label_of(story, event).file;
-  return origin->node != SPS_NONE
+  return origin->node != SPS_NONE && origin->line == 0
              ? node_place(story->program, origin->node)
              : (sps_place){file ? file : story->program->file, origin->line, origin->column};
 }
 
 static const char *event_title(const Story *story, sps_event event) {
   sps_node node = story->model->origins.items[event].node;
-  if (node != SPS_NONE) {
+  const char *text = label_of(story, event).text;
+  if (node != SPS_NONE && !text) {
     return node_title(story->program, node);
   }
-  const char *text = label_of(story, event).text;
   return text ? text : arena_format(story->arena, "event %d", event);
 }
 
