@@ -1,0 +1,287 @@
+// Runs a part on each core with concrete integers, as far as other cores can tell. A loop with no
+// flag or barrier in it is skipped, and its results are unknown.
+#include "targets/ascend/pto/cross_core.h"
+
+enum { MAX_STEPS = 1 << 26, STOP = SPS_NONE };
+
+typedef struct Walk {
+  CoreRun *run;
+  const PtoFile *file;
+  const PtoOp *ops;
+  PtoNumber *numbers;
+  VEC(PtoNumber) passed; // by the last yield, condition, call or return
+  IntVec calls;
+} Walk;
+
+static PtoNumber operand(const Walk *walk, const PtoOp *op, int32_t index) {
+  return index < op->operand_count ? walk->numbers[pto_operand(walk->file, op, index)] : ANY_NUMBER;
+}
+
+static void pass(Walk *walk, const PtoOp *op, int32_t first) {
+  walk->passed.count = 0;
+  for (int32_t index = first; index < op->operand_count; index++) {
+    VEC_PUSH(walk->run->lowering->arena, &walk->passed, operand(walk, op, index));
+  }
+}
+
+static void receive(Walk *walk, int32_t first_value, int32_t count) {
+  for (int32_t index = 0; index < count; index++) {
+    walk->numbers[first_value + index] =
+        index < walk->passed.count ? walk->passed.items[index] : ANY_NUMBER;
+  }
+  walk->passed.count = 0;
+}
+
+static int32_t leave(Walk *walk, int32_t opener) {
+  receive(walk, walk->ops[opener].first_value, walk->ops[opener].result_count);
+  return pto_end(walk->file, opener) + 1;
+}
+
+static int32_t enter(Walk *walk, int32_t opener, int32_t skipped_arguments) {
+  const PtoOp *op = &walk->ops[opener];
+  receive(walk, pto_argument(op, skipped_arguments), op->argument_count - skipped_arguments);
+  return opener + 1;
+}
+
+static bool matters(const Walk *walk, int32_t first, int32_t last) {
+  const int32_t *before = walk->run->plan->crossings[walk->run->by_pipe];
+  return before[last + 1] > before[first];
+}
+
+static bool region_matters(const Walk *walk, int32_t opener) {
+  return matters(walk, opener, pto_end(walk->file, opener));
+}
+
+static bool need_constants(Walk *walk, const PtoOp *op, int32_t count) {
+  if (op->operand_count < count) {
+    return give_up(walk->run, op, "its operands cannot be read");
+  }
+  for (int32_t index = 0; index < count; index++) {
+    if (!pto_is_constant(operand(walk, op, index))) {
+      return give_up_on(walk->run, op, pto_operand(walk->file, op, index));
+    }
+  }
+  return true;
+}
+
+static int32_t try_iteration(Walk *walk, int32_t loop, int64_t counter) {
+  if (counter >= operand(walk, &walk->ops[loop], 1).low) {
+    return leave(walk, loop);
+  }
+  walk->numbers[pto_argument(&walk->ops[loop], 0)] = pto_exactly(counter);
+  return enter(walk, loop, 1);
+}
+
+static int32_t begin_loop(Walk *walk, int32_t at) {
+  const PtoOp *op = &walk->ops[at];
+  walk->passed.count = 0;
+  if (!region_matters(walk, at)) {
+    return leave(walk, at);
+  }
+  pass(walk, op, op->code == PTO_FOR ? 3 : 0);
+  if (op->code == PTO_WHILE) {
+    return enter(walk, at, 0);
+  }
+  bool can_run = need_constants(walk, op, 3) && (operand(walk, op, 2).low > 0 ||
+                                                 give_up(walk->run, op, "its step is not above 0"));
+  return can_run ? try_iteration(walk, at, operand(walk, op, 0).low) : STOP;
+}
+
+static int32_t branch(Walk *walk, int32_t at) {
+  const PtoOp *op = &walk->ops[at];
+  walk->passed.count = 0;
+  if (!pto_is_constant(operand(walk, op, 0)) && !region_matters(walk, at)) {
+    return leave(walk, at);
+  }
+  if (!need_constants(walk, op, 1)) {
+    return STOP;
+  }
+  return operand(walk, op, 0).low ? at + 1 : op->next + 1;
+}
+
+static int32_t test_condition(Walk *walk, const PtoOp *op) {
+  const PtoOp *loop = &walk->ops[op->parent];
+  if (loop->code != PTO_WHILE ? !give_up(walk->run, op, "it is outside an scf.while")
+                              : !need_constants(walk, op, 1)) {
+    return STOP;
+  }
+  pass(walk, op, 1);
+  return operand(walk, op, 0).low ? enter(walk, loop->next, 0) : leave(walk, op->parent);
+}
+
+static int32_t call(Walk *walk, int32_t at) {
+  const PtoOp *op = &walk->ops[at];
+  int32_t callee = walk->run->plan->callees[at];
+  if (!matters(walk, at, at)) {
+    walk->passed.count = 0;
+    receive(walk, op->first_value, op->result_count);
+    return at + 1;
+  }
+  bool too_deep = walk->calls.count >= PTO_MAX_DEPTH;
+  for (int32_t index = 0; index < walk->calls.count; index++) {
+    too_deep |= walk->run->plan->callees[walk->calls.items[index]] == callee;
+  }
+  if (too_deep) {
+    give_up(walk->run, op, "the call is recursive, or nested too deeply");
+    return STOP;
+  }
+  VEC_PUSH(walk->run->lowering->arena, &walk->calls, at);
+  pass(walk, op, 0);
+  return enter(walk, walk->file->functions.items[callee].op, 0);
+}
+
+static int32_t finish_call(Walk *walk) {
+  if (walk->calls.count == 0) {
+    return STOP;
+  }
+  int32_t at = VEC_POP(&walk->calls);
+  receive(walk, walk->ops[at].first_value, walk->ops[at].result_count);
+  return at + 1;
+}
+
+static int32_t end_region(Walk *walk, int32_t opener) {
+  const PtoOp *op = &walk->ops[opener];
+  int64_t counter = 0;
+  switch (op->code) {
+  case PTO_FOR:
+    return __builtin_add_overflow(walk->numbers[pto_argument(op, 0)].low, operand(walk, op, 2).low,
+                                  &counter)
+               ? leave(walk, opener)
+               : try_iteration(walk, opener, counter);
+  case PTO_WHILE:
+    return enter(walk, opener, 0);
+  case PTO_FUNCTION:
+    return finish_call(walk);
+  default:
+    return leave(walk, opener);
+  }
+}
+
+static PtoNumber ask_launch(const CoreRun *run, const PtoOp *op) {
+  const CrossPlan *plan = run->plan;
+  if (span_is(op->name, "pto.get_block_idx")) {
+    return pto_exactly(run->block);
+  }
+  if (span_is(op->name, "pto.get_block_num")) {
+    return pto_exactly(plan->blocks);
+  }
+  if (span_is(op->name, "pto.get_subblock_idx")) {
+    return pto_exactly(run->subblock);
+  }
+  if (span_is(op->name, "pto.get_subblock_num")) {
+    return pto_exactly(run->kind == CUBE_CORE ? 1 : plan->launch.vectors / plan->blocks);
+  }
+  return ANY_NUMBER;
+}
+
+static int32_t compute(Walk *walk, int32_t at) {
+  const PtoOp *op = &walk->ops[at];
+  bool is_integer = op->code >= PTO_CONSTANT && op->code <= PTO_SELECT;
+  for (int32_t index = 0; index < op->result_count; index++) {
+    walk->numbers[op->first_value + index] =
+        is_integer ? pto_compute(walk->file, op, walk->numbers) : ask_launch(walk->run, op);
+  }
+  return at + 1;
+}
+
+// Returns the operation that comes next.
+static int32_t step(Walk *walk, int32_t at) {
+  const PtoOp *op = &walk->ops[at];
+  switch (op->code) {
+  case PTO_SECTION:
+    return section_kind(op) == walk->run->kind ? at + 1 : op->next + 1;
+  case PTO_FOR:
+  case PTO_WHILE:
+    return begin_loop(walk, at);
+  case PTO_IF:
+    return branch(walk, at);
+  case PTO_ELSE:
+  case PTO_END:
+    return end_region(walk, op->parent);
+  case PTO_YIELD:
+    pass(walk, op, 0);
+    return at + 1;
+  case PTO_CONDITION:
+    return test_condition(walk, op);
+  case PTO_CALL:
+    return call(walk, at);
+  case PTO_RETURN:
+    pass(walk, op, 0);
+    return finish_call(walk);
+  case PTO_SET_FLAG:
+  case PTO_WAIT_FLAG:
+  case PTO_BARRIER:
+  case PTO_CROSS_CORE:
+    return perform_sync(walk->run, op) ? at + 1 : STOP;
+  default:
+    return compute(walk, at);
+  }
+}
+
+static void bind_arguments(Walk *walk, const PtoOp *head) {
+  const CrossPlan *plan = walk->run->plan;
+  for (int32_t index = 0; index < head->argument_count; index++) {
+    int32_t value = pto_argument(head, index);
+    walk->numbers[value] = ANY_NUMBER;
+    for (int32_t given = 0; given < plan->arguments.count; given++) {
+      const Argument *argument = &plan->arguments.items[given];
+      if (span_equal(argument->name, bare_name(&walk->file->values.items[value]))) {
+        walk->numbers[value] = pto_exactly(argument->value);
+      }
+    }
+  }
+}
+
+static void run_part(CoreRun *run, const PtoFunction *part) {
+  Walk walk = {run, run->plan->file, run->plan->file->ops.items, run->numbers, {0}, {0}};
+  begin_core(run);
+  bind_arguments(&walk, &walk.ops[part->op]);
+  for (int32_t at = part->op + 1; at != STOP; at = step(&walk, at)) {
+    if (--run->steps_left < 0) {
+      give_up(run, &walk.ops[at],
+              arena_format(run->lowering->arena,
+                           "the cores run more than %d operations; check a smaller launch",
+                           MAX_STEPS));
+      return;
+    }
+  }
+}
+
+static const char **name_cores(const CrossPlan *plan) {
+  const AscendLaunch *launch = &plan->launch;
+  const char **names = NEW_ARRAY(plan->arena, const char *, launch->cubes + launch->vectors);
+  for (int32_t core = 0; core < launch->cubes + launch->vectors; core++) {
+    names[core] = core < launch->cubes
+                      ? arena_format(plan->arena, "cube core %d", core)
+                      : arena_format(plan->arena, "vector core %d", core - launch->cubes);
+  }
+  return names;
+}
+
+void lower_cores(const CrossPlan *plan, sps_program *program, bool by_pipe) {
+  const AscendLaunch *launch = &plan->launch;
+  Lowering lowering = lowering_create(plan->arena, program);
+  CoreRun run = {.plan = plan,
+                 .lowering = &lowering,
+                 .names = name_cores(plan),
+                 .sites = ZERO_ARRAY(plan->arena, Site, plan->file->ops.count),
+                 .numbers = NEW_ARRAY(plan->arena, PtoNumber, plan->file->values.count),
+                 .by_pipe = by_pipe,
+                 .is_whole = true,
+                 .steps_left = MAX_STEPS};
+  for (int32_t value = 0; value < plan->file->values.count; value++) {
+    run.numbers[value] = ANY_NUMBER;
+  }
+  run.cross = cross_core_create(&lowering, *launch, run.names);
+  int32_t ratio = MAX(launch->vectors / plan->blocks, 1);
+  for (; run.core < launch->cubes + launch->vectors; run.core++) {
+    int32_t vector = run.core - launch->cubes;
+    run.kind = vector < 0 ? CUBE_CORE : VECTOR_CORE;
+    run.block = vector < 0 ? run.core : vector / ratio;
+    run.subblock = vector < 0 ? 0 : vector % ratio;
+    if (plan->parts[run.kind - CUBE_CORE]) {
+      run_part(&run, plan->parts[run.kind - CUBE_CORE]);
+    }
+  }
+  cross_core_finish(run.cross, run.is_whole);
+}
