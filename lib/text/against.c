@@ -131,13 +131,28 @@ static bool is_compared(const Word *word, bool is_barrier) {
          !(is_barrier && (span_is(key, "id") || span_is(key, "pool") || span_is(key, "for")));
 }
 
+static Span code_of(const sps_document *document, sps_node node) {
+  const NodeText *text = &document->nodes.items[node];
+  return (Span){document->source.text.start + text->name, text->code_end - text->name};
+}
+
+// The usual case: the original's text, and then what `schedule` adds.
+static bool only_extends(Span code, Span original, bool is_barrier) {
+  if (code.length < original.length || memcmp(code.start, original.start, original.length) != 0) {
+    return false;
+  }
+  Span rest = span_between(code.start + original.length, span_end(code));
+  while (span_starts(rest, " cycle=") || (is_barrier && span_starts(rest, " id="))) {
+    (void)cut_word(&rest);
+  }
+  return rest.length == 0;
+}
+
 // The node's words, with a word for each token that it reads or writes.
 static void find_meaning(Comparison *comparison, const sps_document *document, sps_node node,
                          bool is_barrier) {
-  const NodeText *text = &document->nodes.items[node];
   Words *meaning = &comparison->meanings[document == comparison->original];
-  (void)split_words(comparison->arena, &comparison->words,
-                    (Span){document->source.text.start + text->name, text->code_end - text->name});
+  (void)split_words(comparison->arena, &comparison->words, code_of(document, node));
   meaning->count = 0;
   for (int32_t index = 1; index < comparison->words.count; index++) {
     Word word = comparison->words.items[index];
@@ -150,12 +165,13 @@ static void find_meaning(Comparison *comparison, const sps_document *document, s
 }
 
 static bool same_meaning(Comparison *comparison, sps_node node, bool is_barrier) {
+  if (only_extends(code_of(comparison->result, node),
+                   code_of(comparison->original, comparison->origin[node]), is_barrier)) {
+    return true;
+  }
   Words *meanings = comparison->meanings;
   find_meaning(comparison, comparison->result, node, is_barrier);
   find_meaning(comparison, comparison->original, comparison->origin[node], is_barrier);
-  if (same_words(&meanings[0], &meanings[1])) {
-    return true;
-  }
   for (int side = 0; side < 2; side++) {
     qsort(meanings[side].items, (size_t)meanings[side].count, sizeof(Word), compare_words);
   }

@@ -30,37 +30,42 @@ Picks collect_picks(Arena *arena, const sps_program *program, sps_which_order wh
   return picks;
 }
 
-const char *node_label(Arena *arena, const sps_program *program, sps_node node) {
+void add_label(Text *text, const sps_program *program, sps_node node) {
   sps_node_info info;
-  must(arena->context, sps_get_node(program, node, &info));
-  if (info.name) {
-    return info.name;
-  }
+  must(text->arena->context, sps_get_node(program, node, &info));
   const char *operation = info.operation ? info.operation : "node";
-  return info.line ? arena_format(arena, "%s (line %u)", operation, info.line)
-                   : arena_format(arena, "%s #%d", operation, node);
+  text_add_printable(text, span_of(info.name ? info.name : operation));
+  if (!info.name) {
+    text_add(text, info.line ? " (line " : " (number ");
+    text_add_integer(text, info.line ? (int64_t)info.line : node);
+    text_add_char(text, ')');
+  }
 }
 
 static void add_node(Text *text, const char *before, const sps_program *program, sps_node node) {
   if (before && node != SPS_NONE) {
     text_add(text, before);
-    text_add_printable(text, span_of(node_label(text->arena, program, node)));
+    add_label(text, program, node);
   }
 }
 
 void describe_stall(Text *text, const sps_program *program, const sps_pick *pick) {
   if (pick->stall != SPS_NO_STALL) {
     bool is_unit = pick->stall == SPS_STALL_UNIT;
-    text_format(text, "stalled %u cycle%s for %s", pick->stall_cycles,
-                pick->stall_cycles == 1 ? "" : "s", is_unit ? "its unit" : "the result");
+    text_add(text, "stalled ");
+    text_add_integer(text, pick->stall_cycles);
+    text_add(text, pick->stall_cycles == 1 ? " cycle for " : " cycles for ");
+    text_add(text, is_unit ? "its unit" : "the result");
     add_node(text, is_unit ? ", held by " : " of ", program, pick->stalled_by);
   }
 }
 
 static void write_pick(Text *text, const sps_program *program, const sps_pick *pick) {
-  text_format(text, "  cycle %u: ", pick->cycle);
-  add_node(text, "", program, pick->node);
-  text_format(text, ": %s", REASONS[pick->reason].words);
+  text_add(text, "  cycle ");
+  text_add_integer(text, pick->cycle);
+  add_node(text, ": ", program, pick->node);
+  text_add(text, ": ");
+  text_add(text, REASONS[pick->reason].words);
   add_node(text, REASONS[pick->reason].before_rival, program, pick->rival);
   text_add(text, pick->stall == SPS_NO_STALL ? "" : "; ");
   describe_stall(text, program, pick);
@@ -102,9 +107,9 @@ void write_explanation(Text *text, const sps_program *program) {
 }
 
 static json_t *node_json(const sps_program *program, sps_node node) {
-  sps_context *context = sps_program_context(program);
-  return json_printable(context,
-                        node == SPS_NONE ? NULL : node_label(&context->scratch, program, node));
+  Text label = {.arena = &sps_program_context(program)->scratch};
+  add_node(&label, "", program, node);
+  return node == SPS_NONE ? json_null() : json_string(text_string(&label));
 }
 
 void list_explanation(json_t *list, const sps_program *program) {

@@ -11,7 +11,7 @@ typedef VEC(sps_pick) Picks;
 Picks collect_picks(Arena *arena, const sps_program *program, sps_which_order which);
 
 // Its name; for a node without one, its operation and its line.
-const char *node_label(Arena *arena, const sps_program *program, sps_node node);
+void add_label(Text *text, const sps_program *program, sps_node node);
 
 // What held the node back, as a phrase. Adds nothing if it did not stall.
 void describe_stall(Text *text, const sps_program *program, const sps_pick *pick);

@@ -194,6 +194,16 @@ static void find_faults(Timeline *timeline) {
   }
 }
 
+static void label_nodes(Timeline *timeline) {
+  timeline->labels = NEW_ARRAY(timeline->arena, const char *, timeline->info.node_count);
+  Text label = {.arena = timeline->arena};
+  for (sps_node node = 0; node < timeline->info.node_count; node++) {
+    label.count = 0;
+    add_label(&label, timeline->program, node);
+    timeline->labels[node] = arena_string(timeline->arena, label.items, (size_t)label.count);
+  }
+}
+
 Timeline lay_out(const sps_program *program, const char *file) {
   Arena *arena = &sps_program_context(program)->scratch;
   Timeline timeline = {.arena = arena, .program = program, .file = file};
@@ -203,10 +213,7 @@ Timeline lay_out(const sps_program *program, const char *file) {
   for (int which = 0; which < timeline.track_count; which++) {
     timeline.tracks[which].picks = collect_picks(arena, program, (sps_which_order)which);
   }
-  timeline.labels = NEW_ARRAY(arena, const char *, timeline.info.node_count);
-  for (sps_node node = 0; node < timeline.info.node_count; node++) {
-    timeline.labels[node] = node_label(arena, program, node);
-  }
+  label_nodes(&timeline);
   timeline.blocks = NEW_ARRAY(arena, Stretch, timeline.info.block_count);
   int64_t start = 0;
   for (sps_block block = 0; block < timeline.info.block_count; block++) {

@@ -128,6 +128,8 @@ static void against_finds_each_difference(void **state) {
       {"b: add", "c: add\nb: add", "3:1 added-node"},
       {"b: add", "c: signal id=3\nb: add", "3:1 added-node"},
       {"add", "mul", "3:1 changed-node"},
+      {"writes=x", "writes=x,y", "2:1 changed-node"},
+      {"writes=x", "writes=x cycle=0 busy=2", "2:1 changed-node"},
       {"x,y", "x,z", "3:1 changed-node"},
       {"latency=2", "", "3:1 changed-node"},
       {"id=7", "id=8", "5:1 changed-node"},
