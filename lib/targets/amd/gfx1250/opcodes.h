@@ -84,6 +84,7 @@ typedef enum Special {
   OP_GETREG,
   OP_SENDMSG,
   OP_NOP,
+  OP_SET_M0, // a move of a constant, which is in Instruction.value
   OP_SLEEP,
   OP_GET_PC,
   OP_SET_PC,

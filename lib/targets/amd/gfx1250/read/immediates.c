@@ -107,6 +107,11 @@ void decode_immediates(Part *part) {
     instruction->value = (int16_t)immediate(part, 0, INT16_MIN, UINT16_MAX);
     instruction->flags |= HAS_OFFSET_TARGET;
     part->reader->has_offset_targets = true;
+  } else if (instruction->kind == KIND_SALU) {
+    if (span_starts(part->mnemonic->name, "s_mov") && part->written[1].is_known) {
+      instruction->special = OP_SET_M0;
+      instruction->value = (int32_t)(uint32_t)part->written[1].number;
+    }
   } else if (special == OP_NOP) {
     instruction->value = (int32_t)(part->written[0].number & UINT16_MAX);
   } else if (special == OP_MIXED_FORMATS && part->narrow_inputs == 3) {

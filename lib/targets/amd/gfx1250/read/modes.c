@@ -37,7 +37,9 @@ static void write_mode(Modes *modes, const Instruction *setreg) {
   }
 }
 
+// Outside expert mode, s_wait_alu is there for a reason that is not modelled.
 static void pass_wait(Modes *modes, Instruction *wait) {
+  wait->flags |= wait->special == OP_WAIT_ALU && !(modes->flags & IN_EXPERT_MODE) ? IS_FENCE : 0;
   for (int32_t counter = 0; counter < COUNTER_COUNT; counter++) {
     if ((modes->foreign >> counter & 1) && wait->waits[counter] != NO_WAIT) {
       wait->flags |= IS_FENCE;

@@ -1,0 +1,532 @@
+// Runs each block over a scoreboard, to a fixed point, and notes every instruction that touches a
+// register too early. A block's findings are those of its last visit.
+#include "targets/amd/gfx1250/check/scoreboard.h"
+#include "targets/amd/gfx1250/worklist.h"
+
+enum { MOST_FINDINGS = 1 << 23, SCRATCH_BASE_WRITES = 10, REG_SCRATCH_BASE = REG_S0 + 102 };
+
+enum {
+  RESULT_TRACKS = 1 << LANE_LOAD | 1 << LANE_DS | 1 << LANE_SCALAR,
+  DATA_TRACKS = (1 << DATA_LANES) - 1,
+  ADDRESS_TRACKS = 1 << LANE_VMEM_ADDRESS | 1 << LANE_SMEM_ADDRESS,
+  VMEM_SOURCE_TRACKS = 1 << LANE_FLAT_SOURCE | 1 << LANE_BUFFER_SOURCE,
+  SOURCE_TRACKS = 1 << LANE_DS_SOURCE | VMEM_SOURCE_TRACKS,
+  VALU_RESULT_TRACKS = 15 << LANE_PLAIN,
+  VALU_SOURCE_TRACKS = 15 << TRACK_VALU_SOURCE,
+  VMEM_DATA_LANES = DATA_TRACKS & ~(1 << LANE_DS | 1 << LANE_SCALAR | 1 << LANE_TENSOR)
+};
+
+typedef struct Walk {
+  Arena *arena;
+  const Listing *listing;
+  Scoreboard *board;
+  Findings findings;
+  const Instruction *instruction;
+  int32_t index;
+  int32_t anchor;
+  bool reads_scratch_base;
+} Walk;
+
+// Findings ----------------------------------------------------------------------------------------
+
+static void add_finding(Walk *walk, Finding finding) {
+  if (walk->findings.count == MOST_FINDINGS) {
+    reject(walk->arena->context, &PAST_LIMIT, place_of(walk->listing, walk->instruction),
+           "more than %d uses of a register come too early", MOST_FINDINGS);
+  }
+  VEC_PUSH(walk->arena, &walk->findings, finding);
+}
+
+static void add_plain(Walk *walk, Fault fault, Certainty certainty, int32_t cause) {
+  bool is_filler = walk->instruction->kind >= KIND_WAIT || fault == SWITCH_IN_GROUP;
+  add_finding(walk, (Finding){.at = walk->index,
+                              .cause = cause,
+                              .anchor = is_filler ? cause : walk->index,
+                              .fault = (uint8_t)fault,
+                              .certainty = (uint8_t)certainty});
+}
+
+static Fault fault_of(Track track, int32_t reg) {
+  if (reg >= REG_TOKEN0) {
+    return IN_FLIGHT_AT_SIGNAL;
+  }
+  if ((int)track < DATA_LANES) {
+    return reg == REG_SCC ? EARLY_ISFIRST : MISSING_WAIT;
+  }
+  if ((int)track < LANE_PLAIN) {
+    return (int)track < LANE_DS_SOURCE ? OVERWRITTEN_ADDRESS : OVERWRITTEN_MEMORY_SOURCE;
+  }
+  if (track < TRACK_FACTOR) {
+    return track < TRACK_VALU_SOURCE ? EARLY_VALU_RESULT : OVERWRITTEN_VALU_SOURCE;
+  }
+  if (track < TRACK_TRANS_RESULT) {
+    return track == TRACK_FACTOR ? MATRIX_TO_MATRIX : MATRIX_TO_VALU;
+  }
+  return TRANS_TO_VALU;
+}
+
+// A rule is certain where LLVM 22 and stinkytofu both pad. docs/gfx1250.md has the cases.
+static bool is_disputed(const Walk *walk, Fault fault, Track track, const Stamp *stamp) {
+  const Instruction *user = walk->instruction;
+  bool past_another_matrix = stamp->second < walk->board->issued[LANE_MATRICES];
+  switch (fault) {
+  case IN_FLIGHT_AT_SIGNAL:
+    return walk->listing->token_names.count > 64; // tokens share bits
+  case OVERWRITTEN_ADDRESS:
+    return !(user->flags & IN_MULTI_GROUP_MODE);
+  case OVERWRITTEN_VALU_SOURCE:
+    return true;
+  case MATRIX_TO_MATRIX:
+    return past_another_matrix || (user->kind != KIND_XDL && walk->index != stamp->cause + 1);
+  case MATRIX_TO_VALU:
+    return past_another_matrix || track == TRACK_ACCUMULATOR || user->kind == KIND_TRANS ||
+           user->kind == KIND_MATRIX;
+  case TRANS_TO_VALU:
+    return user->kind != KIND_XDL || track == TRACK_SLOW_RESULT;
+  default:
+    return false;
+  }
+}
+
+static void test_register(Walk *walk, int32_t reg, uint32_t tracks, bool is_guess) {
+  Scoreboard *board = walk->board;
+  EACH_BIT(track, board->tracks[reg] & tracks) {
+    const Stamp *stamp = &board->stamps[track][reg];
+    Lane lane = lane_of((Track)track);
+    if (!is_pending(board, (Track)track, stamp)) {
+      board->tracks[reg] &= ~(1U << track);
+      continue;
+    }
+    Fault fault = fault_of((Track)track, reg);
+    int32_t age = keeps_order(lane) ? board->issued[lane] - stamp->number : 0;
+    Certainty certainty = is_disputed(walk, fault, (Track)track, stamp) ? DISPUTED : CERTAIN;
+    add_finding(walk, (Finding){walk->index, stamp->cause, walk->anchor, (uint16_t)reg,
+                                (uint8_t)fault, (uint8_t)(is_guess ? POSSIBLE : certainty),
+                                (uint8_t)lane, (uint8_t)(age < 0 ? -age : MIN(age, MAX_WAIT))});
+  }
+}
+
+// Uses --------------------------------------------------------------------------------------------
+
+// The tracks that hold up an instruction, by an operand's access.
+typedef struct Obeyed {
+  uint32_t reads;
+  uint32_t writes;
+} Obeyed;
+
+static uint32_t addresses_obeyed(const Instruction *instruction) {
+  if (instruction->flags & IN_MULTI_GROUP_MODE) {
+    return is_vmem(instruction->kind) ? 0 : ADDRESS_TRACKS;
+  }
+  return instruction->kind == KIND_SMEM || instruction->kind == KIND_FLAT ? ADDRESS_TRACKS : 0;
+}
+
+static Obeyed obeyed_by(const Instruction *instruction) {
+  Obeyed obeyed = {RESULT_TRACKS, RESULT_TRACKS | SOURCE_TRACKS | addresses_obeyed(instruction)};
+  Kind kind = instruction->kind;
+  if (is_memory(kind)) {
+    obeyed.reads |= VALU_RESULT_TRACKS;
+    obeyed.writes |= VALU_RESULT_TRACKS | VALU_SOURCE_TRACKS;
+  } else if (is_valu_slot(kind)) {
+    obeyed.reads |= 1 << TRACK_TRANS_RESULT | (is_matrix(kind) ? 1 << TRACK_FACTOR : 0);
+    obeyed.reads |= kind == KIND_XDL ? 1 << TRACK_SLOW_RESULT : 1 << TRACK_PRODUCT;
+    obeyed.writes |= 1 << TRACK_TRANS_SOURCE;
+    obeyed.writes |=
+        kind == KIND_XDL ? 0 : 1 << TRACK_PRODUCT | 1 << TRACK_MATRIX_SOURCE | 1 << TRACK_ACCUMULATOR;
+  }
+  return obeyed;
+}
+
+static bool is_accumulator(const Instruction *matrix, const Operand *operand) {
+  return operand->position == (matrix->flags & IS_SPARSE ? 0 : 3);
+}
+
+static void test_operands(Walk *walk) {
+  const Instruction *instruction = walk->instruction;
+  Obeyed obeyed = obeyed_by(instruction);
+  const uint32_t by_access[] = {0, obeyed.reads, obeyed.writes, obeyed.reads | obeyed.writes};
+  const Operand *operand = operands_of(walk->listing, instruction);
+  for (const Operand *end = operand + instruction->operand_count; operand < end; operand++) {
+    uint32_t tracks = by_access[operand->access];
+    if (is_matrix(instruction->kind) && is_accumulator(instruction, operand)) {
+      tracks &= ~(1U << TRACK_FACTOR);
+    }
+    for (int32_t reg = operand->first; reg < operand->first + operand->count; reg++) {
+      if (walk->board->tracks[reg] & tracks) {
+        test_register(walk, reg, tracks, false);
+      }
+    }
+  }
+}
+
+static void test_everything(Walk *walk) {
+  EACH_BIT(chunk, walk->board->used_chunks) {
+    for (uint64_t reg = chunk * CHUNK; reg < MIN((chunk + 1) * CHUNK, REG_TOKEN0); reg++) {
+      test_register(walk, (int32_t)reg, UINT32_MAX, true);
+    }
+  }
+  if (walk->board->watches[WATCH_CMPX] != SPS_NONE) {
+    add_finding(walk, (Finding){walk->index, walk->board->watches[WATCH_CMPX], walk->anchor,
+                                .fault = CMPX_TO_PERMLANE, .certainty = POSSIBLE});
+  }
+}
+
+// Stamps ------------------------------------------------------------------------------------------
+
+static void stamp_range(Scoreboard *board, int32_t first, int32_t count, Track track, Stamp stamp) {
+  board->used_chunks |= (uint64_t)1 << (first / CHUNK) | (uint64_t)1 << ((first + count - 1) / CHUNK);
+  for (int32_t reg = first; reg < first + count; reg++) {
+    Stamp *old = &board->stamps[track][reg];
+    if (!(board->tracks[reg] >> track & 1) || old->number <= stamp.number) {
+      *old = stamp;
+    }
+    board->tracks[reg] |= 1U << track;
+  }
+}
+
+// Stamps the operands that have that access and start below `limit`.
+static void stamp_operands(Walk *walk, uint8_t access, int32_t limit, Track track, Stamp stamp) {
+  const Operand *operand = operands_of(walk->listing, walk->instruction);
+  for (const Operand *end = operand + walk->instruction->operand_count; operand < end; operand++) {
+    if ((operand->access & access) && operand->first < limit) {
+      stamp_range(walk->board, operand->first, operand->count, track, stamp);
+    }
+  }
+}
+
+static Stamp issue(Walk *walk, Lane lane) {
+  return (Stamp){++walk->board->issued[lane], NO_SECOND, walk->index};
+}
+
+static Stamp gap_of(const Walk *walk, int32_t slots) {
+  const Scoreboard *board = walk->board;
+  return (Stamp){board->issued[LANE_SLOTS] + slots, board->issued[LANE_MATRICES], walk->index};
+}
+
+static void finish_all_but(Scoreboard *board, uint32_t lanes, int32_t count) {
+  EACH_BIT(lane, lanes) {
+    board->done[lane] = MAX(board->done[lane], board->issued[lane] - count);
+  }
+}
+
+// The VALU ----------------------------------------------------------------------------------------
+
+static void open_matrix_gaps(Walk *walk) {
+  const Instruction *matrix = walk->instruction;
+  walk->board->issued[LANE_MATRICES] += matrix->kind == KIND_XDL;
+  stamp_operands(walk, ACCESS_WRITE, VGPR_COUNT, TRACK_FACTOR, gap_of(walk, matrix->matrix_gap));
+  const Operand *operand = operands_of(walk->listing, matrix);
+  const Operand *product = operand;
+  for (const Operand *end = operand + matrix->operand_count; operand < end; operand++) {
+    Track track = is_accumulator(matrix, operand) ? TRACK_ACCUMULATOR : TRACK_MATRIX_SOURCE;
+    bool repeats = operand != product && operand->first == product->first && operand->count == product->count;
+    if (matrix->kind == KIND_XDL && operand->position <= 3 && !repeats) {
+      stamp_range(walk->board, operand->first, operand->count,
+                  operand->position ? track : TRACK_PRODUCT, gap_of(walk, matrix->matrix_gap - 1));
+    }
+  }
+}
+
+static void pass_slot(Scoreboard *board) { board->done[LANE_SLOTS] = ++board->issued[LANE_SLOTS]; }
+
+static void run_valu(Walk *walk) {
+  const Instruction *instruction = walk->instruction;
+  int32_t *watches = walk->board->watches;
+  Kind kind = instruction->kind;
+  if ((instruction->flags & IS_PERMLANE) && watches[WATCH_CMPX] != SPS_NONE) {
+    add_plain(walk, CMPX_TO_PERMLANE, CERTAIN, watches[WATCH_CMPX]);
+  }
+  watches[WATCH_CMPX] = instruction->flags & WRITES_EXEC ? walk->index : SPS_NONE;
+  watches[WATCH_NOPS_OWED] = MODE_WRITE_NOPS - 1;
+  pass_slot(walk->board);
+  if (is_matrix(kind)) {
+    open_matrix_gaps(walk);
+  } else if (kind == KIND_TRANS) {
+    stamp_operands(walk, ACCESS_WRITE, REG_EXEC_LO, TRACK_TRANS_RESULT, gap_of(walk, TRANS_GAP));
+    stamp_operands(walk, ACCESS_READ, REG_EXEC_LO, TRACK_TRANS_SOURCE, gap_of(walk, TRANS_GAP));
+  }
+  if (kind == KIND_DOUBLE || kind == KIND_MATRIX) {
+    stamp_operands(walk, ACCESS_WRITE, VGPR_COUNT, TRACK_SLOW_RESULT, gap_of(walk, TRANS_GAP));
+  }
+  if (instruction->flags & IN_EXPERT_MODE) {
+    int32_t class = kind == KIND_MATRIX ? 0 : (int32_t)kind - KIND_VALU;
+    Stamp stamp = issue(walk, (Lane)(LANE_PLAIN + class));
+    stamp_operands(walk, ACCESS_WRITE, VGPR_COUNT, (Track)(LANE_PLAIN + class), stamp);
+    stamp_operands(walk, ACCESS_READ, VGPR_COUNT, (Track)(TRACK_VALU_SOURCE + class), stamp);
+  }
+}
+
+// Memory ------------------------------------------------------------------------------------------
+
+static void hold_sources(Walk *walk, Lane lane, int32_t limit) {
+  Stamp stamp = issue(walk, lane);
+  if (walk->instruction->counters & 1 << LOADCNT) {
+    stamp.second = walk->board->issued[LANE_LOAD];
+  }
+  stamp_operands(walk, ACCESS_READ, limit, (Track)lane, stamp);
+}
+
+// The youngest access in the lane whose source the instruction overwrites, or 0.
+static int32_t overwritten_access(const Walk *walk, Lane lane) {
+  const Scoreboard *board = walk->board;
+  const Operand *result = operands_of(walk->listing, walk->instruction);
+  bool writes = walk->instruction->operand_count && (result->access & ACCESS_WRITE);
+  int32_t number = 0;
+  for (int32_t at = 0; writes && at < result->count; at++) {
+    if (board->tracks[result->first + at] >> lane & 1) {
+      number = MAX(number, board->stamps[lane][result->first + at].number);
+    }
+  }
+  return number;
+}
+
+// In single-group mode the whole run is replayed, so even an access's own source must survive.
+static void join_group(Walk *walk, Lane lane, bool is_first) {
+  int32_t *watches = walk->board->watches;
+  watches[WATCH_SELF_WRITE] = is_first ? SPS_NONE : watches[WATCH_SELF_WRITE];
+  if (addresses_obeyed(walk->instruction) && !(walk->instruction->flags & READS_LDS) &&
+      overwritten_access(walk, lane) == walk->board->issued[lane]) {
+    watches[WATCH_SELF_WRITE] = walk->index;
+  }
+  if (!is_first && watches[WATCH_SELF_WRITE] != SPS_NONE) {
+    int32_t writer = watches[WATCH_SELF_WRITE];
+    const Operand *result = operands_of(walk->listing, &walk->listing->instructions.items[writer]);
+    add_finding(walk, (Finding){writer, writer, writer, result->first, OVERWRITTEN_ADDRESS, DISPUTED,
+                                (uint8_t)lane, 0});
+    watches[WATCH_SELF_WRITE] = SPS_NONE;
+  }
+  watches[WATCH_GROUP] = walk->index;
+}
+
+static void translate(Walk *walk, Lane lane) {
+  Scoreboard *board = walk->board;
+  bool is_multi = walk->instruction->flags & IN_MULTI_GROUP_MODE;
+  bool is_first = !is_busy(board, lane);
+  finish_all_but(board, ADDRESS_TRACKS & ~(1U << lane), 0);
+  if (is_multi && lane == LANE_VMEM_ADDRESS) { // as in LLVM: such a write waits by itself
+    board->done[lane] = MAX(board->done[lane], overwritten_access(walk, lane));
+  }
+  hold_sources(walk, lane, REGISTER_COUNT);
+  if (!is_multi) {
+    join_group(walk, lane, is_first);
+  }
+}
+
+static void count_on_lanes(Walk *walk) {
+  const Instruction *instruction = walk->instruction;
+  EACH_BIT(lane, lanes_entered(instruction)) {
+    Stamp stamp = issue(walk, (Lane)lane);
+    stamp_operands(walk, ACCESS_WRITE, REGISTER_COUNT, (Track)lane, stamp);
+    EACH_BIT(token, is_memory(instruction->kind) ? instruction->tokens : 0) {
+      stamp_range(walk->board, REG_TOKEN0 + (int32_t)token, 1, (Track)lane, stamp);
+    }
+  }
+}
+
+static void run_memory(Walk *walk) {
+  const Instruction *instruction = walk->instruction;
+  Scoreboard *board = walk->board;
+  Kind kind = instruction->kind;
+  if (kind == KIND_TENSOR &&
+      board->issued[LANE_TENSOR] - board->done[LANE_TENSOR] >= MAX_TENSORS_IN_FLIGHT) {
+    add_plain(walk, TOO_MANY_TENSORS, DISPUTED, SPS_NONE);
+  }
+  count_on_lanes(walk);
+  if ((kind == KIND_SMEM || is_vmem(kind)) && !(instruction->flags & IS_PREFETCH)) {
+    translate(walk, kind == KIND_SMEM ? LANE_SMEM_ADDRESS : LANE_VMEM_ADDRESS);
+  }
+  if ((instruction->flags & IN_EXPERT_MODE) && (kind == KIND_DS || is_vmem(kind))) {
+    Lane lane = kind == KIND_BUFFER ? LANE_BUFFER_SOURCE : LANE_FLAT_SOURCE;
+    hold_sources(walk, kind == KIND_DS ? LANE_DS_SOURCE : lane, VGPR_COUNT);
+  }
+}
+
+// An access that is complete has translated its address and read its sources. So a count bounds
+// those lanes too, if all that is in them is on that one counter.
+static void run_wait(Scoreboard *board, const Instruction *wait) {
+  uint32_t busy = 0;
+  for (int32_t lane = 0; lane < WAITED_LANES; lane++) {
+    int32_t count = left_by(wait, (Lane)lane);
+    if (count != NO_WAIT) {
+      finish_all_but(board, 1U << lane, count);
+    }
+    busy |= (uint32_t)is_busy(board, (Lane)lane) << lane;
+  }
+  EACH_BIT(lane, 1 << LANE_LOAD | 1 << LANE_STORE) {
+    if (wait->waits[lane] != NO_WAIT && !(busy & VMEM_DATA_LANES & ~(1U << lane))) {
+      finish_all_but(board, 1 << LANE_VMEM_ADDRESS | VMEM_SOURCE_TRACKS, wait->waits[lane]);
+    }
+  }
+  if (wait->waits[DSCNT] != NO_WAIT) {
+    finish_all_but(board, 1 << LANE_DS_SOURCE, wait->waits[DSCNT]);
+  }
+  if (wait->waits[KMCNT] == 0) {
+    finish_all_but(board, 1 << LANE_SMEM_ADDRESS, 0);
+  }
+  if (wait->special && !(wait->value & 0xe01)) { // sa_sdst and va_sdst are 0
+    board->watches[WATCH_WRITES_OWED] = SPS_NONE;
+  }
+}
+
+// The rest ----------------------------------------------------------------------------------------
+
+static void run_other(Walk *walk) {
+  const Instruction *instruction = walk->instruction;
+  Scoreboard *board = walk->board;
+  const Stamp *scc = &board->stamps[LANE_SCALAR][REG_SCC];
+  count_on_lanes(walk);
+  if (instruction->kind == KIND_SIGNAL) {
+    EACH_BIT(token, instruction->tokens) {
+      test_register(walk, REG_TOKEN0 + (int32_t)token, DATA_TRACKS, false);
+    }
+  } else if (instruction->kind == KIND_BARRIER_WAIT && (board->tracks[REG_SCC] >> LANE_SCALAR & 1)) {
+    const Instruction *signal = &walk->listing->instructions.items[scc->cause];
+    bool both_named = ((signal->flags & HAS_NO_ID) || signal->value > 0) && instruction->value > 0;
+    if (signal->kind == KIND_SIGNAL && (signal->value == instruction->value || both_named)) {
+      board->tracks[REG_SCC] = 0;
+    }
+  } else if (instruction->kind == KIND_CALL) { // the callee waits for all but stores
+    finish_all_but(board, RESULT_TRACKS | (((1U << WAITED_LANES) - 1) & ~DATA_TRACKS), 0);
+  } else if (instruction->kind == KIND_UNKNOWN && instruction->value) {
+    pass_slot(board);
+    board->watches[WATCH_CMPX] = SPS_NONE;
+  } else if (writes_hwreg(instruction, HWREG_MODE)) {
+    if (board->watches[WATCH_NOPS_OWED] != SPS_NONE) {
+      add_plain(walk, UNPADDED_MODE_WRITE, DISPUTED, SPS_NONE);
+    }
+    board->watches[WATCH_MODE_WRITE] = walk->index;
+  }
+}
+
+static void watch_scratch_base(Walk *walk) {
+  const Instruction *instruction = walk->instruction;
+  int32_t *owed = &walk->board->watches[WATCH_WRITES_OWED];
+  if (instruction->special == OP_SCRATCH_BASE && *owed != SPS_NONE) {
+    add_plain(walk, EARLY_SCRATCH_BASE, CERTAIN, SPS_NONE);
+  }
+  const Operand *result = operands_of(walk->listing, instruction);
+  if (instruction->operand_count && (result->access & ACCESS_WRITE) && result->first >= REG_S0 &&
+      result->first < REG_VCC_LO) {
+    bool hits = result->first < REG_SCRATCH_BASE + 2 && result->first + result->count > REG_SCRATCH_BASE;
+    *owed = hits ? SCRATCH_BASE_WRITES - 1 : MAX(*owed - (instruction->kind < KIND_SMEM), SPS_NONE);
+  }
+}
+
+// In single-group mode, any instruction but an access or a hint ends the run.
+static void watch_group(Walk *walk) {
+  Scoreboard *board = walk->board;
+  int32_t *watches = board->watches;
+  Kind kind = walk->instruction->kind;
+  if (kind == KIND_BANKS) {
+    bool in_run = is_busy(board, LANE_VMEM_ADDRESS) || is_busy(board, LANE_SMEM_ADDRESS);
+    watches[WATCH_SWITCH] = in_run ? watches[WATCH_GROUP] : SPS_NONE;
+  } else if (is_memory(kind)) {
+    watches[WATCH_SWITCH] = SPS_NONE;
+  } else if (kind != KIND_DELAY && kind != KIND_CLAUSE) {
+    if (watches[WATCH_SWITCH] != SPS_NONE) {
+      add_plain(walk, SWITCH_IN_GROUP, DISPUTED, watches[WATCH_SWITCH]);
+    }
+    watches[WATCH_SWITCH] = watches[WATCH_GROUP] = watches[WATCH_SELF_WRITE] = SPS_NONE;
+    finish_all_but(board, ADDRESS_TRACKS, 0);
+  }
+}
+
+static void run_instruction(Walk *walk) {
+  const Instruction *instruction = walk->instruction;
+  Scoreboard *board = walk->board;
+  Kind kind = instruction->kind;
+  if (kind == KIND_BANKS && board->watches[WATCH_MODE_WRITE] != SPS_NONE) {
+    add_plain(walk, DROPPED_SWITCH, CERTAIN, board->watches[WATCH_MODE_WRITE]);
+  }
+  board->watches[WATCH_MODE_WRITE] = SPS_NONE;
+  if (instruction->flags & IS_OPAQUE) {
+    test_everything(walk);
+  }
+  if (board->watches[WATCH_GROUP] != SPS_NONE) {
+    watch_group(walk);
+  }
+  if (instruction->flags & DRAINS_XCNT) {
+    finish_all_but(board, ADDRESS_TRACKS, 0);
+  }
+  if (instruction->operand_count) {
+    test_operands(walk);
+  }
+  if (walk->reads_scratch_base) {
+    watch_scratch_base(walk);
+  }
+  if (kind == KIND_VNOP) {
+    pass_slot(board);
+    board->watches[WATCH_NOPS_OWED] = MAX(board->watches[WATCH_NOPS_OWED] - 1, SPS_NONE);
+  } else if (is_valu_slot(kind)) {
+    run_valu(walk);
+  } else if (is_memory(kind)) {
+    run_memory(walk);
+  } else if (kind == KIND_WAIT) {
+    run_wait(board, instruction);
+  } else if (kind > KIND_TENSOR && kind < KIND_WAIT) {
+    run_other(walk);
+  }
+}
+
+static void run_block(Walk *walk, int32_t number) {
+  const Block *block = &walk->listing->blocks.items[number];
+  for (int32_t index = block->first; index < block->first + block->count; index++) {
+    walk->instruction = &walk->listing->instructions.items[index];
+    walk->index = walk->anchor = index;
+    if (walk->instruction->kind != KIND_DIRECTIVE) {
+      run_instruction(walk);
+    }
+  }
+  if (leads_elsewhere(walk->listing, block) && !(walk->instruction->flags & IS_OPAQUE)) {
+    walk->anchor = -1 - number;
+    test_everything(walk);
+  }
+}
+
+static bool reads_scratch_base(const Listing *listing) {
+  for (int32_t index = 0; index < listing->instructions.count; index++) {
+    if (listing->instructions.items[index].special == OP_SCRATCH_BASE) {
+      return true;
+    }
+  }
+  return false;
+}
+
+typedef struct Visit {
+  Board entry;
+  int32_t first_finding;
+  int32_t end_finding;
+} Visit;
+
+Findings find_faults(Arena *arena, const Listing *listing) {
+  Walk walk = {arena, listing, create_scoreboard(arena), .reads_scratch_base = reads_scratch_base(listing)};
+  Visit *visits = ZERO_ARRAY(arena, Visit, listing->blocks.count);
+  for (int32_t index = 0; index < listing->functions.count; index++) {
+    visits[listing->functions.items[index].entry].entry = idle_board();
+  }
+  Board spare = {0};
+  Worklist work = start_at_entries(arena, listing);
+  for (int32_t number = 0; (number = next_block(&work)) != SPS_NONE;) {
+    const Block *block = &listing->blocks.items[number];
+    load_board(walk.board, &visits[number].entry);
+    visits[number].first_finding = walk.findings.count;
+    run_block(&walk, number);
+    visits[number].end_finding = walk.findings.count;
+    if (block->next != SPS_NONE && join_board(arena, walk.board, &visits[block->next].entry, &spare)) {
+      revisit(&work, block->next);
+    }
+    finish_all_but(walk.board, ADDRESS_TRACKS, 0); // a taken branch drains xcnt
+    if (block->target != SPS_NONE &&
+        join_board(arena, walk.board, &visits[block->target].entry, &spare)) {
+      revisit(&work, block->target);
+    }
+  }
+  Findings findings = {0};
+  for (const Visit *visit = visits; visit < visits + listing->blocks.count; visit++) {
+    for (int32_t index = visit->first_finding; index < visit->end_finding; index++) {
+      VEC_PUSH(arena, &findings, walk.findings.items[index]);
+    }
+  }
+  find_broken_groups(arena, listing, &findings);
+  return findings;
+}

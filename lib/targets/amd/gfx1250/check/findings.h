@@ -1,0 +1,79 @@
+// Missing waits and hazards as data, so that those of two listings can be compared.
+#ifndef SPS_GFX1250_CHECK_FINDINGS_H
+#define SPS_GFX1250_CHECK_FINDINGS_H
+
+#include "support/report.h"
+#include "targets/amd/gfx1250/check/queues.h"
+
+// Tokens are tracked as if they were registers.
+enum { REG_TOKEN0 = REGISTER_COUNT, TRACKED_REGISTERS = REG_TOKEN0 + 64 };
+
+typedef enum Fault {
+  MISSING_WAIT,
+  EARLY_ISFIRST,
+  IN_FLIGHT_AT_SIGNAL,
+  FIRST_HAZARD, // from here on, an inherited fault only warns
+  OVERWRITTEN_ADDRESS = FIRST_HAZARD,
+  SWITCH_IN_GROUP,
+  EARLY_VALU_RESULT,
+  OVERWRITTEN_VALU_SOURCE,
+  OVERWRITTEN_MEMORY_SOURCE,
+  MATRIX_TO_MATRIX,
+  MATRIX_TO_VALU,
+  TRANS_TO_VALU,
+  CMPX_TO_PERMLANE,
+  DROPPED_SWITCH,
+  TOO_MANY_TENSORS,
+  UNPADDED_MODE_WRITE,
+  UNPADDED_STATUS_READ,
+  UNPADDED_ARRIVE,
+  EARLY_SCRATCH_BASE,
+  BROKEN_CLAUSE,
+  FALSE_REUSE,
+  FAULT_COUNT
+} Fault;
+
+typedef enum Certainty {
+  CERTAIN,
+  DISPUTED, // the sources disagree
+  POSSIBLE  // the second instruction is unknown, and may touch any register
+} Certainty;
+
+typedef struct Finding {
+  int32_t at;     // the instruction that comes too early
+  int32_t cause;  // the earlier instruction, or SPS_NONE
+  int32_t anchor; // one of the two that is no bookkeeping, or -1 - block for a block's end
+  uint16_t reg;
+  uint8_t fault;
+  uint8_t certainty;
+  uint8_t lane;
+  uint8_t amount; // the count to wait for; in LANE_SLOTS, the slots that are missing
+} Finding;
+
+typedef VEC(Finding) Findings;
+
+// In the order of the file.
+Findings find_faults(Arena *arena, const Listing *listing);
+
+// Those that can be seen without following paths.
+void find_broken_groups(Arena *arena, const Listing *listing, Findings *findings);
+
+// Shows a few findings of each kind, one for each cause.
+typedef struct Shown {
+  sps_context *context;
+  const Listing *listing;
+  bool *is_blamed; // by instruction
+  int32_t counts[2][FAULT_COUNT];
+  sps_status status;
+} Shown;
+
+Shown start_showing(sps_context *context, const Listing *listing);
+void show_finding(Shown *shown, const Finding *finding, bool is_error, const char *remark);
+sps_status finish_showing(const Shown *shown);
+
+// For messages. They last as long as the context's scratch arena.
+const char *register_name(sps_context *context, const Listing *listing, int32_t reg);
+const char *title_of(sps_context *context, const Listing *listing, const Instruction *instruction);
+const char *wait_text(sps_context *context, Counter counter, int32_t count);
+
+#endif

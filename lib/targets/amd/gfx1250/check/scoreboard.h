@@ -1,0 +1,91 @@
+// What may still be under way at a point, for each register, over all paths that lead there.
+//
+// Operations are numbered within their lane. A register holds a stamp on a track: the number of the
+// last operation that used it in that track's way. It is pending until that operation is done.
+#ifndef SPS_GFX1250_CHECK_SCOREBOARD_H
+#define SPS_GFX1250_CHECK_SCOREBOARD_H
+
+#include "targets/amd/gfx1250/check/findings.h"
+
+// The first tracks are the lanes themselves: results, tokens, and the sources of accesses.
+typedef enum Track {
+  TRACK_VALU_SOURCE = WAITED_LANES, // one for each of the four VALU lanes
+  TRACK_FACTOR = TRACK_VALU_SOURCE + 4, // from here on, a stamp is the slot at which a gap ends
+  TRACK_PRODUCT,
+  TRACK_MATRIX_SOURCE,
+  TRACK_ACCUMULATOR,
+  TRACK_TRANS_RESULT,
+  TRACK_TRANS_SOURCE,
+  TRACK_SLOW_RESULT,
+  TRACK_COUNT
+} Track;
+
+enum { NO_SECOND = INT32_MAX, CHUNK = 32 };
+
+typedef struct Stamp {
+  int32_t number;
+  int32_t second; // in LANE_LOAD for the source of a load, in LANE_MATRICES for a gap; or NO_SECOND
+  int32_t cause;
+} Stamp;
+
+// Each holds the instruction that started it, or a count, and is SPS_NONE when idle.
+typedef enum Watch {
+  WATCH_CMPX,
+  WATCH_MODE_WRITE,
+  WATCH_GROUP,       // the last access of an unbroken run
+  WATCH_SELF_WRITE,  // an access of that run that overwrote its own source
+  WATCH_SWITCH,      // an access of a run that a bank switch has followed
+  WATCH_NOPS_OWED,   // before a write of MODE
+  WATCH_WRITES_OWED, // before a read of the scratch base
+  WATCH_COUNT
+} Watch;
+
+typedef struct Scoreboard {
+  int32_t issued[LANE_COUNT];
+  int32_t done[LANE_COUNT];
+  int32_t watches[WATCH_COUNT];
+  uint64_t used_chunks;
+  uint32_t tracks[TRACKED_REGISTERS + CHUNK]; // those on which the register has a stamp
+  Stamp stamps[TRACK_COUNT][TRACKED_REGISTERS];
+} Scoreboard;
+
+// A stamp as its age, which does not depend on the path.
+typedef struct Aged {
+  int32_t cause;
+  uint16_t key; // the register, then the track
+  int8_t age;
+  int8_t second_age; // -1 for none
+} Aged;
+
+typedef struct Board {
+  VEC(Aged) stamps; // by key
+  int32_t watches[WATCH_COUNT];
+  uint8_t depths[WAITED_LANES];
+  bool is_reached;
+} Board;
+
+static inline Lane lane_of(Track track) {
+  if ((int)track < WAITED_LANES) {
+    return (Lane)track;
+  }
+  return track < TRACK_FACTOR ? (Lane)(LANE_PLAIN + (track - TRACK_VALU_SOURCE)) : LANE_SLOTS;
+}
+
+static inline bool is_pending(const Scoreboard *board, Track track, const Stamp *stamp) {
+  Lane lane = lane_of(track);
+  return stamp->number > board->done[lane] &&
+         (lane == LANE_SLOTS || stamp->second > board->done[LANE_LOAD]);
+}
+
+static inline bool is_busy(const Scoreboard *board, Lane lane) {
+  return board->issued[lane] > board->done[lane];
+}
+
+Scoreboard *create_scoreboard(Arena *arena);
+Board idle_board(void);
+void load_board(Scoreboard *board, const Board *from);
+
+// Joins the present state to `into`, and says whether that grew. `spare` is for the work.
+bool join_board(Arena *arena, const Scoreboard *board, Board *into, Board *spare);
+
+#endif
