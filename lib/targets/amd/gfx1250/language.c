@@ -76,5 +76,8 @@ static sps_status draw(Job *job, sps_program **program) {
 
 static const char *const EXTENSIONS[] = {".s", NULL};
 
-const Language GFX1250_LANGUAGE = {
-    .name = "gfx1250", .extensions = EXTENSIONS, .schedule = schedule, .check = check, .draw = draw};
+const Language GFX1250_LANGUAGE = {.name = "gfx1250",
+                                   .extensions = EXTENSIONS,
+                                   .schedule = schedule,
+                                   .check = check,
+                                   .draw = draw};

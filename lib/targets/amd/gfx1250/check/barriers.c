@@ -91,7 +91,8 @@ static void find_sites(Barriers *barriers) {
       const Instruction *instruction = &listing->instructions.items[index];
       if (is_site(instruction)) {
         int32_t id = find_id(listing, block, instruction);
-        VEC_PUSH(&barriers->context->scratch, &barriers->sites, (Site){instruction, id, NO_PAIRING});
+        VEC_PUSH(&barriers->context->scratch, &barriers->sites,
+                 (Site){instruction, id, NO_PAIRING});
         barriers->initialised |= instruction->special == OP_BARRIER_INIT && id > 0 ? 1U << id : 0;
       }
     }
@@ -137,7 +138,8 @@ static bool only_signals_cluster(const Barriers *barriers, int32_t number) {
 
 // One wave signals for all, so a branch over just that signal counts as always signalling.
 static void find_elections(Barriers *barriers) {
-  for (Node *node = barriers->nodes; node < barriers->nodes + barriers->listing->blocks.count; node++) {
+  for (Node *node = barriers->nodes; node < barriers->nodes + barriers->listing->blocks.count;
+       node++) {
     for (int32_t side = 0; side < 2 && MIN(node->successors[0], node->successors[1]) >= 0; side++) {
       Node *elected = &barriers->nodes[node->successors[side]];
       if (only_signals_cluster(barriers, node->successors[side]) &&
@@ -154,9 +156,9 @@ static void find_elections(Barriers *barriers) {
 static void refuse_site(Barriers *barriers, const Site *site, const Rule *rule, const char *fault) {
   enum { MOST_SHOWN = 20 };
   if (barriers->is_reporting && barriers->errors++ < MOST_SHOWN) {
-    report_error(barriers->context, rule, place_of(barriers->listing, site->instruction),
-                 "%s on id %d %s", title_of(barriers->context, barriers->listing, site->instruction),
-                 site->id, fault);
+    report_error(
+        barriers->context, rule, place_of(barriers->listing, site->instruction), "%s on id %d %s",
+        title_of(barriers->context, barriers->listing, site->instruction), site->id, fault);
   }
 }
 
@@ -248,8 +250,8 @@ static States pass_block(Barriers *barriers, const Node *node) {
 
 static bool join_states(States *into, States from) {
   States old = *into;
-  *into = (States){old.joined | from.joined, old.initialised | from.initialised, old.used | from.used,
-                   old.cluster | from.cluster, old.lap | from.lap};
+  *into = (States){old.joined | from.joined, old.initialised | from.initialised,
+                   old.used | from.used, old.cluster | from.cluster, old.lap | from.lap};
   return into->joined != old.joined || into->initialised != old.initialised ||
          into->used != old.used || into->cluster != old.cluster || into->lap != old.lap;
 }
@@ -287,7 +289,8 @@ static void follow_paths(Barriers *barriers) {
 
 static void judge_blocks(Barriers *barriers) {
   barriers->is_reporting = true;
-  for (const Node *node = barriers->nodes; node < barriers->nodes + barriers->listing->blocks.count; node++) {
+  for (const Node *node = barriers->nodes; node < barriers->nodes + barriers->listing->blocks.count;
+       node++) {
     States after = node->entry.cluster ? pass_block(barriers, node) : node->entry;
     if (MAX(node->successors[0], node->successors[1]) == SPS_NONE) {
       barriers->maybe_open |= (after.cluster & OPEN) != 0;
@@ -297,11 +300,13 @@ static void judge_blocks(Barriers *barriers) {
 }
 
 static void warn_of_unelected(const Barriers *barriers) {
-  for (const Node *node = barriers->nodes; node < barriers->nodes + barriers->listing->blocks.count; node++) {
+  for (const Node *node = barriers->nodes; node < barriers->nodes + barriers->listing->blocks.count;
+       node++) {
     for (int32_t index = node->first_site; index < node->end_site && !node->is_elected; index++) {
       const Site *site = &barriers->sites.items[index];
       if (site->id == CLUSTER_BARRIER && site->instruction->kind == KIND_SIGNAL) {
-        report_warning(barriers->context, &UNELECTED, place_of(barriers->listing, site->instruction),
+        report_warning(barriers->context, &UNELECTED,
+                       place_of(barriers->listing, site->instruction),
                        "every wave signals id -3, which is right only for workgroups of one wave");
         return;
       }
@@ -373,7 +378,8 @@ static sps_status doubt(const Barriers *barriers, const Instruction *at, bool on
 }
 
 sps_status check_barriers(sps_context *context, const Listing *listing, bool doubts_only_warn) {
-  Barriers barriers = {context, listing, .nodes = ZERO_ARRAY(&context->scratch, Node, listing->blocks.count)};
+  Barriers barriers = {context, listing,
+                       .nodes = ZERO_ARRAY(&context->scratch, Node, listing->blocks.count)};
   find_sites(&barriers);
   if (!barriers.sites.count) {
     return SPS_OK;
@@ -381,7 +387,8 @@ sps_status check_barriers(sps_context *context, const Listing *listing, bool dou
   find_elections(&barriers);
   follow_paths(&barriers);
   judge_blocks(&barriers);
-  sps_status status = worse_status(check_alternation(&barriers), barriers.errors ? SPS_ILLEGAL : SPS_OK);
+  sps_status status =
+      worse_status(check_alternation(&barriers), barriers.errors ? SPS_ILLEGAL : SPS_OK);
   if (barriers.unknown_id) {
     status = worse_status(status, doubt(&barriers, barriers.unknown_id, doubts_only_warn,
                                         "cannot tell which named barrier this uses"));

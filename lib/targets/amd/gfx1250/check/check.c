@@ -12,11 +12,13 @@ bool fail_at(const Proof *proof, const Rule *rule, int32_t result, const char *f
   const Instruction *instruction = &proof->result->instructions.items[result];
   va_list arguments;
   va_start(arguments, format);
-  sps_diagnostic *error = report_list(proof->context, SPS_ERROR, rule, place_of(proof->result, instruction), format, arguments);
+  sps_diagnostic *error = report_list(proof->context, SPS_ERROR, rule,
+                                      place_of(proof->result, instruction), format, arguments);
   va_end(arguments);
   if (error != &proof->context->lost_report) {
-    error->message = arena_format(&proof->context->report_arena, "%s %s",
-                                  title_of(proof->context, proof->result, instruction), error->message);
+    error->message =
+        arena_format(&proof->context->report_arena, "%s %s",
+                     title_of(proof->context, proof->result, instruction), error->message);
   }
   return false;
 }
@@ -30,10 +32,13 @@ void note_at(const Proof *proof, const Listing *listing, int32_t index, const ch
 static void warn_of_unknown(sps_context *context, const Listing *listing) {
   for (int32_t number = 0; listing->unknown_count && number < listing->blocks.count; number++) {
     const Block *block = &listing->blocks.items[number];
-    for (int32_t at = block->first; block->function != SPS_NONE && at < block->first + block->count; at++) {
+    for (int32_t at = block->first; block->function != SPS_NONE && at < block->first + block->count;
+         at++) {
       if (listing->instructions.items[at].kind == KIND_UNKNOWN) {
-        report_warning(context, &UNKNOWN_INSTRUCTION, place_of(listing, &listing->instructions.items[at]),
-                       "what this instruction reads, writes and waits for is not checked (%d such in the file)",
+        report_warning(context, &UNKNOWN_INSTRUCTION,
+                       place_of(listing, &listing->instructions.items[at]),
+                       "what this instruction reads, writes and waits for is not checked (%d such "
+                       "in the file)",
                        listing->unknown_count);
         return;
       }
@@ -63,7 +68,8 @@ static int compare_places(const void *left, const void *right) {
   if (a->anchor != b->anchor) {
     return a->anchor < b->anchor ? -1 : 1;
   }
-  return ((a->fault - b->fault) * LANE_COUNT + (a->lane - b->lane)) * TRACKED_REGISTERS + (a->reg - b->reg);
+  return ((a->fault - b->fault) * LANE_COUNT + (a->lane - b->lane)) * TRACKED_REGISTERS +
+         (a->reg - b->reg);
 }
 
 static int compare_gravity(const Finding *a, const Finding *b) {
@@ -80,12 +86,15 @@ static int compare_findings(const void *left, const void *right) {
 static const Finding *find_inherited(const Proof *proof, const Findings *sorted, Finding finding) {
   finding.anchor = finding.anchor < 0 ? finding.anchor : proof->came_from[finding.anchor];
   const Finding *first = sorted->items;
-  const Finding *at = sorted->count ? bsearch(&finding, first, (size_t)sorted->count, sizeof *at, compare_places) : NULL;
+  const Finding *at =
+      sorted->count ? bsearch(&finding, first, (size_t)sorted->count, sizeof *at, compare_places)
+                    : NULL;
   while (at && at > first && compare_places(at - 1, &finding) == 0) {
     at--;
   }
   for (; at && at < first + sorted->count && compare_places(at, &finding) == 0; at++) {
-    if (at->certainty <= finding.certainty && (at->lane != LANE_SLOTS || at->amount >= finding.amount)) {
+    if (at->certainty <= finding.certainty &&
+        (at->lane != LANE_SLOTS || at->amount >= finding.amount)) {
       return at;
     }
   }
@@ -102,8 +111,10 @@ static sps_status check_findings(const Proof *proof, Blame blame) {
     qsort(before.items, (size_t)before.count, sizeof(Finding), compare_findings);
   }
   Shown added = start_showing(proof->context, proof->result);
-  Shown kept = start_showing(proof->context, blame == BLAME_ORIGINAL ? proof->original : proof->result);
-  for (const Finding *finding = findings.items; finding < findings.items + findings.count; finding++) {
+  Shown kept =
+      start_showing(proof->context, blame == BLAME_ORIGINAL ? proof->original : proof->result);
+  for (const Finding *finding = findings.items; finding < findings.items + findings.count;
+       finding++) {
     const Finding *inherited = find_inherited(proof, &before, *finding);
     if (!inherited) {
       show_finding(&added, finding, true, "; the original does not");
@@ -119,7 +130,10 @@ static sps_status check_findings(const Proof *proof, Blame blame) {
 sps_status check_against(sps_context *context, const Listing *result, const Listing *original,
                          Blame blame) {
   Arena *arena = &context->scratch;
-  Proof proof = {context, arena, original, result,
+  Proof proof = {context,
+                 arena,
+                 original,
+                 result,
                  .moved_to = NONE_ARRAY(arena, int32_t, original->instructions.count),
                  .came_from = NONE_ARRAY(arena, int32_t, result->instructions.count)};
   size_t first = sps_diagnostic_count(context);

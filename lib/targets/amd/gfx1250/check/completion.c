@@ -1,6 +1,7 @@
-// Runs both listings along the same paths, and follows each access until the result has finished it.
-// An access carries two ages: how many operations follow it in its lane in the original, and in the
-// result. Once the original has finished it, it is owed to all later work that may depend on that.
+// Runs both listings along the same paths, and follows each access until the result has finished
+// it. An access carries two ages: how many operations follow it in its lane in the original, and in
+// the result. Once the original has finished it, it is owed to all later work that may depend on
+// that.
 #include <stdlib.h>
 
 #include "targets/amd/gfx1250/check/proof.h"
@@ -49,16 +50,17 @@ typedef struct Queue {
 typedef struct Completion {
   const Proof *proof;
   Queue queues[DATA_LANES];
-  Progress progress;       // of the original
-  VEC(Progress) snapshots; // of the result, after each instruction that changes it
-  int32_t *snapshot_at;    // by instruction of the result: the one in force before it
+  Progress progress;          // of the original
+  VEC(Progress) snapshots;    // of the result, after each instruction that changes it
+  int32_t *snapshot_at;       // by instruction of the result: the one in force before it
   int32_t oldest[DATA_LANES]; // no wait tells greater ages apart
   Flights leaving;
   Flights joined;
 } Completion;
 
 static bool is_followed(const Instruction *instruction) {
-  bool is_cache_control = instruction->kind == KIND_CONTROL && !(instruction->counters & 1 << KMCNT);
+  bool is_cache_control =
+      instruction->kind == KIND_CONTROL && !(instruction->counters & 1 << KMCNT);
   return (instruction->flags & TOUCHES_MEMORY) || is_cache_control;
 }
 
@@ -111,7 +113,8 @@ static void owe_finished(Completion *completion) {
       if (placed->place >= completion->progress.done[lane]) {
         break;
       }
-      const Instruction *access = &completion->proof->original->instructions.items[placed->instruction];
+      const Instruction *access =
+          &completion->proof->original->instructions.items[placed->instruction];
       uint64_t rank = heap_key((uint32_t)placed->new_place, placed->instruction);
       raise_latest(&queue->owed[sort_of(access)], tokens_of(access), rank);
       queue->sorts_owed |= 1U << sort_of(access);
@@ -167,8 +170,11 @@ static bool keeps_followers(Completion *completion, int32_t at, const Progress *
 }
 
 static uint32_t sorts_needed(const Instruction *instruction) {
-  enum { ALL = 15, SYNCHRONISING = 1 << SYNCHRONISES | 1 << (SYNCHRONISES | IN_LDS_ORDER),
-         OUTSIDE_LDS = 1 << 0 | 1 << SYNCHRONISES };
+  enum {
+    ALL = 15,
+    SYNCHRONISING = 1 << SYNCHRONISES | 1 << (SYNCHRONISES | IN_LDS_ORDER),
+    OUTSIDE_LDS = 1 << 0 | 1 << SYNCHRONISES
+  };
   Kind kind = instruction->kind;
   if (instruction->flags & TOUCHES_MEMORY) {
     uint8_t sort = sort_of(instruction);
@@ -233,7 +239,8 @@ static void add_flight(Arena *arena, Flights *flights, Flight flight) {
   if (!flights->count || compare_flights(&VEC_LAST(flights), &flight) != 0) {
     VEC_PUSH(arena, flights, flight);
   } else if (flight.new_age < VEC_LAST(flights).new_age ||
-             (flight.new_age == VEC_LAST(flights).new_age && flight.instruction < VEC_LAST(flights).instruction)) {
+             (flight.new_age == VEC_LAST(flights).new_age &&
+              flight.instruction < VEC_LAST(flights).instruction)) {
     VEC_LAST(flights) = flight;
   }
 }
@@ -269,8 +276,9 @@ static bool join_flights(Completion *completion, Flights *into) {
   Flights *joined = &completion->joined;
   joined->count = 0;
   for (int32_t old = 0, fresh = 0; old < into->count || fresh < from->count;) {
-    bool takes_old = fresh == from->count ||
-                     (old < into->count && compare_flights(&into->items[old], &from->items[fresh]) <= 0);
+    bool takes_old =
+        fresh == from->count ||
+        (old < into->count && compare_flights(&into->items[old], &from->items[fresh]) <= 0);
     add_flight(arena, joined, takes_old ? into->items[old++] : from->items[fresh++]);
   }
   bool grew = joined->count != into->count;
@@ -291,7 +299,8 @@ static bool run_block(Completion *completion, int32_t number, const Flights *fli
   enter_block(completion, flights);
   for (int32_t index = block->first; index < block->first + block->count; index++) {
     const Instruction *instruction = &proof->original->instructions.items[index];
-    bool matters = (instruction->kind >= KIND_SMEM && instruction->kind <= KIND_WAIT) || (instruction->flags & IS_FENCE);
+    bool matters = (instruction->kind >= KIND_SMEM && instruction->kind <= KIND_WAIT) ||
+                   (instruction->flags & IS_FENCE);
     if (matters && !step(completion, index)) {
       return false;
     }
@@ -311,7 +320,8 @@ static void find_oldest(Completion *completion, const Listing *listing) {
     least = block->function != SPS_NONE && leads_elsewhere(listing, block) ? MAX_WAIT : least;
   }
   for (int32_t lane = 0; lane < DATA_LANES; lane++) {
-    completion->oldest[lane] = MAX(completion->oldest[lane], listing->unknown_count ? MAX_WAIT : least);
+    completion->oldest[lane] =
+        MAX(completion->oldest[lane], listing->unknown_count ? MAX_WAIT : least);
   }
   for (int32_t index = 0; index < listing->instructions.count; index++) {
     const Instruction *wait = &listing->instructions.items[index];
@@ -337,7 +347,8 @@ bool keeps_completion(const Proof *proof) {
     if (!run_block(completion, number, &entries[number])) {
       return false;
     }
-    const int32_t successors[] = {original->blocks.items[number].next, original->blocks.items[number].target};
+    const int32_t successors[] = {original->blocks.items[number].next,
+                                  original->blocks.items[number].target};
     for (int32_t side = 0; side < 2; side++) {
       int32_t next = successors[side];
       if (next != SPS_NONE && (join_flights(completion, &entries[next]) || !is_visited[next])) {

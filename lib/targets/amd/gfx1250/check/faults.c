@@ -131,8 +131,9 @@ static Obeyed obeyed_by(const Instruction *instruction) {
     obeyed.reads |= 1 << TRACK_TRANS_RESULT | (is_matrix(kind) ? 1 << TRACK_FACTOR : 0);
     obeyed.reads |= kind == KIND_XDL ? 1 << TRACK_SLOW_RESULT : 1 << TRACK_PRODUCT;
     obeyed.writes |= 1 << TRACK_TRANS_SOURCE;
-    obeyed.writes |=
-        kind == KIND_XDL ? 0 : 1 << TRACK_PRODUCT | 1 << TRACK_MATRIX_SOURCE | 1 << TRACK_ACCUMULATOR;
+    obeyed.writes |= kind == KIND_XDL
+                         ? 0
+                         : 1 << TRACK_PRODUCT | 1 << TRACK_MATRIX_SOURCE | 1 << TRACK_ACCUMULATOR;
   }
   return obeyed;
 }
@@ -174,7 +175,8 @@ static void test_everything(Walk *walk) {
 // Stamps ------------------------------------------------------------------------------------------
 
 static void stamp_range(Scoreboard *board, int32_t first, int32_t count, Track track, Stamp stamp) {
-  board->used_chunks |= (uint64_t)1 << (first / CHUNK) | (uint64_t)1 << ((first + count - 1) / CHUNK);
+  board->used_chunks |= (uint64_t)1 << (first / CHUNK) | (uint64_t)1
+                                                             << ((first + count - 1) / CHUNK);
   for (int32_t reg = first; reg < first + count; reg++) {
     Stamp *old = &board->stamps[track][reg];
     if (!(board->tracks[reg] >> track & 1) || old->number <= stamp.number) {
@@ -204,9 +206,7 @@ static Stamp gap_of(const Walk *walk, int32_t slots) {
 }
 
 static void finish_all_but(Scoreboard *board, uint32_t lanes, int32_t count) {
-  EACH_BIT(lane, lanes) {
-    board->done[lane] = MAX(board->done[lane], board->issued[lane] - count);
-  }
+  EACH_BIT(lane, lanes) { board->done[lane] = MAX(board->done[lane], board->issued[lane] - count); }
 }
 
 // The VALU ----------------------------------------------------------------------------------------
@@ -219,7 +219,8 @@ static void open_matrix_gaps(Walk *walk) {
   const Operand *product = operand;
   for (const Operand *end = operand + matrix->operand_count; operand < end; operand++) {
     Track track = is_accumulator(matrix, operand) ? TRACK_ACCUMULATOR : TRACK_MATRIX_SOURCE;
-    bool repeats = operand != product && operand->first == product->first && operand->count == product->count;
+    bool repeats =
+        operand != product && operand->first == product->first && operand->count == product->count;
     if (matrix->kind == KIND_XDL && operand->position <= 3 && !repeats) {
       stamp_range(walk->board, operand->first, operand->count,
                   operand->position ? track : TRACK_PRODUCT, gap_of(walk, matrix->matrix_gap - 1));
@@ -291,8 +292,8 @@ static void join_group(Walk *walk, Lane lane, bool is_first) {
   if (!is_first && watches[WATCH_SELF_WRITE] != SPS_NONE) {
     int32_t writer = watches[WATCH_SELF_WRITE];
     const Operand *result = operands_of(walk->listing, &walk->listing->instructions.items[writer]);
-    add_finding(walk, (Finding){writer, writer, writer, result->first, OVERWRITTEN_ADDRESS, DISPUTED,
-                                (uint8_t)lane, 0});
+    add_finding(walk, (Finding){writer, writer, writer, result->first, OVERWRITTEN_ADDRESS,
+                                DISPUTED, (uint8_t)lane, 0});
     watches[WATCH_SELF_WRITE] = SPS_NONE;
   }
   watches[WATCH_GROUP] = walk->index;
@@ -379,7 +380,8 @@ static void run_other(Walk *walk) {
     EACH_BIT(token, instruction->tokens) {
       test_register(walk, REG_TOKEN0 + (int32_t)token, DATA_TRACKS, false);
     }
-  } else if (instruction->kind == KIND_BARRIER_WAIT && (board->tracks[REG_SCC] >> LANE_SCALAR & 1)) {
+  } else if (instruction->kind == KIND_BARRIER_WAIT &&
+             (board->tracks[REG_SCC] >> LANE_SCALAR & 1)) {
     const Instruction *signal = &walk->listing->instructions.items[scc->cause];
     bool both_named = ((signal->flags & HAS_NO_ID) || signal->value > 0) && instruction->value > 0;
     if (signal->kind == KIND_SIGNAL && (signal->value == instruction->value || both_named)) {
@@ -407,7 +409,8 @@ static void watch_scratch_base(Walk *walk) {
   const Operand *result = operands_of(walk->listing, instruction);
   if (instruction->operand_count && (result->access & ACCESS_WRITE) && result->first >= REG_S0 &&
       result->first < REG_VCC_LO) {
-    bool hits = result->first < REG_SCRATCH_BASE + 2 && result->first + result->count > REG_SCRATCH_BASE;
+    bool hits =
+        result->first < REG_SCRATCH_BASE + 2 && result->first + result->count > REG_SCRATCH_BASE;
     *owed = hits ? SCRATCH_BASE_WRITES - 1 : MAX(*owed - (instruction->kind < KIND_SMEM), SPS_NONE);
   }
 }
@@ -499,7 +502,8 @@ typedef struct Visit {
 } Visit;
 
 Findings find_faults(Arena *arena, const Listing *listing) {
-  Walk walk = {arena, listing, create_scoreboard(arena), .reads_scratch_base = reads_scratch_base(listing)};
+  Walk walk = {arena, listing, create_scoreboard(arena),
+               .reads_scratch_base = reads_scratch_base(listing)};
   Visit *visits = ZERO_ARRAY(arena, Visit, listing->blocks.count);
   for (int32_t index = 0; index < listing->functions.count; index++) {
     visits[listing->functions.items[index].entry].entry = idle_board();
@@ -512,7 +516,8 @@ Findings find_faults(Arena *arena, const Listing *listing) {
     visits[number].first_finding = walk.findings.count;
     run_block(&walk, number);
     visits[number].end_finding = walk.findings.count;
-    if (block->next != SPS_NONE && join_board(arena, walk.board, &visits[block->next].entry, &spare)) {
+    if (block->next != SPS_NONE &&
+        join_board(arena, walk.board, &visits[block->next].entry, &spare)) {
       revisit(&work, block->next);
     }
     finish_all_but(walk.board, ADDRESS_TRACKS, 0); // a taken branch drains xcnt

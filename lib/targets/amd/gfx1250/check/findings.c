@@ -11,56 +11,95 @@ static const struct {
   const char *cause;
 } WORDS[FAULT_COUNT] = {
     [MISSING_WAIT] = {{"missing-wait", "wait for the load first; `schedule` adds such waits"},
-                      "uses", "while a load into it may be in flight", "loads it"},
+                      "uses",
+                      "while a load into it may be in flight",
+                      "loads it"},
     [EARLY_ISFIRST] = {{"early-isfirst", "use scc after the barrier's wait"},
-                       "uses", "before the barrier has delivered it", "sets it late"},
+                       "uses",
+                       "before the barrier has delivered it",
+                       "sets it late"},
     [IN_FLIGHT_AT_SIGNAL] = {{"in-flight-at-signal",
                               "a barrier completes no access: wait for it before the signal"},
-                             "publishes", "while an access to it may be in flight", "accesses it"},
+                             "publishes",
+                             "while an access to it may be in flight",
+                             "accesses it"},
     [OVERWRITTEN_ADDRESS] = {{"overwritten-address",
                               "a replayed access reads its sources again: wait on xcnt first"},
-                             "overwrites", "while an access may still be replayed", "reads it"},
+                             "overwrites",
+                             "while an access may still be replayed",
+                             "reads it"},
     [SWITCH_IN_GROUP] = {{"switch-in-group", "put s_wait_xcnt 0 before the bank switch"},
-                         "follows a bank switch made while an access may be replayed", NULL,
+                         "follows a bank switch made while an access may be replayed",
+                         NULL,
                          "is that access"},
     [EARLY_VALU_RESULT] = {{"expert-valu-result", "expert mode needs s_wait_alu here"},
-                           "uses", "before the VALU has written it", "writes it"},
+                           "uses",
+                           "before the VALU has written it",
+                           "writes it"},
     [OVERWRITTEN_VALU_SOURCE] = {{"expert-valu-source", "expert mode needs s_wait_alu here"},
-                                 "overwrites", "before the VALU has read it", "reads it"},
+                                 "overwrites",
+                                 "before the VALU has read it",
+                                 "reads it"},
     [OVERWRITTEN_MEMORY_SOURCE] = {{"expert-memory-source", "expert mode needs s_wait_alu here"},
-                                   "overwrites", "before an access has read it", "reads it"},
+                                   "overwrites",
+                                   "before an access has read it",
+                                   "reads it"},
     [MATRIX_TO_MATRIX] = {{"matrix-to-matrix", "put VALU work or v_nop between them"},
-                          "reads", "too soon after a matrix instruction", "writes it"},
+                          "reads",
+                          "too soon after a matrix instruction",
+                          "writes it"},
     [MATRIX_TO_VALU] = {{"matrix-to-valu", "put VALU work or v_nop between them"},
-                        "uses", "too soon after a matrix instruction", "still uses it"},
+                        "uses",
+                        "too soon after a matrix instruction",
+                        "still uses it"},
     [TRANS_TO_VALU] = {{"trans-to-valu", "put VALU work or v_nop between them"},
-                       "uses", "directly after a slow VALU instruction", "still uses it"},
+                       "uses",
+                       "directly after a slow VALU instruction",
+                       "still uses it"},
     [CMPX_TO_PERMLANE] = {{"cmpx-to-permlane", "put a VALU instruction other than v_nop between"},
-                          "is the first VALU instruction after a v_cmpx", NULL, "writes exec"},
+                          "is the first VALU instruction after a v_cmpx",
+                          NULL,
+                          "writes exec"},
     [DROPPED_SWITCH] = {{"dropped-bank-switch", "put s_nop 0 between them"},
-                        "directly follows a write of MODE, and is dropped", NULL, "writes MODE"},
+                        "directly follows a write of MODE, and is dropped",
+                        NULL,
+                        "writes MODE"},
     [TOO_MANY_TENSORS] = {{"too-many-tensors", "put s_wait_tensorcnt 10 before it"},
-                          "may be the twelfth tensor operation in flight", NULL, NULL},
+                          "may be the twelfth tensor operation in flight",
+                          NULL,
+                          NULL},
     [UNPADDED_MODE_WRITE] = {{"unpadded-mode-write", "put two v_nop before it"},
-                             "writes MODE while VALU work may still depend on it", NULL, NULL},
+                             "writes MODE while VALU work may still depend on it",
+                             NULL,
+                             NULL},
     [UNPADDED_STATUS_READ] = {{"unpadded-status-read", "put s_wait_alu 0 before it"},
-                              "reads a status that earlier work may still change", NULL, NULL},
+                              "reads a status that earlier work may still change",
+                              NULL,
+                              NULL},
     [UNPADDED_ARRIVE] = {{"unpadded-arrive", "put s_wait_alu depctr_vm_vsrc(0) on both sides"},
-                         "lacks a wait for vm_vsrc on one side", NULL, NULL},
+                         "lacks a wait for vm_vsrc on one side",
+                         NULL,
+                         NULL},
     [EARLY_SCRATCH_BASE] = {{"early-scratch-base",
                              "put s_wait_alu depctr_sa_sdst(0) depctr_va_sdst(0) before it"},
-                            "reads the scratch base too soon after a write of s102 or s103", NULL,
+                            "reads the scratch base too soon after a write of s102 or s103",
+                            NULL,
                             NULL},
     [BROKEN_CLAUSE] = {{"broken-clause", "correct its length, or delete it"},
-                       "does not cover memory instructions of one kind", NULL, NULL},
+                       "does not cover memory instructions of one kind",
+                       NULL,
+                       NULL},
     [FALSE_REUSE] = {{"false-reuse", "drop the reuse flag"},
-                     "promises to reuse an operand that neither neighbour has", NULL, NULL}};
+                     "promises to reuse an operand that neither neighbour has",
+                     NULL,
+                     NULL}};
 
 const char *register_name(sps_context *context, const Listing *listing, int32_t reg) {
   static const char *const last[] = {"m0", "exec_lo", "exec_hi", "scc"};
   Arena *arena = &context->scratch;
   if (reg >= REG_TOKEN0) {
-    return arena_format(arena, "token %lld", (long long)listing->token_names.items[reg - REG_TOKEN0]);
+    return arena_format(arena, "token %lld",
+                        (long long)listing->token_names.items[reg - REG_TOKEN0]);
   }
   if (reg >= REG_M0) {
     return last[reg - REG_M0];
@@ -83,9 +122,9 @@ const char *title_of(sps_context *context, const Listing *listing, const Instruc
 }
 
 const char *wait_text(sps_context *context, Counter counter, int32_t count) {
-  static const char *const names[COUNTER_COUNT] = {"loadcnt",  "storecnt", "dscnt",
-                                                   "kmcnt",    "tensorcnt", "asynccnt",
-                                                   "xcnt",     "va_vdst",  "vm_vsrc"};
+  static const char *const names[COUNTER_COUNT] = {"loadcnt", "storecnt",  "dscnt",
+                                                   "kmcnt",   "tensorcnt", "asynccnt",
+                                                   "xcnt",    "va_vdst",   "vm_vsrc"};
   if (counter < VA_VDST) {
     return arena_format(&context->scratch, "`s_wait_%s %d`", names[counter], MIN(count, MAX_WAIT));
   }
@@ -98,7 +137,8 @@ static const char *describe(const Shown *shown, const Finding *finding) {
   sps_context *context = shown->context;
   const Listing *listing = shown->listing;
   Text text = {.arena = &context->scratch};
-  text_format(&text, "%s %s%s", title_of(context, listing, &listing->instructions.items[finding->at]),
+  text_format(&text, "%s %s%s",
+              title_of(context, listing, &listing->instructions.items[finding->at]),
               finding->certainty == POSSIBLE ? "leads to unknown code that perhaps " : "",
               WORDS[finding->fault].before);
   if (WORDS[finding->fault].after) {
@@ -125,7 +165,8 @@ void show_finding(Shown *shown, const Finding *finding, bool is_error, const cha
   const Listing *listing = shown->listing;
   const Instruction *instructions = listing->instructions.items;
   bool *is_blamed =
-      &shown->is_blamed[(2 * (finding->cause == SPS_NONE ? finding->at : finding->cause)) + is_error];
+      &shown->is_blamed[(2 * (finding->cause == SPS_NONE ? finding->at : finding->cause)) +
+                        is_error];
   shown->status = is_error ? SPS_ILLEGAL : shown->status;
   if (*is_blamed) {
     return;

@@ -36,7 +36,8 @@ static const Instruction *neighbour(const Stretch *block, const Instruction *at,
   return NULL;
 }
 
-static bool may_share(const Stretch *block, const Instruction *matrix, int32_t step, int32_t factor) {
+static bool may_share(const Stretch *block, const Instruction *matrix, int32_t step,
+                      int32_t factor) {
   const Instruction *other = neighbour(block, matrix, step, is_matrix);
   return !other || other->operand_count <= factor || matrix->operand_count <= factor ||
          operands_of(block->listing, other)[factor].first ==
@@ -56,7 +57,8 @@ static bool reuse_holds(const Stretch *block, const Instruction *matrix) {
 // Whether the waits on that side clear those bits of s_wait_alu.
 static bool is_padded(const Stretch *block, const Instruction *at, int32_t step, int32_t bits) {
   for (ptrdiff_t index = at - block->first + step;
-       index >= 0 && index < block->end - block->first && block->first[index].kind >= KIND_DIRECTIVE;
+       index >= 0 && index < block->end - block->first &&
+       block->first[index].kind >= KIND_DIRECTIVE;
        index += step) {
     const Instruction *wait = &block->first[index];
     if (wait->kind == KIND_WAIT && wait->special && !(wait->value & bits)) {
@@ -93,8 +95,10 @@ void find_broken_groups(Arena *arena, const Listing *listing, Findings *findings
   const Instruction *instructions = listing->instructions.items;
   for (int32_t number = 0; number < listing->blocks.count; number++) {
     const Block *block = &listing->blocks.items[number];
-    Stretch stretch = {listing, instructions + block->first, instructions + block->first + block->count};
-    for (const Instruction *at = stretch.first; at < stretch.end && block->function != SPS_NONE; at++) {
+    Stretch stretch = {listing, instructions + block->first,
+                       instructions + block->first + block->count};
+    for (const Instruction *at = stretch.first; at < stretch.end && block->function != SPS_NONE;
+         at++) {
       bool has_rule = at->kind == KIND_CLAUSE || at->special || (at->flags & (REUSES_A | REUSES_B));
       Fault fault = has_rule ? judge(&stretch, at) : FAULT_COUNT;
       if (fault != FAULT_COUNT) {

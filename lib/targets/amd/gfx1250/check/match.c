@@ -49,8 +49,8 @@ static bool same_operands(const Listing *one, const Instruction *a, const Listin
                           const Instruction *b) {
   return a->signature == b->signature && a->mnemonic == b->mnemonic && a->kind == b->kind &&
          a->operand_count == b->operand_count &&
-         (!a->operand_count ||
-          memcmp(operands_of(one, a), operands_of(other, b), a->operand_count * sizeof(Operand)) == 0);
+         (!a->operand_count || memcmp(operands_of(one, a), operands_of(other, b),
+                                      a->operand_count * sizeof(Operand)) == 0);
 }
 
 static bool is_input(const Operand *operand) {
@@ -58,7 +58,8 @@ static bool is_input(const Operand *operand) {
 }
 
 // Adds the instruction's inputs after the last of Matcher.inputs, without counting them.
-static Entry gather(Matcher *matcher, const Listing *listing, int32_t index, const int32_t *values) {
+static Entry gather(Matcher *matcher, const Listing *listing, int32_t index,
+                    const int32_t *values) {
   const Instruction *instruction = &listing->instructions.items[index];
   VEC_RESERVE(matcher->proof->arena, &matcher->inputs, matcher->inputs.count + MOST_INPUTS);
   int32_t *first = matcher->inputs.items + matcher->inputs.count;
@@ -72,8 +73,13 @@ static Entry gather(Matcher *matcher, const Listing *listing, int32_t index, con
     }
     hash = (hash + operand->first + ((uint64_t)sum << 16)) * 0x9e3779b97f4a7c15U;
   }
-  return (Entry){(uint32_t)(hash >> 32), index, matcher->inputs.count, (int32_t)(next - first),
-                 SPS_NONE, SPS_NONE, SPS_NONE};
+  return (Entry){(uint32_t)(hash >> 32),
+                 index,
+                 matcher->inputs.count,
+                 (int32_t)(next - first),
+                 SPS_NONE,
+                 SPS_NONE,
+                 SPS_NONE};
 }
 
 static void assign(const Listing *listing, int32_t index, int32_t *values, int32_t value) {
@@ -95,8 +101,8 @@ static int32_t *find_slot(const Matcher *matcher, const Listing *listing, const 
     int32_t *number = &matcher->slots.items[slot];
     const Entry *entry = *number == SPS_NONE ? NULL : &matcher->entries.items[*number];
     if (!entry || (entry->hash == wanted->hash &&
-                   same_operands(original, &original->instructions.items[entry->instruction], listing,
-                                 &listing->instructions.items[wanted->instruction]) &&
+                   same_operands(original, &original->instructions.items[entry->instruction],
+                                 listing, &listing->instructions.items[wanted->instruction]) &&
                    memcmp(inputs + entry->inputs, inputs + wanted->inputs,
                           (size_t)wanted->input_count * sizeof(int32_t)) == 0)) {
       return number;
@@ -144,7 +150,8 @@ static bool explain_inputs(const Matcher *matcher, const Entry *entry, int32_t i
   const int32_t *wanted = matcher->inputs.items + entry->inputs;
   const Operand *operand = operands_of(proof->result, instruction);
   for (const Operand *end = operand + instruction->operand_count; operand < end; operand++) {
-    for (int32_t reg = operand->first; is_input(operand) && reg < operand->first + operand->count; reg++) {
+    for (int32_t reg = operand->first; is_input(operand) && reg < operand->first + operand->count;
+         reg++) {
       if (*wanted++ != matcher->values[1][reg]) {
         fail_at(proof, &CHANGED_VALUE, index, "%s a different value in %s",
                 operand->access & ACCESS_READ ? "reads" : "overwrites",
@@ -188,7 +195,8 @@ static bool explain_mismatch(const Matcher *matcher, int32_t index) {
   const Entry *rebanked = NULL;
   for (int32_t number = 0; number < matcher->entries.count; number++) {
     const Entry *entry = &matcher->entries.items[number];
-    if (proof->moved_to[entry->instruction] != SPS_NONE || !says_the_same(proof, entry->instruction, index)) {
+    if (proof->moved_to[entry->instruction] != SPS_NONE ||
+        !says_the_same(proof, entry->instruction, index)) {
       continue;
     }
     if (same_operands(proof->original, &proof->original->instructions.items[entry->instruction],
@@ -209,8 +217,9 @@ static bool explain_mismatch(const Matcher *matcher, int32_t index) {
 static bool explain_missing(const Matcher *matcher, int32_t original) {
   const Proof *proof = matcher->proof;
   int32_t at = MIN(matcher->at, matcher->end - 1);
-  fail_at(proof, &CHANGED_CODE, at, "stands where the original still has %s to come",
-          title_of(proof->context, proof->original, &proof->original->instructions.items[original]));
+  fail_at(
+      proof, &CHANGED_CODE, at, "stands where the original still has %s to come",
+      title_of(proof->context, proof->original, &proof->original->instructions.items[original]));
   note_at(proof, proof->original, original, "is missing or has moved");
   return false;
 }
@@ -232,10 +241,12 @@ static bool match_next(Matcher *matcher) {
       const Entry *match = &matcher->entries.items[first->unmatched];
       first->unmatched = match->next_equal;
       link_instructions(proof, match->instruction, matcher->at);
-      assign(proof->result, matcher->at++, matcher->values[1], value_of(matcher, first, match->instruction));
+      assign(proof->result, matcher->at++, matcher->values[1],
+             value_of(matcher, first, match->instruction));
       return true;
     }
-    if (!(instructions[matcher->at].flags & IS_FENCE) || instructions[matcher->at].kind < KIND_SIGNAL) {
+    if (!(instructions[matcher->at].flags & IS_FENCE) ||
+        instructions[matcher->at].kind < KIND_SIGNAL) {
       return explain_mismatch(matcher, matcher->at);
     }
   }
@@ -335,14 +346,16 @@ static bool match_fence(Matcher *matcher, int32_t fence) {
     if (same_operands(proof->original, was, proof->result, now)) {
       bool sees_banks = (was->flags & IS_OPAQUE) || was->special == OP_GETREG;
       if (sees_banks && was->banks != now->banks) {
-        return fail_at(proof, &CHANGED_BANK, matcher->at, "runs with other banks than in the original");
+        return fail_at(proof, &CHANGED_BANK, matcher->at,
+                       "runs with other banks than in the original");
       }
       link_instructions(proof, fence, matcher->at);
       assign(proof->original, fence, matcher->values[0], fence);
       assign(proof->result, matcher->at++, matcher->values[1], fence);
       return true;
     }
-    if (says_the_same(proof, fence, matcher->at) && find_other_bank(proof, fence, matcher->at) != SPS_NONE) {
+    if (says_the_same(proof, fence, matcher->at) &&
+        find_other_bank(proof, fence, matcher->at) != SPS_NONE) {
       return explain_bank(proof, fence, matcher->at, find_other_bank(proof, fence, matcher->at));
     }
     if (!is_filler(now) && !is_workgroup_wait(now)) {
@@ -357,7 +370,8 @@ static bool match_end(Matcher *matcher, const Block *was, const Block *now) {
   for (; matcher->at < matcher->end; matcher->at++) {
     const Instruction *extra = &proof->result->instructions.items[matcher->at];
     if (!is_filler(extra) && !is_workgroup_wait(extra)) {
-      return fail_at(proof, &CHANGED_CODE, matcher->at, "is not between the same fences in the original");
+      return fail_at(proof, &CHANGED_CODE, matcher->at,
+                     "is not between the same fences in the original");
     }
   }
   if (was->next != now->next || was->target != now->target || was->is_entry != now->is_entry) {
@@ -365,7 +379,8 @@ static bool match_end(Matcher *matcher, const Block *was, const Block *now) {
   }
   if (was->function != SPS_NONE && leads_elsewhere(proof->original, was) &&
       last_of(proof->original, was)->banks_after != last_of(proof->result, now)->banks_after) {
-    return fail_at(proof, &CHANGED_BANK, matcher->end - 1, "leaves other banks than in the original");
+    return fail_at(proof, &CHANGED_BANK, matcher->end - 1,
+                   "leaves other banks than in the original");
   }
   return true;
 }
@@ -376,7 +391,8 @@ static bool match_block(Matcher *matcher, const Block *was, const Block *now) {
   matcher->end = now->first + now->count;
   int32_t end = was->first + was->count;
   for (int32_t first = was->first, index = first; index <= end; index++) {
-    if (index < end && (!(instructions[index].flags & IS_FENCE) || is_workgroup_wait(&instructions[index]))) {
+    if (index < end &&
+        (!(instructions[index].flags & IS_FENCE) || is_workgroup_wait(&instructions[index]))) {
       continue;
     }
     if ((index > first && !match_region(matcher, was, first, index)) ||
@@ -405,5 +421,6 @@ bool match_instructions(Proof *proof) {
     return explain_missing(matcher, original->blocks.items[count].first);
   }
   return count == result->blocks.count ||
-         fail_at(proof, &CHANGED_FLOW, result->blocks.items[count].first, "starts a block that the original lacks");
+         fail_at(proof, &CHANGED_FLOW, result->blocks.items[count].first,
+                 "starts a block that the original lacks");
 }

@@ -1,5 +1,5 @@
-// Walks the original, and asks of each access and barrier that the earlier ones it may conflict with
-// are earlier in the result too. A rank is a place in the result, plus one.
+// Walks the original, and asks of each access and barrier that the earlier ones it may conflict
+// with are earlier in the result too. A rank is a place in the result, plus one.
 #include "targets/amd/gfx1250/check/proof.h"
 
 static const Rule CHANGED_ORDER = {"changed-order",
@@ -38,11 +38,13 @@ static void add_access(Earlier *earlier, const Instruction *access, uint64_t ran
   uint32_t flags = access->flags;
   raise_latest(&earlier->accesses, access->tokens, rank);
   if (flags & TOUCHES_LDS) {
-    raise_latest(flags & WRITES_LDS ? &earlier->lds_writes : &earlier->lds_reads, access->tokens, rank);
+    raise_latest(flags & WRITES_LDS ? &earlier->lds_writes : &earlier->lds_reads, access->tokens,
+                 rank);
   }
   earlier->global_reads = MAX(earlier->global_reads, flags & READS_GLOBAL ? rank : 0);
   earlier->global_writes = MAX(earlier->global_writes, flags & WRITES_GLOBAL ? rank : 0);
-  earlier->synchronising = MAX(earlier->synchronising, flags & (IS_ATOMIC | IS_COHERENT) ? rank : 0);
+  earlier->synchronising =
+      MAX(earlier->synchronising, flags & (IS_ATOMIC | IS_COHERENT) ? rank : 0);
 }
 
 // The latest of what must stay before the instruction.
@@ -56,7 +58,8 @@ static uint64_t bound_of(const Earlier *earlier, const Instruction *instruction,
                          latest_sharing(&earlier->barriers, instruction->tokens));
     return may_rise ? 0 : MAX(bound, earlier->fence);
   }
-  return MAX(earlier->fence, instruction->flags & TOUCHES_MEMORY ? bound_of_access(earlier, instruction) : 0);
+  return MAX(earlier->fence,
+             instruction->flags & TOUCHES_MEMORY ? bound_of_access(earlier, instruction) : 0);
 }
 
 static void lift(const Proof *proof, Earlier *earlier, int32_t wait) {
@@ -67,7 +70,9 @@ static void lift(const Proof *proof, Earlier *earlier, int32_t wait) {
 
 static bool explain_order(const Proof *proof, int32_t moved, int32_t passed) {
   bool was_later = proof->came_from[passed] > proof->came_from[moved];
-  fail_at(proof, &CHANGED_ORDER, moved, was_later ? "is still before the outer wait of a nested pair" : "has moved above an instruction that it may depend on");
+  fail_at(proof, &CHANGED_ORDER, moved,
+          was_later ? "is still before the outer wait of a nested pair"
+                    : "has moved above an instruction that it may depend on");
   note_at(proof, proof->result, passed, was_later ? "may guard it" : "came first in the original");
   return false;
 }
@@ -134,7 +139,8 @@ bool keeps_reuse_promises(const Proof *proof) {
     }
     for (int32_t step = -1; step <= 1; step += 2) {
       int32_t was = next_matrix(proof->original, original, step);
-      if ((was == SPS_NONE ? was : proof->moved_to[was]) != next_matrix(proof->result, index, step)) {
+      if ((was == SPS_NONE ? was : proof->moved_to[was]) !=
+          next_matrix(proof->result, index, step)) {
         return fail_at(proof, &STALE_REUSE, index, "keeps its reuse flag beside another neighbour");
       }
     }

@@ -19,8 +19,8 @@ typedef struct Proof {
   Arena *arena;
   const Listing *original;
   const Listing *result;
-  int32_t *moved_to;  // by instruction of the original; SPS_NONE for bookkeeping
-  int32_t *came_from; // by instruction of the result
+  int32_t *moved_to;   // by instruction of the original; SPS_NONE for bookkeeping
+  int32_t *came_from;  // by instruction of the result
   int32_t *outer_wait; // by signal: its wait, if another signal came first
   int32_t *entry_wait; // by block: the same for a signal in an earlier block
   bool *is_nested;     // by block
@@ -43,7 +43,8 @@ static inline void link_instructions(Proof *proof, int32_t original, int32_t res
 }
 
 // An error at an instruction of the result, "`name` FAULT". Returns false.
-bool fail_at(const Proof *proof, const Rule *rule, int32_t result, const char *format, ...) PRINTF_LIKE(4);
+bool fail_at(const Proof *proof, const Rule *rule, int32_t result, const char *format, ...)
+    PRINTF_LIKE(4);
 void note_at(const Proof *proof, const Listing *listing, int32_t index, const char *remark);
 
 // The highest rank among some earlier instructions, in all and by token. 0 is none.

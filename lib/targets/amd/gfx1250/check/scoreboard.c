@@ -33,8 +33,9 @@ void load_board(Scoreboard *board, const Board *from) {
     int32_t track = aged->key % (1 << TRACK_BITS);
     board->tracks[reg] |= 1U << track;
     board->used_chunks |= (uint64_t)1 << (reg / CHUNK);
-    board->stamps[track][reg] = (Stamp){
-        ORIGIN - aged->age, aged->second_age < 0 ? NO_SECOND : ORIGIN - aged->second_age, aged->cause};
+    board->stamps[track][reg] =
+        (Stamp){ORIGIN - aged->age, aged->second_age < 0 ? NO_SECOND : ORIGIN - aged->second_age,
+                aged->cause};
   }
 }
 
@@ -63,11 +64,12 @@ static void copy_older_keys(Join *join, uint32_t key) {
 
 static void join_stamp(Join *join, Aged aged) {
   copy_older_keys(join, aged.key);
-  if (join->taken < join->old->stamps.count && join->old->stamps.items[join->taken].key == aged.key) {
+  if (join->taken < join->old->stamps.count &&
+      join->old->stamps.items[join->taken].key == aged.key) {
     Aged old = join->old->stamps.items[join->taken++];
     join->grew |= aged.age < old.age || aged.second_age < old.second_age;
-    aged = (Aged){aged.age < old.age ? aged.cause : old.cause, aged.key, (int8_t)MIN(aged.age, old.age),
-                  (int8_t)MIN(aged.second_age, old.second_age)};
+    aged = (Aged){aged.age < old.age ? aged.cause : old.cause, aged.key,
+                  (int8_t)MIN(aged.age, old.age), (int8_t)MIN(aged.second_age, old.second_age)};
   } else {
     join->grew = true;
   }

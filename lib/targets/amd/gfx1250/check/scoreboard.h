@@ -9,7 +9,7 @@
 
 // The first tracks are the lanes themselves: results, tokens, and the sources of accesses.
 typedef enum Track {
-  TRACK_VALU_SOURCE = WAITED_LANES, // one for each of the four VALU lanes
+  TRACK_VALU_SOURCE = WAITED_LANES,     // one for each of the four VALU lanes
   TRACK_FACTOR = TRACK_VALU_SOURCE + 4, // from here on, a stamp is the slot at which a gap ends
   TRACK_PRODUCT,
   TRACK_MATRIX_SOURCE,

@@ -45,7 +45,8 @@ static int32_t close_signal(const Listing *listing, IntVec *open, uint64_t token
   }
   int32_t signal = open->items[chosen];
   open->count--;
-  memmove(open->items + chosen, open->items + chosen + 1, (size_t)(open->count - chosen) * sizeof(int32_t));
+  memmove(open->items + chosen, open->items + chosen + 1,
+          (size_t)(open->count - chosen) * sizeof(int32_t));
   return signal;
 }
 
@@ -160,26 +161,30 @@ static bool match_pairs(Proof *proof, int32_t number, const Pairs pairs[2], int3
       wait_of[was[at].signal] = was[at].wait;
     }
     if (was[at].is_outer && was[at].signal != SPS_NONE) {
-      *(was[at].signal >= 0 ? &proof->outer_wait[was[at].signal] : &proof->entry_wait[number]) = was[at].wait;
+      *(was[at].signal >= 0 ? &proof->outer_wait[was[at].signal] : &proof->entry_wait[number]) =
+          was[at].wait;
     }
   }
   int32_t loose = 0; // waits with no signal in the block are matched in their order
   for (int32_t at = 0; at < pairs[1].all.count; at++) {
     const Pair *now = &pairs[1].all.items[at];
-    while (loose < pairs[0].all.count && (was[loose].signal >= 0 || proof->moved_to[was[loose].wait] != SPS_NONE)) {
+    while (loose < pairs[0].all.count &&
+           (was[loose].signal >= 0 || proof->moved_to[was[loose].wait] != SPS_NONE)) {
       loose++;
     }
     int32_t wait = loose < pairs[0].all.count ? was[loose].wait : SPS_NONE;
     wait = now->signal >= 0 ? wait_of[proof->came_from[now->signal]] : wait;
     if (wait == SPS_NONE || proof->original->instructions.items[wait].signature !=
                                 proof->result->instructions.items[now->wait].signature) {
-      return fail_at(proof, &CHANGED_PAIR, now->wait, "does not close the same signal as in the original");
+      return fail_at(proof, &CHANGED_PAIR, now->wait,
+                     "does not close the same signal as in the original");
     }
     link_instructions(proof, wait, now->wait);
   }
   for (int32_t at = 0; at < pairs[0].all.count; at++) {
     if (proof->moved_to[was[at].wait] == SPS_NONE) {
-      fail_at(proof, &CHANGED_PAIR, proof->result->blocks.items[number].first, "starts a block that has lost a barrier wait");
+      fail_at(proof, &CHANGED_PAIR, proof->result->blocks.items[number].first,
+              "starts a block that has lost a barrier wait");
       note_at(proof, proof->original, was[at].wait, "is that wait");
       return false;
     }

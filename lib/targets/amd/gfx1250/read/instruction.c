@@ -201,7 +201,7 @@ static void read_known(Reader *reader, Instruction *instruction, int32_t mnemoni
   }
   add_implicits(&part);
   if (opcode->kind > KIND_TENSOR || opcode->special ||
-(opcode->kind == KIND_SALU && part.written[0].range.first == REG_M0)) {
+      (opcode->kind == KIND_SALU && part.written[0].range.first == REG_M0)) {
     decode_immediates(&part);
   }
   if (instruction->kind != KIND_UNKNOWN && !at_statement_end(reader)) {
