@@ -26,14 +26,25 @@ void draft_begin(Draft *draft, const Region *region) {
   number_queued(draft);
 }
 
-void draft_demand(const Draft *draft, int32_t node, Demand *demand) {
+static void add_node_demand(const Draft *draft, int32_t node, Demand *demand) {
   const Node *item = &draft->region->nodes.items[node];
-  find_demand(draft->machine, item->instruction, demand);
+  add_demand(draft->machine, item->instruction, demand);
   for (int32_t i = 0; i < item->need_count; i++) {
     Need need = draft->region->needs.items[item->first_need + i];
     int32_t index = need.place - INHERITED - 1;
     demand_place(demand, draft->machine, need.queue,
                  index < 0 ? need.place : draft->new_place[need.queue].items[index]);
+  }
+}
+
+// A run that could be a clause waits once, before its first access.
+void draft_demand(const Draft *draft, int32_t node, Demand *demand) {
+  demand->result = 0;
+  demand->queues = 0;
+  const Node *leader = &draft->region->nodes.items[node];
+  int32_t followers = leader->instruction->kind == KIND_DS ? 0 : leader->followers;
+  for (int32_t i = 0; i <= followers; i++) {
+    add_node_demand(draft, node + i, demand);
   }
 }
 
@@ -197,9 +208,13 @@ void draft_add(Draft *draft, int32_t node, const Demand *demand) {
   separate_runs(draft, instruction, demand);
   use_banks(draft, instruction->banks, instruction->banks_used);
   meet(draft, demand);
+  int32_t result = demand->result;
+  if (draft->region->nodes.items[node].followers > 0) {
+    result = result_cycle(machine, instruction);
+  }
   add_step(draft, STEP_NODE, node)->stalls =
-      demand->result > start_of(machine, instruction, machine->clock);
-  machine_issue(machine, instruction, demand->result);
+      result > start_of(machine, instruction, machine->clock);
+  machine_issue(machine, instruction, result);
   FOR_EACH_BIT(queue, instruction->counters ? data_queues(instruction) : 0) {
     int32_t index = draft->written_place.items[2 * node + (queue == QUEUE_DS)];
     draft->new_place[queue].items[index] = machine->issued[queue];

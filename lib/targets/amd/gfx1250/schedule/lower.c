@@ -43,7 +43,7 @@ struct Lowering {
   Region *region;
   int32_t base;   // the running number of the region's first node
   int32_t node;   // the one being added, from the region's first
-  int32_t leader; // the first of the run of VMEM accesses that `node` is in, or `node`
+  int32_t leader; // the first of the run of accesses that `node` is in, or `node`
   uint64_t tokens;
   Cell cells[CELL_COUNT];
   VEC(Reader) readers;
@@ -79,7 +79,8 @@ static void add_edge(const Lowering *lowering, int32_t from, int32_t to, int32_t
   must(lowering->arena->context, sps_add_edge(lowering->program, from, to, delay));
 }
 
-// A run of VMEM accesses starts only when all of it can go: the cache gains from such runs.
+// Accesses that were neighbours start only when all of them can go. Compilers cluster them on
+// purpose, for gains in the memory system that our model does not see.
 static void follow(Lowering *lowering, int32_t from, int32_t delay) {
   if (from < 0 || from == lowering->node) {
     return;
@@ -373,11 +374,14 @@ static void add_node(Lowering *lowering, const Instruction *instruction, int32_t
     info.signal = take_signal(lowering, instruction);
   }
   must(lowering->arena->context, sps_add_node(lowering->program, &info, NULL));
-  VEC_PUSH(lowering->arena, &region->nodes, (Node){instruction, region->needs.count, 0, clause});
+  VEC_PUSH(lowering->arena, &region->nodes,
+           (Node){instruction, region->needs.count, 0, lowering->leader, 0, clause});
+  region->nodes.items[lowering->leader].followers = lowering->node - lowering->leader;
   VEC_PUSH(lowering->arena, &lowering->links, (Link){SPS_NONE, 0});
 }
 
 static void order_node(Lowering *lowering, const Instruction *instruction) {
+  follow(lowering, lowering->leader, 0);
   order_registers(lowering, instruction);
   if (is_barrier(instruction->kind)) {
     order_barrier(lowering, instruction);
@@ -479,6 +483,10 @@ static void begin_region(Lowering *lowering, Region *region) {
   lowering->last_store = lowering->last_passed = (Cursor){0};
 }
 
+static bool shares_run(Kind a, Kind b) {
+  return is_memory(a) && is_memory(b) && (a == b || (a >= KIND_GLOBAL && b >= KIND_GLOBAL));
+}
+
 void lower_region(Lowering *lowering, Region *region) {
   begin_region(lowering, region);
   const Instruction *clause_end = region->first;
@@ -487,7 +495,7 @@ void lower_region(Lowering *lowering, Region *region) {
   for (const Instruction *at = region->first; at < region->end; at++) {
     if (at->kind < KIND_WAIT) {
       lowering->node = region->nodes.count;
-      lowering->leader = is_vmem(at->kind) && is_vmem(before) ? lowering->leader : lowering->node;
+      lowering->leader = shares_run(before, at->kind) ? lowering->leader : lowering->node;
       add_node(lowering, at, at < clause_end ? clause : SPS_NONE);
       order_node(lowering, at);
     } else if (at->kind == KIND_CLAUSE) {

@@ -126,7 +126,7 @@ static int32_t highest_mark(const Machine *machine, int track, const Operand *op
   return highest;
 }
 
-static int32_t result_cycle(const Machine *machine, const Instruction *instruction) {
+int32_t result_cycle(const Machine *machine, const Instruction *instruction) {
   int32_t cycle = 0;
   const Operand *operands = operands_of(machine->listing, instruction);
   for (int i = 0; i < instruction->operand_count; i++) {
@@ -173,9 +173,9 @@ static bool is_accumulator(const Instruction *instruction, const Operand *operan
   return operand->position == (instruction->flags & IS_SPARSE ? 0 : 3);
 }
 
-void find_demand(const Machine *machine, const Instruction *instruction, Demand *demand) {
-  demand->result = result_cycle(machine, instruction);
-  demand->queues = 0;
+void add_demand(const Machine *machine, const Instruction *instruction, Demand *demand) {
+  int32_t result = result_cycle(machine, instruction);
+  demand->result = MAX(demand->result, result);
   Tracks tracks = tracks_obeyed(instruction);
   const Operand *operands = operands_of(machine->listing, instruction);
   FOR_EACH_BIT(track, tracks.read | tracks.write) {

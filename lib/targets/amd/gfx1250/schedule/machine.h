@@ -134,7 +134,8 @@ int32_t finish_of(const Machine *machine, int queue, int32_t place);
 // The first cycle from `cycle` on at which the instruction's unit takes it.
 int32_t start_of(const Machine *machine, const Instruction *instruction, int32_t cycle);
 
-void find_demand(const Machine *machine, const Instruction *instruction, Demand *demand);
+int32_t result_cycle(const Machine *machine, const Instruction *instruction); // as in a Demand
+void add_demand(const Machine *machine, const Instruction *instruction, Demand *demand);
 
 // Stalls until at most `count` are outstanding, in the cycle of the last instruction.
 void machine_wait(Machine *machine, Counter counter, int32_t count);

@@ -86,12 +86,12 @@ static void assign_lanes(Picker *picker) {
   }
 }
 
-// The longest way to the end, where a unit's later work counts as lying on the way. That ranks the
-// loads in the order in which their users need them.
+// The longest way to the end, where the WMMAs written later count as lying on the way. That ranks
+// the loads in the order in which their users need them.
 static void find_heights(Picker *picker, const sps_region *graph) {
   Item *items = picker->items.items;
   int32_t later_matrix = 0;
-  int32_t later_valu = 0;
+
   for (int32_t node = graph->count; node-- > 0;) {
     Item *item = &items[node];
     int32_t latency = latency_of(item->instruction);
@@ -102,8 +102,6 @@ static void find_heights(Picker *picker, const sps_region *graph) {
     }
     if (item->group == GROUP_MATRIX) {
       later_matrix = height = MAX(height, later_matrix + latency);
-    } else if (is_valu_slot(item->instruction->kind) && picker->taste->chains_valu) {
-      later_valu = height = MAX(height, later_valu + 1);
     }
     item->height = height;
   }
@@ -151,6 +149,9 @@ static void offer(void *state, int32_t node, uint32_t cycle) {
   FOR_EACH_BIT(queue, item->demand.queues & ~(1U << QUEUE_SLOTS)) {
     int32_t finish = finish_of(picker->draft->machine, (int)queue, item->demand.place[queue]);
     item->ready = MAX(item->ready, finish);
+  }
+  if (picker->region->nodes.items[node].leader != node) {
+    item->ready = 0; // its run has begun
   }
   file_item(picker, node);
 }
@@ -201,7 +202,7 @@ static Candidate weigh(const Picker *picker, int heap) {
 }
 
 // Whether `filler` fits into the cycles that `leader` would idle away. A barrier wait is never used
-// so: the later it comes, the less it waits for the other waves.
+// so: the later it comes, the less it waits for the other waves. Nor is what would need padding.
 static bool fits_before(const Candidate *filler, const Candidate *leader) {
   const Instruction *first = filler->item->instruction;
   const Instruction *second = leader->item->instruction;
@@ -209,7 +210,7 @@ static bool fits_before(const Candidate *filler, const Candidate *leader) {
                   (is_memory(second->kind) || (is_matrix(first->kind) && is_matrix(second->kind)));
   bool switches = (first->banks ^ second->banks) & first->banks_used & second->banks_used;
   int32_t free = filler->start + (holds_up ? latency_of(first) : 1);
-  return filler != leader && first->kind != KIND_BARRIER_WAIT &&
+  return filler != leader && first->kind != KIND_BARRIER_WAIT && filler->heap != IN_GAP &&
          free + MAX(leader->extra, switches) <= leader->start;
 }
 
@@ -237,7 +238,8 @@ static const Candidate *choose(const Picker *picker, const Candidate *candidates
   for (int i = 1; i < count; i++) {
     leader = is_better(picker, &candidates[i], leader) ? &candidates[i] : leader;
   }
-  if (leader->start <= picker->draft->machine->clock + leader->extra) {
+  if (leader->start <= picker->draft->machine->clock + leader->extra ||
+      continues_run(picker, leader)) {
     return leader;
   }
   const Candidate *filler = NULL;

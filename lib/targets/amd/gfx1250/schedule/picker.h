@@ -9,7 +9,6 @@ typedef struct Taste {
   int32_t lost_cycle;  // for each cycle that passes before the instruction starts
   int32_t unit_change; // for leaving a run of one kind of instruction
   int32_t memory_lead; // how much earlier than it has to an access goes
-  bool chains_valu;    // heights count the VALU instructions written later
 } Taste;
 
 typedef struct Picker Picker;

@@ -19,7 +19,9 @@ typedef struct Node {
   const Instruction *instruction;
   int32_t first_need; // for the order of memory; those of its registers are in the machine
   int32_t need_count;
-  int32_t clause; // the same for the members of one clause; else SPS_NONE
+  int32_t leader;    // the first of its run of accesses, or itself
+  int32_t followers; // in the run that it leads
+  int32_t clause;    // the same for the members of one clause; else SPS_NONE
 } Node;
 
 typedef struct Region {

@@ -8,7 +8,19 @@
 #include "targets/amd/gfx1250/schedule/replay.h"
 #include "targets/amd/gfx1250/schedule/writer.h"
 
-static const Taste TASTES[] = {{8, 8, 0, true}, {32, 32, 0, false}};
+// Alone, the first does best. On the kernels in bench/, the second gains 0.7% of the modelled
+// cycles.
+static const Taste TASTES[] = {{10, 10, 0}, {4, 6, 10}, {2, 4, 0},  {24, 8, 0},
+                               {8, 0, 0},   {1, 2, 4},  {8, 8, 60}, {3, 0, 24}};
+
+enum { LARGE_FILE = 1 << 14 }; // in instructions
+
+static size_t count_tastes(sps_effort effort, const Listing *listing) {
+  if (effort == SPS_BEST) {
+    return COUNT_OF(TASTES);
+  }
+  return effort == SPS_NORMAL && listing->instructions.count < LARGE_FILE ? 2 : 1;
+}
 
 typedef struct Totals {
   int64_t regions;
@@ -68,7 +80,7 @@ static bool beats_written(Timing draft, Timing written) {
 
 // Leaves the best draft in `best`, unless none beats the written order.
 static bool find_best(Scheduler *scheduler, Timing *timing) {
-  size_t taste_count = COUNT_OF(TASTES);
+  size_t taste_count = count_tastes(scheduler->job->effort, scheduler->listing);
   Timing written = *timing;
   bool found = false;
   for (size_t i = 0; i < taste_count; i++) {
@@ -155,9 +167,7 @@ static bool follows_mode_write(const Listing *listing, const Instruction *at) {
     at--;
   }
   return at > listing->instructions.items &&
-         (at[-1].kind == KIND_UNKNOWN ||
-          ((at[-1].special == OP_SETREG || at[-1].special == OP_SETREG_IMMEDIATE) &&
-           (at[-1].value & 63) == HWREG_MODE));
+         (at[-1].kind == KIND_UNKNOWN || writes_hwreg(at - 1, HWREG_MODE));
 }
 
 static void schedule_block(Scheduler *scheduler, const Block *block) {
@@ -222,7 +232,7 @@ static Totals run(Job *job, const Listing *input, Text *output, Replay *replay) 
   if (replay) {
     *replay = (Replay){.arena = arena, .listing = listing, .program = create_program(job)};
   }
-  VEC_RESERVE(output->arena, output, listing->source->text.length * 9 / 8);
+  VEC_RESERVE(output->arena, output, listing->text.length * 9 / 8);
   schedule_blocks(scheduler);
   sps_program_destroy(scheduler->program);
   for (int32_t i = 0; i < listing->instructions.count; i++) {

@@ -8,15 +8,14 @@ typedef enum LineKind { LINE_COMMENT, LINE_LOCATION, LINE_FILE, LINE_LABEL } Lin
 // The lines before an instruction's own.
 typedef struct Preamble {
   Span rest;
-  char separator;
+
   bool in_comment;
   Span line; // with its end
   LineKind kind;
 } Preamble;
 
-static Preamble preamble_of(const Writer *writer, const Instruction *instruction) {
-  return (Preamble){.rest = {instruction->text.start, instruction->line_at},
-                    .separator = span_end(writer->listing->newline)[-1]};
+static Preamble preamble_of(const Instruction *instruction) {
+  return (Preamble){.rest = {instruction->text.start, instruction->line_at}};
 }
 
 static bool ends_in_comment(Span line, bool in_comment) {
@@ -55,7 +54,7 @@ static bool next_line(Preamble *preamble) {
     return false;
   }
   const char *start = preamble->rest.start;
-  const char *end = memchr(start, preamble->separator, preamble->rest.length);
+  const char *end = memchr(start, '\n', preamble->rest.length);
   end = end ? end + 1 : span_end(preamble->rest);
   preamble->rest = span_between(end, span_end(preamble->rest));
   preamble->line = span_between(start, end);
@@ -73,7 +72,7 @@ static void find_locations(Writer *writer) {
   Span location = {0};
   for (int32_t i = 0; i < listing->instructions.count; i++) {
     const Instruction *instruction = &listing->instructions.items[i];
-    for (Preamble lines = preamble_of(writer, instruction); next_line(&lines);) {
+    for (Preamble lines = preamble_of(instruction); next_line(&lines);) {
       location = lines.kind == LINE_LOCATION ? lines.line : location;
     }
     writer->locations[i] = location;
@@ -95,7 +94,7 @@ static void write_location(Writer *writer, const Instruction *instruction) {
 static void write_lines(const Writer *writer, const Instruction *first, const Instruction *end,
                         LineKind kind) {
   for (const Instruction *at = first; at < end; at++) {
-    for (Preamble lines = preamble_of(writer, at); next_line(&lines);) {
+    for (Preamble lines = preamble_of(at); next_line(&lines);) {
       if (lines.kind == kind) {
         text_add_span(writer->output, lines.line);
       }
@@ -103,22 +102,9 @@ static void write_lines(const Writer *writer, const Instruction *first, const In
   }
 }
 
-// The file's last line may lack its end, and be last no longer.
-static void end_line(const Writer *writer) {
-  const Text *output = writer->output;
-  if (output->count > 0 && VEC_LAST(output) != '\n' && VEC_LAST(output) != '\r') {
-    text_add_span(writer->output, writer->listing->newline);
-  }
-}
-
 static void copy_up_to(Writer *writer, const Instruction *end) {
-  const char *source_end = span_end(writer->listing->source->text);
   for (; writer->next < end; writer->next++) {
     text_add_span(writer->output, writer->next->text);
-    if (span_end(writer->next->text) == source_end && writer->next + 1 < end &&
-        writer->next[1].text.length > 0) {
-      end_line(writer);
-    }
   }
 }
 
@@ -203,8 +189,10 @@ static void write_bookkeeping(Pen *pen, const Step *step) {
     add_delay(start_line(pen, ""), step->delay);
   } else if (step->clause) {
     add_hex(start_line(pen, "s_clause"), step->clause - 1U);
+  } else {
+    return;
   }
-  end_line(pen->writer);
+  text_add_span(pen->writer->output, pen->region->listing->newline);
 }
 
 // What stood before dropped bookkeeping belongs to the next instruction.
@@ -229,7 +217,7 @@ static const Step *write_node(Pen *pen, const Step *step, int32_t ordinal) {
     write_bookkeeping(pen, step);
   }
   text_add_span(pen->writer->output, own_line(instruction));
-  end_line(pen->writer);
+
   return step;
 }
 
