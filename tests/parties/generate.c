@@ -121,6 +121,32 @@ static void pass_baton(Toy *toy, ToyState *state, int from, int to) {
   toy_move(toy, state, toy->event_count - 1);
 }
 
+// Only counts and parities, in rounds: arrivals often stand in for one another.
+Toy toy_from_counting(Random *random) {
+  Toy toy = {.party_count = between(random, 3, TOY_PARTIES), .object_count = between(random, 2, 3)};
+  for (int index = 0; index < toy.object_count; index++) {
+    bool is_barrier = random_percent(random, 50);
+    toy.objects[index] = (ToyObject){is_barrier, is_barrier ? between(random, 1, 3) : 0, 0, 0};
+  }
+  ToyState state = toy_start(&toy);
+  for (int length = between(random, 8, 22); toy.event_count < length;) {
+    int party = random_below(random, toy.party_count);
+    int at = random_below(random, toy.object_count);
+    if (random_percent(random, 70)) {
+      bool is_barrier = toy.objects[at].is_barrier;
+      put(&toy, party, is_barrier ? SPS_AWAIT_PARITY : SPS_AWAIT_AT_LEAST, at,
+          is_barrier ? (state.phase[at] + 1) % 2 : state.value[at]);
+      toy_move(&toy, &state, toy.event_count - 1);
+    }
+    at = random_below(random, toy.object_count);
+    bool is_barrier = toy.objects[at].is_barrier;
+    put(&toy, party, is_barrier ? SPS_ARRIVE : SPS_ADD, at,
+        !is_barrier && random_percent(random, 20) ? 2 : 1);
+    toy_move(&toy, &state, toy.event_count - 1);
+  }
+  return toy;
+}
+
 Toy toy_from_run(Random *random) {
   Toy toy = {.party_count = between(random, 2, TOY_PARTIES),
              .object_count = between(random, 1, TOY_OBJECTS - 1)};
@@ -196,7 +222,7 @@ static void all_to_all(Toy *toy, Random *random) {
   toy->object_count = toy->party_count;
   for (int round = 0; round < 3; round++) {
     for (int party = 0; party < toy->party_count; party++) {
-      toy->objects[party].limit = takes && others == 1 ? 2 : 0;
+      toy->objects[party].limit = takes ? 2 * others : 0;
       for (int step = 1; step <= others; step++) {
         put(toy, party, SPS_ADD, (party + step) % toy->party_count, 1);
       }

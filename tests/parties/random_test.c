@@ -135,6 +135,13 @@ static void random_programs_get_the_exact_verdict(void **state) {
   assert_true(tally.racy > count / 20);
 }
 
+static void programs_that_only_count_get_the_exact_verdict(void **state) {
+  int count = *(int *)*state / 2;
+  Tally tally = run_trials(toy_from_counting, count, 0);
+  assert_true(tally.proved > count / 10);
+  assert_true(tally.racy > count / 10);
+}
+
 static void usual_protocols_need_no_search(void **state) {
   (void)state;
   Tally tally = run_trials(toy_from_protocol, 60, 0);
@@ -150,6 +157,7 @@ int main(int argc, char **argv) {
   int count = argc > 1 ? (int)strtol(argv[1], NULL, 10) : 20000;
   const struct CMUnitTest tests[] = {
       cmocka_unit_test_prestate(random_programs_get_the_exact_verdict, &count),
+      cmocka_unit_test_prestate(programs_that_only_count_get_the_exact_verdict, &count),
       cmocka_unit_test(usual_protocols_need_no_search),
       cmocka_unit_test_prestate(broken_protocols_get_the_exact_verdict, &count),
   };

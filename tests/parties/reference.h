@@ -51,6 +51,7 @@ bool toy_can_fail(const Toy *toy, Arena *arena);
 
 // Made up step by step along one run that goes well, so only other runs can fail.
 Toy toy_from_run(Random *random);
+Toy toy_from_counting(Random *random);
 
 // A usual way to hand data back and forth, perhaps with one mistake in it.
 Toy toy_from_protocol(Random *random);

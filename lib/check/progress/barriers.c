@@ -114,10 +114,31 @@ static void end_phase(Proof *proof, Track *track, const Object *barrier, sps_eve
   close_stage(proof, track, false);
 }
 
+// Arrivals can be counted only if none can overshoot the end of a phase.
+static void follow_last_phase(Proof *proof, const Track *track, Stamp now) {
+  const Event *event = &proof->events[now.event];
+  sps_event late = straggler(proof, track->open.previous, now);
+  if (late != SPS_NONE && !(event->value > 0 && track->barrier.expected % event->value == 0 &&
+                            ask_to_count(proof, event->object))) {
+    doubt(proof, late, now.event);
+  }
+}
+
+static void replay_counted_arrival(Proof *proof, Track *track, const Object *barrier, Stamp now) {
+  int32_t phase = track->barrier.phase;
+  require_over(proof, track->open.origin, now);
+  count_addition(proof, tally_of(proof, now.event), now);
+  apply_event(barrier, &proof->events[now.event], &track->barrier);
+  if (track->barrier.phase != phase) {
+    reach_level(proof, track, tally_of(proof, now.event), now.event);
+    end_phase(proof, track, barrier, now.event);
+  }
+}
+
 static void replay_arrival(Proof *proof, Track *track, const Object *barrier, Stamp now) {
   const Event *event = &proof->events[now.event];
   int32_t phase = track->barrier.phase;
-  require_over(proof, track->open.previous, now);
+  follow_last_phase(proof, track, now);
   track->open.value = event->quorum ? event->quorum - 1 : track->open.value;
   add_update(proof, track, now);
   track_bytes(proof, track, now);
@@ -142,6 +163,10 @@ static void replay_parity_wait(Proof *proof, Track *track, Stamp now) {
 
 static void replay_life_change(Proof *proof, Track *track, const Object *barrier, Stamp now) {
   finish_barrier(proof, track, barrier);
+  if (tally_of(proof, now.event)) {
+    require_all_counted(proof, tally_of(proof, now.event), now);
+    track->open.previous = track->open.origin;
+  }
   for (int32_t index = 0; index < track->exact_waits.count; index++) {
     require_before(proof, track->exact_waits.items[index], now);
   }
@@ -154,7 +179,8 @@ void replay_barrier(Proof *proof, Track *track, Stamp now) {
   const Event *event = &proof->events[now.event];
   const Object *barrier = &proof->model->objects.items[event->object];
   if (event->action == SPS_ARRIVE) {
-    replay_arrival(proof, track, barrier, now);
+    (tally_of(proof, now.event) ? replay_counted_arrival : replay_arrival)(proof, track, barrier,
+                                                                           now);
   } else if (!reads_object(event->action)) {
     replay_life_change(proof, track, barrier, now);
   } else if (event->action == SPS_AWAIT_PARITY || (barrier->flags & SPS_PARITY_ONLY)) {

@@ -131,6 +131,15 @@ static void absorb(const Clocks *clocks, Clock *into, Stamp from) {
   }
 }
 
+Stamp stamp_flatten(Clocks *clocks, Stamp stamp) {
+  Clock *clock = writable(clocks, stamp_hold(stamp).clock);
+  absorb(clocks, clock, stamp);
+  clock->includes = 0;
+  return (Stamp){clock, SPS_NONE};
+}
+
+int32_t *stamp_times(Stamp stamp) { return stamp.clock->times; }
+
 void stamp_join(Clocks *clocks, Stamp *into, Stamp from) {
   if (into->clock && stamp_covers(clocks, *into, from.event)) {
     return;

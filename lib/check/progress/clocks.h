@@ -40,6 +40,10 @@ static inline Stamp stamp_at(const Clocks *clocks, sps_event event) {
 Stamp stamp_hold(Stamp stamp);
 void stamp_drop(Clocks *clocks, Stamp *stamp);
 
+// A copy that holds all it knows in a clock of its own, whose times may then be changed.
+Stamp stamp_flatten(Clocks *clocks, Stamp stamp);
+int32_t *stamp_times(Stamp stamp);
+
 // Whether `event` has been issued, which for one that takes effect at once means that it has.
 bool stamp_covers(const Clocks *clocks, Stamp stamp, sps_event event);
 

@@ -19,6 +19,10 @@ static bool can_fall(const Object *counter) {
   return counter->usage.resets || (counter->usage.takes && !takes_add_up(counter));
 }
 
+bool counter_only_rises(const Object *counter) {
+  return !can_fall(counter) && !counter->usage.needs_equality;
+}
+
 static bool is_watched(const Object *counter) {
   return counter->usage.waiter != SPS_NONE || counter->limit || counter->flags;
 }
@@ -186,6 +190,9 @@ static void follow_last_stage(Proof *proof, Track *track, Stamp now) {
     doubt(proof, late, now.event);
     return;
   }
+  if (ask_to_count(proof, closer->object)) {
+    return;
+  }
   // Dropping one cut can undo the next, so after a few rounds a counter loses them all.
   proof->uncut[track->closer_of_last] = true;
   proof->never_cut[closer->object] |= proof->round >= ROUNDS_OF_SINGLE_CUTS;
@@ -223,6 +230,16 @@ static void replay_addition(Proof *proof, Track *track, const Object *counter, S
   }
 }
 
+static void replay_counted_addition(Proof *proof, Track *track, const Object *counter, Stamp now) {
+  count_addition(proof, tally_of(proof, now.event), now);
+  track->open.value += proof->events[now.event].value;
+  stay_within_limit(proof, track, counter, now);
+  if (proof->marks[now.event].waits) {
+    reach_level(proof, track, tally_of(proof, now.event), now.event);
+    close_stage(proof, track, false);
+  }
+}
+
 void replay_counter(Proof *proof, Track *track, Stamp now) {
   const Event *event = &proof->events[now.event];
   const Object *counter = &proof->model->objects.items[event->object];
@@ -236,6 +253,7 @@ void replay_counter(Proof *proof, Track *track, Stamp now) {
   if (stands_alone(counter, event)) {
     replay_reset(proof, track, now);
   } else if (event->action == SPS_ADD && event->value > 0) {
-    replay_addition(proof, track, counter, now);
+    (tally_of(proof, now.event) ? replay_counted_addition : replay_addition)(proof, track, counter,
+                                                                             now);
   }
 }

@@ -10,7 +10,7 @@
 
 enum {
   CHANNEL_LOOKBACK = 64,
-  MAX_ROUNDS = 12,
+  MAX_ROUNDS = 16,
   MAX_CLOCK_BYTES = 1 << 30,
   BASE_WORK = 1 << 20,
 };
@@ -55,7 +55,7 @@ sps_event straggler(Proof *proof, int32_t stage, Stamp now) {
     }
   }
   sps_event update = record->updates;
-  while (update != SPS_NONE && comes_before(proof, update, now)) {
+  while (update != SPS_NONE && !record->is_level && comes_before(proof, update, now)) {
     update = next_update(proof, update);
   }
   return update;
@@ -144,7 +144,8 @@ static void witness_landing(Proof *proof, sps_event event, sps_event wait, bool 
 }
 
 static void observe(Proof *proof, Stage *stage, sps_event wait) {
-  for (sps_event update = stage->observers == SPS_NONE ? stage->updates : SPS_NONE;
+  for (sps_event update = stage->observers == SPS_NONE && !stage->is_level ? stage->updates
+                                                                           : SPS_NONE;
        update != SPS_NONE; update = next_update(proof, update)) {
     if (is_later(&proof->events[update])) {
       witness_landing(proof, update, wait, false);
@@ -280,6 +281,42 @@ static bool order_matters(const Parties *model) {
   return false;
 }
 
+static bool settle(Proof *proof, const Run *run) {
+  for (proof->round = 0; proof->round < MAX_ROUNDS; proof->round++) {
+    if (proof->countable && !prepare_tallies(proof, run)) {
+      return false;
+    }
+    find_sources(proof, run);
+    replay(proof, run);
+    if (proof->doubts->count || !within_budget(proof)) {
+      return false;
+    }
+    if (!proof->redo) {
+      return true;
+    }
+  }
+  return false;
+}
+
+// Slower, and stronger. The doubts of both attempts are worth trying.
+static bool settle_by_counting(Proof *proof, const Run *run) {
+  int32_t count = proof->model->objects.count;
+  Doubts first = *proof->doubts;
+  proof->doubts->count = 0;
+  proof->countable = find_countable(proof->arena, proof->model);
+  proof->wants_tally = ZERO_ARRAY(proof->arena, bool, count);
+  proof->tallies = ZERO_ARRAY(proof->arena, Tally *, count);
+  memset(proof->uncut, 0, (size_t)proof->model->events.count);
+  memset(proof->never_cut, 0, (size_t)count);
+  if (settle(proof, run)) {
+    return true;
+  }
+  for (int32_t index = 0; index < first.count && proof->doubts->count < MAX_RACES; index++) {
+    proof->doubts->races[proof->doubts->count++] = first.races[index];
+  }
+  return false;
+}
+
 bool prove_all_runs(Arena *scratch, Run *run, Doubts *doubts) {
   const Parties *model = run->world.model;
   doubts->count = 0;
@@ -295,10 +332,7 @@ bool prove_all_runs(Arena *scratch, Run *run, Doubts *doubts) {
                  .never_cut = ZERO_ARRAY(scratch, bool, model->objects.count),
                  .tracks = NEW_ARRAY(scratch, Track, model->objects.count),
                  .doubts = doubts};
-  do {
-    find_sources(&proof, run);
-    replay(&proof, run);
-  } while (proof.redo && doubts->count == 0 && within_budget(&proof) && ++proof.round < MAX_ROUNDS);
+  bool proved = settle(&proof, run) || (proof.might_count && settle_by_counting(&proof, run));
   arena_release(scratch, start);
-  return !proof.redo && doubts->count == 0 && within_budget(&proof);
+  return proved;
 }

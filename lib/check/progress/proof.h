@@ -14,6 +14,7 @@ typedef struct Stage {
   sps_event observers;
   int32_t previous;
   int32_t origin; // the last stage up to this one that reset the object, or SPS_NONE
+  bool is_level;  // it is over once the object has counted this far, by whichever updates
 } Stage;
 
 // What the proof knows of an event.
@@ -65,6 +66,8 @@ typedef struct Track {
   ObjectState barrier;
 } Track;
 
+typedef struct Tally Tally;
+
 typedef struct Proof {
   Arena *arena;
   const Parties *model;
@@ -80,6 +83,13 @@ typedef struct Proof {
   int32_t round;
   bool redo;
   int64_t work_left;
+
+  // For the second attempt, in which some objects are counted; see levels.c. All are by object.
+  bool might_count;
+  bool *countable; // NULL in the first attempt
+  bool *wants_tally;
+  Tally **tallies;
+  int64_t tally_cells;
 } Proof;
 
 // `now` is always the stamp of the event that is being replayed.
@@ -106,11 +116,30 @@ void pass_wait(Proof *proof, sps_event wait, bool held_back);
 
 // The rules. Each kind has one for the first pass, which finds the source of each wait, and one
 // for the replay.
+bool counter_only_rises(const Object *counter);
 bool counter_needs_order(const Object *counter);
 void find_counter_source(Proof *proof, Levels *history, Track *track, sps_event number);
 void replay_counter(Proof *proof, Track *track, Stamp now);
 void find_barrier_source(Proof *proof, Levels *history, Track *track, sps_event number);
 void replay_barrier(Proof *proof, Track *track, Stamp now);
 void finish_barrier(Proof *proof, Track *track, const Object *barrier);
+
+bool *find_countable(Arena *arena, const Parties *model);
+
+// For an object whose updates have no fixed stage. True if the next round will count them instead.
+bool ask_to_count(Proof *proof, sps_object object);
+
+// Before each round of the second attempt. False if the tallies would be too large.
+bool prepare_tallies(Proof *proof, const Run *run);
+
+static inline Tally *tally_of(const Proof *proof, sps_event event) {
+  return proof->tallies ? proof->tallies[proof->events[event].object] : NULL;
+}
+
+void count_addition(Proof *proof, Tally *tally, Stamp now);
+
+// Makes the open stage stand for the level that `closer`, the last addition, has reached.
+void reach_level(Proof *proof, Track *track, Tally *tally, sps_event closer);
+void require_all_counted(Proof *proof, const Tally *tally, Stamp now);
 
 #endif
