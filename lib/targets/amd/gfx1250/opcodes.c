@@ -120,10 +120,10 @@ const Opcode OPCODES[] = {
     VALU(0, "DS012", "v_div_scale_f32 v_mad_co_{i64_i32,u64_u32}"),
     VALU(0, "S01/V01",
          "v_cmp_" ORDERED "_f{16,32} v_cmp_class_f{16,32} "
-         "v_cmp_" INTEGER "_{i,u}{16,32,64}"),
+         "v_cmp_" INTEGER "_{i,u}{16,32}"),
     VALU(WRITES_EXEC, "01",
          "v_cmpx_" ORDERED "_f{16,32} v_cmpx_class_f{16,32} "
-         "v_cmpx_" INTEGER "_{i,u}{16,32,64}"),
+         "v_cmpx_" INTEGER "_{i,u}{16,32}"),
     VALU(0, "S0", "v_readfirstlane_b32"),
     ROW(KIND_VALU, 0, 0, OP_ORDINARY, "S0r", "v_readlane_b32"),
     ROW(KIND_VALU, 0, 0, OP_ORDINARY, "Xrr", "v_writelane_b32"),
@@ -157,8 +157,8 @@ const Opcode OPCODES[] = {
     DOUBLE(0, "D0r2", "v_fmamk_f64"),
     DOUBLE(READS_VCC, "D012", "v_div_fmas_f64"),
     DOUBLE(0, "DS012", "v_div_scale_f64"),
-    DOUBLE(0, "S01/V01", "v_cmp_" ORDERED "_f64 v_cmp_class_f64"),
-    DOUBLE(WRITES_EXEC, "01", "v_cmpx_" ORDERED "_f64 v_cmpx_class_f64"),
+    DOUBLE(0, "S01/V01", "v_cmp_" ORDERED "_f64 v_cmp_class_f64 v_cmp_" INTEGER "_{i,u}64"),
+    DOUBLE(WRITES_EXEC, "01", "v_cmpx_" ORDERED "_f64 v_cmpx_class_f64 v_cmpx_" INTEGER "_{i,u}64"),
 
     ROW(KIND_TRANS, READS_EXEC, 0, OP_ORDINARY, "D0",
         "v_{exp,log,rcp,rsq,sqrt,sin,cos,tanh}_{bf16,f16,f32} v_{rcp,rsq,sqrt}_f64 "

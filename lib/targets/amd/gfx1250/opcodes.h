@@ -7,8 +7,8 @@
 
 typedef enum Kind {
   KIND_SALU,
-  KIND_VALU, // from here to KIND_MATRIX, each is one hazard slot
-  KIND_DOUBLE,
+  KIND_VALU,   // from here to KIND_MATRIX, each is one hazard slot
+  KIND_DOUBLE, // 64-bit floats, and comparisons of 64-bit integers
   KIND_TRANS,
   KIND_XDL,
   KIND_MATRIX, // the one WMMA that is not XDL

@@ -24,6 +24,7 @@ typedef struct Walk {
   const Instruction *instruction;
   int32_t index;
   int32_t anchor;
+  bool is_reading; // the operand in hand
   bool reads_scratch_base;
 } Walk;
 
@@ -68,21 +69,25 @@ static Fault fault_of(Track track, int32_t reg) {
 // A rule is certain where LLVM 22 and stinkytofu both pad. docs/gfx1250.md has the cases.
 static bool is_disputed(const Walk *walk, Fault fault, Track track, const Stamp *stamp) {
   const Instruction *user = walk->instruction;
-  bool past_another_matrix = stamp->second < walk->board->issued[LANE_MATRICES];
+  const int32_t *issued = walk->board->issued;
+  int32_t doubt = issued[second_lane(track)] - stamp->second;
+  bool may_be_over = doubt >= stamp->number - issued[LANE_SLOTS];
   switch (fault) {
   case IN_FLIGHT_AT_SIGNAL:
     return walk->listing->token_names.count > 64; // tokens share bits
   case OVERWRITTEN_ADDRESS:
     return !(user->flags & IN_MULTI_GROUP_MODE);
+  case EARLY_VALU_RESULT:
+    return doubt > MAX_VA_VDST_WAIT;
   case OVERWRITTEN_VALU_SOURCE:
     return true;
   case MATRIX_TO_MATRIX:
-    return past_another_matrix || (user->kind != KIND_XDL && walk->index != stamp->cause + 1);
+    return may_be_over || (user->kind != KIND_XDL && walk->index != stamp->cause + 1);
   case MATRIX_TO_VALU:
-    return past_another_matrix || track == TRACK_ACCUMULATOR || user->kind == KIND_TRANS ||
-           user->kind == KIND_MATRIX;
+    return may_be_over || track == TRACK_ACCUMULATOR || user->kind == KIND_TRANS ||
+           user->kind == KIND_MATRIX || ((user->flags & IS_DUAL) && !walk->is_reading);
   case TRANS_TO_VALU:
-    return user->kind != KIND_XDL || track == TRACK_SLOW_RESULT;
+    return may_be_over || user->kind != KIND_XDL || track == TRACK_SLOW_RESULT;
   default:
     return false;
   }
@@ -149,6 +154,7 @@ static void test_operands(Walk *walk) {
   const Operand *operand = operands_of(walk->listing, instruction);
   for (const Operand *end = operand + instruction->operand_count; operand < end; operand++) {
     uint32_t tracks = by_access[operand->access];
+    walk->is_reading = operand->access & ACCESS_READ;
     if (is_matrix(instruction->kind) && is_accumulator(instruction, operand)) {
       tracks &= ~(1U << TRACK_FACTOR);
     }
@@ -202,7 +208,8 @@ static Stamp issue(Walk *walk, Lane lane) {
 
 static Stamp gap_of(const Walk *walk, int32_t slots) {
   const Scoreboard *board = walk->board;
-  return (Stamp){board->issued[LANE_SLOTS] + slots, board->issued[LANE_MATRICES], walk->index};
+  return (Stamp){board->issued[LANE_SLOTS] + slots, board->issued[LANE_DOUBTFUL_SLOTS],
+                 walk->index};
 }
 
 static void finish_all_but(Scoreboard *board, uint32_t lanes, int32_t count) {
@@ -213,7 +220,7 @@ static void finish_all_but(Scoreboard *board, uint32_t lanes, int32_t count) {
 
 static void open_matrix_gaps(Walk *walk) {
   const Instruction *matrix = walk->instruction;
-  walk->board->issued[LANE_MATRICES] += matrix->kind == KIND_XDL;
+  walk->board->issued[LANE_DOUBTFUL_SLOTS] += matrix->kind == KIND_XDL ? LONGEST_GAP : 0;
   stamp_operands(walk, ACCESS_WRITE, VGPR_COUNT, TRACK_FACTOR, gap_of(walk, matrix->matrix_gap));
   const Operand *operand = operands_of(walk->listing, matrix);
   const Operand *product = operand;
@@ -252,6 +259,7 @@ static void run_valu(Walk *walk) {
   if (instruction->flags & IN_EXPERT_MODE) {
     int32_t class = kind == KIND_MATRIX ? 0 : (int32_t)kind - KIND_VALU;
     Stamp stamp = issue(walk, (Lane)(LANE_PLAIN + class));
+    stamp.second = ++walk->board->issued[LANE_DOUBTFUL_WAITS];
     stamp_operands(walk, ACCESS_WRITE, VGPR_COUNT, (Track)(LANE_PLAIN + class), stamp);
     stamp_operands(walk, ACCESS_READ, VGPR_COUNT, (Track)(TRACK_VALU_SOURCE + class), stamp);
   }
@@ -332,6 +340,7 @@ static void run_memory(Walk *walk) {
       board->issued[LANE_TENSOR] - board->done[LANE_TENSOR] >= MAX_TENSORS_IN_FLIGHT) {
     add_plain(walk, TOO_MANY_TENSORS, DISPUTED, SPS_NONE);
   }
+  board->issued[LANE_DOUBTFUL_SLOTS] += kind == KIND_TENSOR || (instruction->flags & IS_ASYNC);
   count_on_lanes(walk);
   if ((kind == KIND_SMEM || is_vmem(kind)) && !(instruction->flags & IS_PREFETCH)) {
     translate(walk, kind == KIND_SMEM ? LANE_SMEM_ADDRESS : LANE_VMEM_ADDRESS);
@@ -376,6 +385,8 @@ static void run_other(Walk *walk) {
   Scoreboard *board = walk->board;
   const Stamp *scc = &board->stamps[LANE_SCALAR][REG_SCC];
   count_on_lanes(walk);
+  board->issued[LANE_DOUBTFUL_WAITS] +=
+      instruction->kind == KIND_BARRIER_WAIT ? MAX_VA_VDST_WAIT + 1 : 0;
   if (instruction->kind == KIND_SIGNAL) {
     EACH_BIT(token, instruction->tokens) {
       test_register(walk, REG_TOKEN0 + (int32_t)token, DATA_TRACKS, false);

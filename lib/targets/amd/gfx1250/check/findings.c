@@ -168,10 +168,12 @@ void show_finding(Shown *shown, const Finding *finding, bool is_error, const cha
       &shown->is_blamed[(2 * (finding->cause == SPS_NONE ? finding->at : finding->cause)) +
                         is_error];
   shown->status = is_error ? SPS_ILLEGAL : shown->status;
-  if (*is_blamed) {
+  bool repeats = *is_blamed || shown->last_at[is_error] == finding->at + 1;
+  *is_blamed = true;
+  shown->last_at[is_error] = finding->at + 1;
+  if (repeats) {
     return;
   }
-  *is_blamed = true;
   if (shown->counts[is_error][finding->fault]++ >=
       (is_error ? MOST_ERRORS_OF_A_KIND : MOST_WARNINGS_OF_A_KIND)) {
     return;

@@ -62,7 +62,8 @@ void find_broken_groups(Arena *arena, const Listing *listing, Findings *findings
 typedef struct Shown {
   sps_context *context;
   const Listing *listing;
-  bool *is_blamed; // by instruction
+  bool *is_blamed;    // by instruction
+  int32_t last_at[2]; // plus one; these are by whether it is an error
   int32_t counts[2][FAULT_COUNT];
   sps_status status;
 } Shown;

@@ -25,8 +25,9 @@ typedef enum Lane {
   LANE_TRANS,
   LANE_XDL,
   WAITED_LANES,
-  LANE_SLOTS = WAITED_LANES, // these two need no wait: they count slots and XDL instructions
-  LANE_MATRICES,
+  LANE_SLOTS = WAITED_LANES, // the rest need no wait, and only count
+  LANE_DOUBTFUL_SLOTS,       // what only some sources take for slots
+  LANE_DOUBTFUL_WAITS,       // what some compilers take for the end of earlier VALU work
   LANE_COUNT
 } Lane;
 

@@ -3,8 +3,6 @@
 
 enum { OLDEST = MAX_WAIT + 1, ORIGIN = 2 * OLDEST, TRACK_BITS = 5 };
 
-static Lane second_lane(Track track) { return track >= TRACK_FACTOR ? LANE_MATRICES : LANE_LOAD; }
-
 Scoreboard *create_scoreboard(Arena *arena) {
   Scoreboard *board = NEW_ARRAY(arena, Scoreboard, 1);
   memset(board, 0, offsetof(Scoreboard, stamps));

@@ -24,7 +24,7 @@ enum { NO_SECOND = INT32_MAX, CHUNK = 32 };
 
 typedef struct Stamp {
   int32_t number;
-  int32_t second; // in LANE_LOAD for the source of a load, in LANE_MATRICES for a gap; or NO_SECOND
+  int32_t second; // in the track's second lane, or NO_SECOND
   int32_t cause;
 } Stamp;
 
@@ -71,10 +71,18 @@ static inline Lane lane_of(Track track) {
   return track < TRACK_FACTOR ? (Lane)(LANE_PLAIN + (track - TRACK_VALU_SOURCE)) : LANE_SLOTS;
 }
 
+// A load that is complete has read its sources. The other second lanes only cast doubt.
+static inline Lane second_lane(Track track) {
+  if ((int)track < LANE_PLAIN) {
+    return LANE_LOAD;
+  }
+  return track < TRACK_FACTOR ? LANE_DOUBTFUL_WAITS : LANE_DOUBTFUL_SLOTS;
+}
+
 static inline bool is_pending(const Scoreboard *board, Track track, const Stamp *stamp) {
   Lane lane = lane_of(track);
   return stamp->number > board->done[lane] &&
-         (lane == LANE_SLOTS || stamp->second > board->done[LANE_LOAD]);
+         (lane >= LANE_PLAIN || stamp->second > board->done[LANE_LOAD]);
 }
 
 static inline bool is_busy(const Scoreboard *board, Lane lane) {
