@@ -298,6 +298,8 @@ void follow_paths(Ordering *ordering) {
   const int32_t *leaving = link_by_piece(ordering, &ordering->leaving, pieces);
   const int32_t *arriving = link_by_piece(ordering, &ordering->arriving, pieces);
   for (int32_t piece = 0; piece < pieces; piece++) {
-    follow_piece(&flow, leaving[piece], arriving[piece]);
+    if (ordering->fault_counts[is_id_piece(ordering, piece)] < MAX_ORDERING_FAULTS) {
+      follow_piece(&flow, leaving[piece], arriving[piece]);
+    }
   }
 }

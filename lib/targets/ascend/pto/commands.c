@@ -2,7 +2,7 @@
 #include "targets/ascend/pto/commands.h"
 
 static const Rule RELIES_ON_BOUNDS = {
-    "relies-on-bounds", "it is safe as it stands; `sync` would make it hold for any trip count"};
+    "relies-on-bounds", "nothing needs to change; `sync` would add what makes it safe for others"};
 
 enum { WHOLE = WITH_FLAGS | WITH_EFFECTS, EXACTLY = UNROLLED | WITH_BOUNDS };
 
@@ -38,7 +38,7 @@ static sps_place first_error(const sps_context *context, size_t from) {
   return diagnostic ? diagnostic->place : NOWHERE;
 }
 
-// What fails only on paths that cannot run is no error.
+// What fails only on paths that cannot run, or in bytes that are not touched, is no error.
 Lowering *pto_check_core(Module *module, const Kernel *kernel, AscendCore core,
                          sps_status *status) {
   sps_context *context = module->file->context;
@@ -60,7 +60,7 @@ Lowering *pto_check_core(Module *module, const Kernel *kernel, AscendCore core,
   *status = judge(lowering);
   if (*status == SPS_OK && !is_conditional) {
     report_warning(context, &RELIES_ON_BOUNDS, place,
-                   "this is ordered only because of the values that the loops' counters take");
+                   "this is safe only for the exact trip counts and addresses");
   }
   return lowering;
 }

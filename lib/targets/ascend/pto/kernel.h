@@ -12,7 +12,9 @@ typedef struct Area {
   Space space;
   int32_t owner; // the value that has that byte, or SPS_NONE
   PtoNumber address;
-  int64_t size; // 0: anywhere in the space
+  int64_t size;  // 0: anywhere in the space
+  int32_t pitch; // if not 0, only the first `width` bytes of every `pitch` belong to it
+  int32_t width;
 } Area;
 
 typedef struct Areas {

@@ -7,7 +7,7 @@
 enum {
   WITH_FLAGS = 1,   // without them, their ids are reserved
   WITH_EFFECTS = 2, // the operations that touch memory
-  UNROLLED = 4,     // follows counters, so that run-time ids and conditions on them are known
+  UNROLLED = 4,     // follows counters into ids, conditions and addresses; parts a subview's rows
   WITH_BOUNDS = 8,  // a loop whose bounds say so runs at least once
   FOR_SYNC = 16,    // every function called will end in a fence
   FOR_ORDER = 32    // no pipes, but a unit for each; only plain data operations can move

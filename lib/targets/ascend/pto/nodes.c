@@ -10,7 +10,7 @@ static const Rule SCALAR_BARRIER = {"scalar-barrier", "remove it: PIPE_S runs in
 static const Rule UNKNOWN_ID = {"unknown-id", "compute the id from constants and loop counters"};
 static const Rule BAD_ID = {"bad-id", "event ids run from 0 to 7"};
 
-enum { MAX_SEPARATE_ADDRESSES = 32 };
+enum { MAX_SEPARATE_ADDRESSES = 32, MAX_SEPARATE_ROWS = 256 };
 static const uint64_t MADE_UP_BYTES = (uint64_t)1 << 60;
 
 // The machine -------------------------------------------------------------------------------------
@@ -72,6 +72,14 @@ static void add_area(Lowering *lowering, IntVec *tokens, const Area *area) {
   PtoNumber address = area->address;
   if (!area->size) {
     VEC_PUSH(arena, tokens, lowering->spaces[area->space]);
+    return;
+  }
+  if ((lowering->mode & UNROLLED) && area->pitch && pto_is_constant(address) &&
+      area->size / area->pitch < MAX_SEPARATE_ROWS) {
+    for (int64_t at = address.low; at < address.low + area->size; at += area->pitch) {
+      sps_token token = range_token(lowering, area, at, at + area->width);
+      VEC_PUSH(arena, tokens, token);
+    }
     return;
   }
   uint64_t base = area->owner == SPS_NONE ? 0 : MADE_UP_BYTES + (uint64_t)area->owner;

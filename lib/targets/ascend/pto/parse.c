@@ -154,13 +154,15 @@ static bool is_memory_type(Span word) {
   return span_ends(word, "tile_buf") || span_ends(word, "tensor_view") || span_is(word, "memref");
 }
 
+static bool has_dialect(Span word) { return memchr(word.start, '.', word.length) != NULL; }
+
 // Whether `word` names an operation that may not hide inside the one being read.
 static bool is_stray_operation(const Parser *parser, Span word) {
   if (parser->op.code == PTO_UNKNOWN && parser->open) {
     PtoCode code = pto_find_spec(&parser->specs, word)->code;
     return code == PTO_SET_FLAG || code == PTO_WAIT_FLAG || code == PTO_CROSS_CORE;
   }
-  return !parser->open && memchr(word.start, '.', word.length);
+  return !parser->open && has_dialect(word);
 }
 
 static void read_word(Parser *parser, Span word) {
@@ -224,8 +226,20 @@ static void read_token(Parser *parser, Span token) {
   }
 }
 
+static bool is_keyword(Span word) {
+  static const char *const KEYWORDS[] = {"ins",        "outs",  "addr", "valid_row", "valid_col",
+                                         "sizes",      "valid", "to",   "step",      "iter_args",
+                                         "attributes", "loc",   "mode", "core_type"};
+  for (size_t i = 0; i < COUNT_OF(KEYWORDS); i++) {
+    if (span_is(word, KEYWORDS[i])) {
+      return true;
+    }
+  }
+  return false;
+}
+
 // Whether the text ahead, on a new line, starts an operation instead of going on with the last.
-static bool starts_operation(Scanner ahead) {
+static bool starts_operation(Scanner ahead, Span last) {
   Span word = scanner_next(&ahead);
   if (*word.start == '%') {
     while (scanner_take(&ahead, ",") || scanner_take(&ahead, ":")) {
@@ -239,8 +253,11 @@ static bool starts_operation(Scanner ahead) {
   if (*word.start == '"' || *word.start == '^') {
     return true;
   }
-  return is_letter(*word.start) && (memchr(word.start, '.', word.length) || span_is(word, "call") ||
-                                    span_is(word, "return") || span_is(word, "module"));
+  if (!is_letter(*word.start) || has_dialect(word)) {
+    return is_letter(*word.start);
+  }
+  bool is_cut_short = span_ends(last, ",") || span_ends(last, ":") || span_is(last, "->");
+  return !(is_cut_short && !span_is(word, "call") && !span_is(word, "return")) && !is_keyword(word);
 }
 
 // Reads up to the operation's end; true if that is a brace that opens its region.
@@ -252,8 +269,8 @@ static bool read_rest(Parser *parser) {
     uint32_t line = scanner->line;
     scanner_skip(scanner);
     char c = scanner_peek(scanner);
-    if (!c ||
-        (!parser->open && (c == '}' || (scanner->line != line && starts_operation(*scanner))))) {
+    if (!c || (!parser->open &&
+               (c == '}' || (scanner->line != line && starts_operation(*scanner, last))))) {
       break;
     }
     has_region =
@@ -406,7 +423,8 @@ static void read_name(Parser *parser) {
   op->spec = pto_find_spec(&parser->specs, op->name);
   op->code = op->spec->code;
   op->is_unsigned = op->spec->is_unsigned;
-  if (!op->name.length || !is_letter(*op->name.start)) {
+  if (!op->name.length || !is_letter(*op->name.start) ||
+      (op->code == PTO_UNKNOWN && !has_dialect(op->name))) {
     fail(parser, "expected an operation, not", word);
   }
   if (*word.start == '"' && op->code != PTO_UNKNOWN && op->code != PTO_PURE) {

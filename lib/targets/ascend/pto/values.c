@@ -2,6 +2,7 @@
 #include "targets/ascend/pto/kernel.h"
 
 enum { MAX_AREAS = 64, MAX_PASSES = 64 };
+enum { BLOCK_BYTES = 32 }; // the pipes move no less at a time
 
 static const Rule UNKNOWN_TYPE = {"unknown-type",
                                   "give the text that `ptoas --emit-pto-ir` prints"};
@@ -10,11 +11,12 @@ static Areas one_area(const Module *module, Area area) {
   return (Areas){COPY_ARRAY(module->arena, Area, &area, 1), 1};
 }
 
-static Area anywhere_in(Space space) { return (Area){space, SPS_NONE, pto_exactly(0), 0}; }
+static Area anywhere_in(Space space) { return (Area){.space = space, .owner = SPS_NONE}; }
 
 static bool covers(Area a, Area b) {
   return a.space == b.space &&
-         (!a.size || (a.owner == b.owner && a.size == b.size && a.address.low == b.address.low &&
+         (!a.size || (a.owner == b.owner && a.size == b.size && a.pitch == b.pitch &&
+                      a.width == b.width && a.address.low == b.address.low &&
                       a.address.high == b.address.high && a.address.stride == b.address.stride));
 }
 
@@ -53,7 +55,7 @@ static Areas areas_of_type(const Module *module, Span text, int32_t owner) {
     return one_area(module, anywhere_in(type.space));
   }
   if (is_global_type(text)) {
-    return one_area(module, (Area){SPACE_GM, owner, pto_exactly(0), owner != SPS_NONE});
+    return one_area(module, (Area){.space = SPACE_GM, .owner = owner, .size = owner != SPS_NONE});
   }
   return (Areas){0};
 }
@@ -68,32 +70,47 @@ static TileType result_type(const Module *module, const PtoOp *op) {
 }
 
 // A subview has its parent's shape, and its own as the valid part.
-static int64_t subview_bytes(const Module *module, const PtoOp *op, const TileType *type) {
+static void narrow_to_subview(const Module *module, const PtoOp *op, const TileType *type,
+                              Area *area) {
   int64_t size[2];
   for (int side = 0; side < 2; side++) {
     bool is_given = op->operand_count == 3 && !(module->traits[op->first_value] & IS_RESHAPED);
     int64_t most = is_given ? operand_number(module, op, 1 + side).high : type->shape[side];
     size[side] = MAX(1, MIN(type->valid[side] ? type->valid[side] : most, type->shape[side]));
   }
-  return corner_bytes(type, size);
+  area->size = corner_bytes(type, size);
+  int outer = type->is_column_major;
+  size[outer] = 1;
+  int64_t width = corner_bytes(type, size);
+  size[outer] = 2;
+  int64_t pitch = corner_bytes(type, size) - width;
+  if (!type->is_boxed && width < pitch && width % BLOCK_BYTES == 0 && pitch % BLOCK_BYTES == 0) {
+    area->pitch = (int32_t)pitch;
+    area->width = (int32_t)width;
+  }
 }
 
 static Area allocated(const Module *module, const PtoOp *op) {
   TileType type = result_type(module, op);
   PtoNumber address = op->operand_count ? operand_number(module, op, 0) : ANY_NUMBER;
-  bool is_subview = span_find(op->text, "pto.view_semantics") != NULL;
-  int64_t size = is_subview ? subview_bytes(module, op, &type) : tile_bytes(&type);
+
   if (address.low < 0 || address.high > UINT32_MAX ||
       (module->traits[op->first_value] & IS_REBOUND)) {
     return anywhere_in(type.space);
   }
-  return (Area){type.space, SPS_NONE, address, size};
+  Area area = {
+      .space = type.space, .owner = SPS_NONE, .address = address, .size = tile_bytes(&type)};
+  if (span_find(op->text, "pto.view_semantics")) {
+    narrow_to_subview(module, op, &type, &area);
+  }
+  return area;
 }
 
 static Area declared(const Module *module, const PtoOp *op) {
   Space space = result_type(module, op).space;
   bool is_popped = (module->traits[op->first_value] & (IS_POPPED | IS_REBOUND)) == IS_POPPED;
-  return is_popped ? (Area){space, op->first_value, pto_exactly(0), 1} : anywhere_in(space);
+  return is_popped ? (Area){.space = space, .owner = op->first_value, .size = 1}
+                   : anywhere_in(space);
 }
 
 static Areas selected(const Module *module, const PtoOp *op) {
