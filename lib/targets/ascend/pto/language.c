@@ -73,6 +73,9 @@ static sps_status draw(Job *job, sps_program **program) {
   Module *module = study_input(job);
   const Kernel *kernel = kernel_to_draw(job, module);
   const char *section = setting(job, "section");
+  if (section && strcmp(section, "cube") != 0 && strcmp(section, "vector") != 0) {
+    reject(job->context, &BAD_ARGUMENT, NOWHERE, "--section takes cube or vector");
+  }
   bool second = kernel->core_count > 1 && section && strcmp(section, "vector") == 0;
   sps_status status = SPS_OK;
   *program = pto_check_core(module, kernel, kernel->cores[second], &status)->program;
