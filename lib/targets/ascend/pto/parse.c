@@ -188,6 +188,18 @@ static void open_bracket(Parser *parser, char closer) {
   parser->closers[parser->open++] = closer;
 }
 
+// Most of a kernel's text is types, so the usual "<...>" on one line is passed over whole.
+static void skip_parameters(Scanner *scanner) {
+  if (scanner_peek(scanner) != '<') {
+    return;
+  }
+  const char *at = scanner->at + 1;
+  while (at < scanner->end && *at >= ' ' && *at != '<' && *at != '>' && *at != '%') {
+    at++;
+  }
+  scanner->at = at < scanner->end && *at == '>' ? at + 1 : scanner->at;
+}
+
 static void read_token(Parser *parser, Span token) {
   switch (*token.start) {
   case '%':
@@ -217,7 +229,11 @@ static void read_token(Parser *parser, Span token) {
     break;
   case '!':
   case 'm':
-    parser->op.memory_types += is_memory_type(token);
+    if (is_memory_type(token)) {
+      parser->op.memory_types++;
+      skip_parameters(&parser->scanner);
+      break;
+    }
     // fall through
   default:
     if (is_letter(*token.start)) {
@@ -264,6 +280,7 @@ static bool starts_operation(Scanner ahead, Span last) {
 static bool read_rest(Parser *parser) {
   Scanner *scanner = &parser->scanner;
   Span last = {scanner->at, 0};
+  const char *end = scanner->at;
   bool has_region = false;
   while (!has_region) {
     uint32_t line = scanner->line;
@@ -279,12 +296,13 @@ static bool read_rest(Parser *parser) {
     if (!has_region) {
       read_token(parser, last);
     }
+    end = scanner->at;
   }
   if (parser->open) {
     fail(parser, "the file ends before this operation's",
          (Span){&parser->closers[parser->open - 1], 1});
   }
-  parser->op.text = span_between(parser->op.text.start, span_end(last));
+  parser->op.text = span_between(parser->op.text.start, end);
   return has_region;
 }
 
