@@ -41,7 +41,8 @@ static int64_t time_of(Module *module, int64_t (*timer)(const sps_program *, con
   for (int32_t index = 0; index < module->file->functions.count; index++) {
     const Kernel *kernel = &module->kernels[index];
     for (int32_t i = 0; i < kernel->core_count; i++) {
-      Lowering *lowering = pto_lower(module, kernel, kernel->cores[i], WITH_FLAGS | WITH_EFFECTS);
+      PtoLowering *lowering =
+          pto_lower(module, kernel, kernel->cores[i], WITH_FLAGS | WITH_EFFECTS);
       if (lowering->status != SPS_OK) {
         return 0;
       }

@@ -4,6 +4,7 @@
 
 #include "support/context.h"
 #include "targets/ascend/ascend.h"
+#include "targets/ascend/cross_core.h"
 
 const char *const ASCEND_PIPE_NAMES[] = {"S", "V", "MTE2", "MTE3", "MTE1", "M", "FIX", "ALL"};
 
@@ -62,6 +63,7 @@ static void describe(sps_program *program, AscendChip chip, AscendCore core) {
     }
   }
   must(context, sps_set_sync_rules(program, SPS_CAUSAL_RULE | SPS_CLOSING_FENCE));
+  set_target_dialect(program, chip == ASCEND_A5 ? &A5_DIALECT : &A3_DIALECT);
 }
 
 static void a3(sps_program *program) { describe(program, ASCEND_A3, ANY_CORE); }

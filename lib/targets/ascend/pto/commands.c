@@ -6,7 +6,7 @@ static const Rule RELIES_ON_BOUNDS = {
 
 enum { WHOLE = WITH_FLAGS | WITH_EFFECTS, EXACTLY = UNROLLED | WITH_BOUNDS };
 
-static sps_status judge(const Lowering *lowering) {
+static sps_status judge(const PtoLowering *lowering) {
   return lowering->status == SPS_OK ? sps_check(lowering->program) : lowering->status;
 }
 
@@ -14,7 +14,7 @@ static sps_status judge(const Lowering *lowering) {
 static bool passes(Module *module, const Kernel *kernel, AscendCore core, unsigned mode) {
   sps_context *context = module->file->context;
   size_t diagnostics = sps_diagnostic_count(context);
-  Lowering *lowering = pto_lower(module, kernel, core, mode);
+  PtoLowering *lowering = pto_lower(module, kernel, core, mode);
   sps_status status = judge(lowering);
   sps_program_destroy(lowering->program);
   must(context, status == SPS_NO_MEMORY ? status : SPS_OK);
@@ -39,11 +39,11 @@ static sps_place first_error(const sps_context *context, size_t from) {
 }
 
 // What fails only on paths that cannot run, or in bytes that are not touched, is no error.
-Lowering *pto_check_core(Module *module, const Kernel *kernel, AscendCore core,
-                         sps_status *status) {
+PtoLowering *pto_check_core(Module *module, const Kernel *kernel, AscendCore core,
+                            sps_status *status) {
   sps_context *context = module->file->context;
   size_t diagnostics = sps_diagnostic_count(context);
-  Lowering *lowering =
+  PtoLowering *lowering =
       pto_lower(module, kernel, core, WHOLE | (kernel->has_run_time_ids ? EXACTLY : 0));
   *status = judge(lowering);
   if (*status != SPS_ILLEGAL || kernel->has_run_time_ids) {
@@ -85,7 +85,7 @@ static bool unrolled_is_complete(Module *module, const Kernel *kernel, AscendCor
   sps_context *context = module->file->context;
   bool pairs_up = passes(module, kernel, core, WITH_FLAGS | EXACTLY);
   size_t diagnostics = sps_diagnostic_count(context);
-  Lowering *lowering = pto_lower(module, kernel, core, WHOLE | EXACTLY);
+  PtoLowering *lowering = pto_lower(module, kernel, core, WHOLE | EXACTLY);
   sps_status status = judge(lowering);
   sps_program_destroy(lowering->program);
   must(context, pairs_up ? SPS_OK : status);
@@ -101,7 +101,7 @@ static bool sync_core(Module *module, Kernel *kernel, AscendCore core, Splices *
   if (is_unrolled && unrolled_is_complete(module, kernel, core)) {
     return false;
   }
-  Lowering *lowering =
+  PtoLowering *lowering =
       pto_lower(module, kernel, core, FOR_SYNC | WITH_EFFECTS | (is_unrolled ? 0 : WITH_FLAGS));
   must(lowering->context, lowering->status);
   const sps_insertion *insertions = NULL;
@@ -163,7 +163,7 @@ static void note_edge(void *user, sps_node from, sps_node to, uint32_t delay) {
 }
 
 // On pipes, a write must wait until an earlier read or write is over, not just begun.
-static void delay_all_edges(const Lowering *lowering) {
+static void delay_all_edges(const PtoLowering *lowering) {
   Edges edges = {.arena = lowering->module->arena};
   must(lowering->context, sps_visit_edges(lowering->program, note_edge, &edges));
   for (int32_t i = 0; i < edges.undelayed.count; i++) {
@@ -172,7 +172,7 @@ static void delay_all_edges(const Lowering *lowering) {
   }
 }
 
-static void reorder_core(Lowering *lowering, sps_effort effort, int32_t *taken_by) {
+static void reorder_core(PtoLowering *lowering, sps_effort effort, int32_t *taken_by) {
   sps_options options;
   sps_options_init(&options);
   options.effort = effort;

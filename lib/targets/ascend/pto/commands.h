@@ -5,7 +5,8 @@
 #include "targets/ascend/pto/write.h"
 
 // The lowering that `check` judges; the caller destroys its program.
-Lowering *pto_check_core(Module *module, const Kernel *kernel, AscendCore core, sps_status *status);
+PtoLowering *pto_check_core(Module *module, const Kernel *kernel, AscendCore core,
+                            sps_status *status);
 sps_status pto_check(Module *module);
 
 sps_status pto_sync(Module *module, Splices *splices, Text *output);

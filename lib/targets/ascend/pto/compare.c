@@ -147,7 +147,8 @@ static sps_status match(const Outline *changed, const Outline *original, int32_t
   return SPS_OK;
 }
 
-static sps_status check_order(Lowering *lowering, const int32_t *taken_by, sps_node *node_of_op) {
+static sps_status check_order(PtoLowering *lowering, const int32_t *taken_by,
+                              sps_node *node_of_op) {
   const IntVec *ops = &lowering->op_of_node;
   sps_node *order = NEW_ARRAY(lowering->module->arena, sps_node, ops->count);
   for (sps_node node = 0; node < ops->count; node++) {

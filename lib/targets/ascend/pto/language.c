@@ -1,6 +1,7 @@
 #include "targets/language.h"
 
 #include "targets/ascend/pto/commands.h"
+#include "targets/ascend/pto/cross_core.h"
 
 static const Rule NO_SUCH_FUNCTION = {"no-such-function", "name one that the file defines"};
 
@@ -19,6 +20,7 @@ static const char *plural(int32_t count) { return count == 1 ? "" : "s"; }
 static sps_status check(Job *job) {
   Module *module = study_input(job);
   sps_status status = pto_check(module);
+  status = worse_status(status, pto_check_cross_core(job, module->file));
   if (job->original) {
     status = worse_status(status, pto_compare(module, study(job, job->original)));
   }
@@ -87,6 +89,7 @@ static const char *const EXTENSIONS[] = {".pto", NULL};
 static const Option OPTIONS[] = {
     {"function", "NAME", "the function that `view` draws (default: the first with work)"},
     {"section", "cube|vector", "the section that `view` draws, if there are both (default: cube)"},
+    PTO_CROSS_CORE_OPTIONS,
     {NULL, NULL, NULL}};
 
 const Language PTO_LANGUAGE = {.name = "pto",

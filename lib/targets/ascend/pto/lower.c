@@ -28,7 +28,7 @@ typedef struct Frame {
 } Frame;
 
 typedef struct Walker {
-  Lowering *lowering;
+  PtoLowering *lowering;
   Module *module;
   VEC(Frame) frames;
   IntVec exits;
@@ -50,7 +50,7 @@ static void add_exit(Walker *walker, sps_block block) {
 }
 
 static void end_block(const Walker *walker, int32_t index) {
-  Lowering *lowering = walker->lowering;
+  PtoLowering *lowering = walker->lowering;
   VEC_LAST(&lowering->extents).end = index;
   VEC_LAST(&lowering->extents).end_node = lowering->op_of_node.count;
 }
@@ -58,7 +58,7 @@ static void end_block(const Walker *walker, int32_t index) {
 // The block's text starts after operation `index`, and its name tells the line of `opener`.
 static sps_block add_block(Walker *walker, const char *role, int32_t opener, int32_t index,
                            sps_block from) {
-  Lowering *lowering = walker->lowering;
+  PtoLowering *lowering = walker->lowering;
   if (lowering->extents.count) {
     end_block(walker, index);
   }
@@ -322,7 +322,7 @@ static int32_t step(Walker *walker, int32_t index) {
 }
 
 static void walk(Walker *walker, int64_t *steps_left) {
-  Lowering *lowering = walker->lowering;
+  PtoLowering *lowering = walker->lowering;
   const Kernel *kernel = lowering->kernel;
   add_block(walker, "entry", kernel->function->op, kernel->function->op, SPS_NONE);
   for (int32_t index = kernel->first; index < kernel->end; index = step(walker, index)) {
@@ -342,19 +342,19 @@ static void walk(Walker *walker, int64_t *steps_left) {
   }
 }
 
-Lowering *pto_lower(Module *module, const Kernel *kernel, AscendCore core, unsigned mode) {
+PtoLowering *pto_lower(Module *module, const Kernel *kernel, AscendCore core, unsigned mode) {
   sps_context *context = module->file->context;
-  Lowering *lowering = NEW_ARRAY(module->arena, Lowering, 1);
+  PtoLowering *lowering = NEW_ARRAY(module->arena, PtoLowering, 1);
   int64_t steps_left = MAX_EXTRA_STEPS + 4 * (int64_t)(kernel->end - kernel->first);
   for (;;) {
     size_t diagnostics = sps_diagnostic_count(context);
-    *lowering = (Lowering){.module = module,
-                           .kernel = kernel,
-                           .core = core,
-                           .mode = mode,
-                           .context = context,
-                           .ranges = {.arena = module->arena},
-                           .name = {.arena = module->arena}};
+    *lowering = (PtoLowering){.module = module,
+                              .kernel = kernel,
+                              .core = core,
+                              .mode = mode,
+                              .context = context,
+                              .ranges = {.arena = module->arena},
+                              .name = {.arena = module->arena}};
     Walker walker = {.lowering = lowering, .module = module};
     pto_begin_program(lowering);
     walk(&walker, &steps_left);

@@ -20,7 +20,7 @@ typedef struct Extent {
   sps_node end_node;
 } Extent;
 
-typedef struct Lowering {
+typedef struct PtoLowering {
   Module *module;
   const Kernel *kernel;
   AscendCore core;
@@ -37,9 +37,9 @@ typedef struct Lowering {
   IntVec reads;
   IntVec writes;
   Text name;
-} Lowering;
+} PtoLowering;
 
-Lowering *pto_lower(Module *module, const Kernel *kernel, AscendCore core, unsigned mode);
+PtoLowering *pto_lower(Module *module, const Kernel *kernel, AscendCore core, unsigned mode);
 
 // Names each kind of operation that lowering makes opaque, once.
 void pto_warn_of_unknowns(const Module *module);
@@ -48,8 +48,8 @@ void pto_warn_of_unknowns(const Module *module);
 bool pto_is_movable(const Module *module, const Kernel *kernel, const PtoOp *op);
 
 // For lower.c, which walks the regions.
-void pto_begin_program(Lowering *lowering);
-void pto_lower_op(Lowering *lowering, int32_t index);
+void pto_begin_program(PtoLowering *lowering);
+void pto_lower_op(PtoLowering *lowering, int32_t index);
 
 // For nodes.c, from effects.c.
 enum { MAX_PHASES = 3 };

@@ -15,7 +15,7 @@ static const uint64_t MADE_UP_BYTES = (uint64_t)1 << 60;
 
 // The machine -------------------------------------------------------------------------------------
 
-static void find_pools(Lowering *lowering) {
+static void find_pools(PtoLowering *lowering) {
   const sps_pool_info *info = NULL;
   for (sps_pool pool = 0; (info = sps_get_pool(lowering->program, pool)); pool++) {
     lowering->pools[info->from][info->to] = pool;
@@ -27,7 +27,7 @@ static void find_pools(Lowering *lowering) {
   }
 }
 
-void pto_begin_program(Lowering *lowering) {
+void pto_begin_program(PtoLowering *lowering) {
   sps_context *context = lowering->context;
   must(context, sps_program_create(context, &lowering->program));
   sps_program *program = lowering->program;
@@ -50,7 +50,8 @@ void pto_begin_program(Lowering *lowering) {
 
 // Tokens ------------------------------------------------------------------------------------------
 
-static sps_token range_token(Lowering *lowering, const Area *area, uint64_t first, uint64_t end) {
+static sps_token range_token(PtoLowering *lowering, const Area *area, uint64_t first,
+                             uint64_t end) {
   uint64_t key[] = {area->space, first, end};
   int32_t *token = table_slot(&lowering->ranges, KEY_OF(key));
   if (*token == SPS_NONE) {
@@ -67,7 +68,7 @@ static sps_token range_token(Lowering *lowering, const Area *area, uint64_t firs
   return *token;
 }
 
-static void add_area(Lowering *lowering, IntVec *tokens, const Area *area) {
+static void add_area(PtoLowering *lowering, IntVec *tokens, const Area *area) {
   Arena *arena = lowering->module->arena;
   PtoNumber address = area->address;
   if (!area->size) {
@@ -93,7 +94,7 @@ static void add_area(Lowering *lowering, IntVec *tokens, const Area *area) {
   }
 }
 
-static void add_areas(Lowering *lowering, IntVec *tokens, Areas areas) {
+static void add_areas(PtoLowering *lowering, IntVec *tokens, Areas areas) {
   for (int32_t i = 0; i < areas.count; i++) {
     add_area(lowering, tokens, &areas.items[i]);
   }
@@ -101,7 +102,7 @@ static void add_areas(Lowering *lowering, IntVec *tokens, Areas areas) {
 
 // Nodes -------------------------------------------------------------------------------------------
 
-static sps_node_info node_for(Lowering *lowering, const PtoOp *op) {
+static sps_node_info node_for(PtoLowering *lowering, const PtoOp *op) {
   sps_node_info info;
   sps_node_init(&info);
   lowering->name.count = 0;
@@ -115,7 +116,7 @@ static sps_node_info node_for(Lowering *lowering, const PtoOp *op) {
   return info;
 }
 
-static sps_node add_node(Lowering *lowering, const PtoOp *op, const sps_node_info *info) {
+static sps_node add_node(PtoLowering *lowering, const PtoOp *op, const sps_node_info *info) {
   sps_node node = SPS_NONE;
   must(lowering->context, sps_add_node(lowering->program, info, &node));
   VEC_PUSH(lowering->module->arena, &lowering->op_of_node,
@@ -123,13 +124,13 @@ static sps_node add_node(Lowering *lowering, const PtoOp *op, const sps_node_inf
   return node;
 }
 
-static sps_node add_inert(Lowering *lowering, const PtoOp *op) {
+static sps_node add_inert(PtoLowering *lowering, const PtoOp *op) {
   sps_node_info info = node_for(lowering, op);
   info.latency = 0;
   return add_node(lowering, op, &info);
 }
 
-static void hide_ids(const Lowering *lowering, sps_node node, const IdUse *use) {
+static void hide_ids(const PtoLowering *lowering, sps_node node, const IdUse *use) {
   static const IdUse NO_IDS;
   if (memcmp(use, &NO_IDS, sizeof NO_IDS) == 0) {
     return;
@@ -144,14 +145,14 @@ static void hide_ids(const Lowering *lowering, sps_node node, const IdUse *use) 
   }
 }
 
-static sps_node add_opaque(Lowering *lowering, const PtoOp *op) {
+static sps_node add_opaque(PtoLowering *lowering, const PtoOp *op) {
   sps_node_info info = node_for(lowering, op);
   sps_node node = add_node(lowering, op, &info);
   must(lowering->context, sps_mark_node(lowering->program, node, SPS_OPAQUE));
   return node;
 }
 
-static sps_node add_phase(Lowering *lowering, const PtoOp *op, AscendPipe pipe) {
+static sps_node add_phase(PtoLowering *lowering, const PtoOp *op, AscendPipe pipe) {
   const Module *module = lowering->module;
   lowering->reads.count = lowering->writes.count = 0;
   for (int32_t i = 0; i < op->operand_count; i++) {
@@ -176,7 +177,7 @@ static sps_node add_phase(Lowering *lowering, const PtoOp *op, AscendPipe pipe) 
   return add_node(lowering, op, &info);
 }
 
-static void lower_work(Lowering *lowering, const PtoOp *op) {
+static void lower_work(PtoLowering *lowering, const PtoOp *op) {
   AscendChip chip = lowering->kernel->function->chip;
   Phases phases = pto_phases(lowering->module, chip, op);
   if (!phases.count) {
@@ -192,7 +193,7 @@ static void lower_work(Lowering *lowering, const PtoOp *op) {
 }
 
 // A function that only starts others needs no fence, if each of those has its core to itself.
-static bool call_is_isolated(const Lowering *lowering, const Kernel *callee) {
+static bool call_is_isolated(const PtoLowering *lowering, const Kernel *callee) {
   const Kernel *caller = lowering->kernel;
   int32_t sharing = caller->calls_to[ANY_CORE];
   for (AscendCore core = CUBE_CORE; core <= VECTOR_CORE; core++) {
@@ -204,7 +205,7 @@ static bool call_is_isolated(const Lowering *lowering, const Kernel *callee) {
   return !caller->has_work && (sharing == 1 || (ends_fenced && !callee->has_calls));
 }
 
-static void lower_call(Lowering *lowering, const PtoOp *op) {
+static void lower_call(PtoLowering *lowering, const PtoOp *op) {
   const Kernel *callee = pto_callee(lowering->module, op);
   if (!callee) {
     add_opaque(lowering, op);
@@ -249,11 +250,11 @@ void pto_warn_of_unknowns(const Module *module) {
 
 // Sync that is already there ----------------------------------------------------------------------
 
-static void fault(Lowering *lowering, sps_status status) {
+static void fault(PtoLowering *lowering, sps_status status) {
   lowering->status = worse_status(lowering->status, status);
 }
 
-static void lower_flag(Lowering *lowering, const PtoOp *op) {
+static void lower_flag(PtoLowering *lowering, const PtoOp *op) {
   sps_place place = pto_place(lowering->module->file, op);
   PtoNumber id =
       op->operand_count ? operand_number(lowering->module, op, 0) : pto_exactly(op->number);
@@ -281,7 +282,7 @@ static void lower_flag(Lowering *lowering, const PtoOp *op) {
   }
 }
 
-static void lower_barrier(Lowering *lowering, const PtoOp *op) {
+static void lower_barrier(PtoLowering *lowering, const PtoOp *op) {
   if (op->from == PIPE_S) {
     report_error(lowering->context, &SCALAR_BARRIER, pto_place(lowering->module->file, op),
                  "there is no barrier on PIPE_S");
@@ -301,7 +302,7 @@ bool pto_is_movable(const Module *module, const Kernel *kernel, const PtoOp *op)
          pto_phases(module, kernel->function->chip, op).count == 1;
 }
 
-static void lower_sync(Lowering *lowering, const PtoOp *op) {
+static void lower_sync(PtoLowering *lowering, const PtoOp *op) {
   bool is_kept = (lowering->mode & WITH_FLAGS) != 0;
   if (lowering->mode & FOR_ORDER) {
     if (is_kept) {
@@ -320,7 +321,7 @@ static bool is_in_the_way(const PtoOp *op) {
          op->code == PTO_END;
 }
 
-void pto_lower_op(Lowering *lowering, int32_t index) {
+void pto_lower_op(PtoLowering *lowering, int32_t index) {
   const PtoOp *op = pto_op(lowering->module, index);
   if (pto_is_flag(op) || op->code == PTO_BARRIER) {
     lower_sync(lowering, op);

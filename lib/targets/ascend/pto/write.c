@@ -27,7 +27,7 @@ static int32_t before_terminator(const Module *module, int32_t end) {
 }
 
 // Whether a line before operation `index` runs on this core, and on no other.
-static bool is_private(const Lowering *lowering, int32_t index) {
+static bool is_private(const PtoLowering *lowering, int32_t index) {
   const Kernel *kernel = lowering->kernel;
   const PtoOp *function = pto_op(lowering->module, kernel->function->op);
   if (!kernel->has_sections || (kernel->core_count == 1 && function->core != ANY_CORE)) {
@@ -47,7 +47,7 @@ typedef struct Gap {
   bool needs_section;
 } Gap;
 
-static Gap find_gap(const Lowering *lowering, const sps_insertion *insertion) {
+static Gap find_gap(const PtoLowering *lowering, const sps_insertion *insertion) {
   const Extent *extent = &lowering->extents.items[insertion->block];
   sps_node first = insertion->block ? extent[-1].end_node : 0;
   sps_node next = insertion->before == SPS_NONE ? extent->end_node : insertion->before;
@@ -86,7 +86,7 @@ Splices pto_no_splices(const Module *module) {
 }
 
 // Signals go ahead of the scalar work between two nodes, and the rest behind it.
-void pto_splice(Splices *splices, const Lowering *lowering, const sps_insertion *insertions,
+void pto_splice(Splices *splices, const PtoLowering *lowering, const sps_insertion *insertions,
                 size_t count) {
   Gap gap = {0};
   int32_t first_pair = splices->pair_count;

@@ -26,7 +26,7 @@ typedef struct Splices {
 } Splices;
 
 Splices pto_no_splices(const Module *module);
-void pto_splice(Splices *splices, const Lowering *lowering, const sps_insertion *insertions,
+void pto_splice(Splices *splices, const PtoLowering *lowering, const sps_insertion *insertions,
                 size_t count);
 
 // Ends the kernel with PIPE_ALL, unless it does so already.
