@@ -92,7 +92,7 @@ static void note_order(const Prover *prover, int32_t from, int32_t to) {
                          why_leads(prover, from, to)));
 }
 
-// Notes each forced order that the claim rests on, premises first. `told` keeps an order's mark in
+// Notes each fact that the claim rests on, premises first. `told` keeps an order's mark in
 // its row and a mere lead's in a second set of rows.
 static void note_claim(Prover *prover, Claim goal) {
   Arena *arena = prover->region->arena;
@@ -115,6 +115,11 @@ static void note_claim(Prover *prover, Claim goal) {
     flip_bit(told, claim.to);
     if (claim.is_order) {
       note_order(prover, claim.from, claim.to);
+    } else if (via.first == SPS_NONE && claim.from != claim.to && stack.count > 0) {
+      note_pair(prover, claim.from, claim.to,
+                arena_format(arena, "%s opens before %s closes: %s", pair_title(prover, claim.from),
+                             pair_title(prover, claim.to),
+                             why_leads(prover, claim.from, claim.to)));
     }
   }
 }

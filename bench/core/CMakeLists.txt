@@ -1,0 +1,2 @@
+add_executable(core_bench driver.c shapes.c)
+target_link_libraries(core_bench PRIVATE splitsched_core)
