@@ -9,6 +9,7 @@ Traits find_traits(const Listing *listing) {
     traits.has_flat |= instruction->kind == KIND_FLAT;
     traits.has_delays |= instruction->kind == KIND_DELAY;
     traits.has_reuse |= (instruction->flags & (REUSES_A | REUSES_B)) != 0;
+    traits.reads_scratch_base |= instruction->special == OP_SCRATCH_BASE;
     queues |= instruction->counters ? data_queues(instruction) : 0;
   }
   traits.mixes_async = (queues >> QUEUE_ASYNC_LOAD & 1) && (queues >> QUEUE_ASYNC_STORE & 1);
@@ -34,7 +35,7 @@ static bool stays(const Instruction *instruction, Traits traits) {
     return true;
   }
   return (instruction->flags & (IS_FENCE | WRITES_EXEC)) || is_synchronising(instruction) ||
-         instruction->special == OP_SIGNAL_ISFIRST;
+         instruction->special == OP_SIGNAL_ISFIRST || instruction->special == OP_SCRATCH_BASE;
 }
 
 // The bookkeeping before these may be padding that no counter explains.
@@ -45,6 +46,7 @@ static bool keeps_padding(const Instruction *instruction) {
 }
 
 typedef struct Pins {
+  const Listing *listing;
   const Instruction *instructions;
   int32_t first;
   int32_t end;
@@ -67,10 +69,33 @@ static void pin_clause(const Pins *pins, int32_t clause) {
   }
 }
 
+// A write of MODE comes two v_nop after the last VALU instruction.
+static void pin_mode_padding(const Pins *pins, int32_t write) {
+  for (int32_t i = write - 1; i >= pins->first; i--) {
+    const Instruction *instruction = &pins->instructions[i];
+    if (instruction->kind == KIND_VNOP) {
+      pins->pinned[i] = true;
+    } else if (is_valu_slot(instruction->kind) || writes_hwreg(instruction, HWREG_MODE)) {
+      return;
+    }
+  }
+}
+
+// The scratch base may be read only many scalar writes after one of s102 or s103.
+static bool delays_scratch_base(const Listing *listing, const Instruction *instruction) {
+  const Operand *result = operands_of(listing, instruction);
+  return instruction->operand_count > 0 && (result->access & ACCESS_WRITE) &&
+         result->first <= REG_S0 + 103 && result->first + result->count > REG_S0 + 102;
+}
+
 static void pin_block(const Pins *pins, Traits traits) {
   for (int32_t i = pins->first; i < pins->end; i++) {
     const Instruction *instruction = &pins->instructions[i];
-    pins->pinned[i] |= stays(instruction, traits);
+    pins->pinned[i] |= stays(instruction, traits) ||
+        (traits.reads_scratch_base && delays_scratch_base(pins->listing, instruction));
+    if (writes_hwreg(instruction, HWREG_MODE)) {
+      pin_mode_padding(pins, i);
+    }
     if (instruction->kind < KIND_WAIT && keeps_padding(instruction)) {
       pin_bookkeeping(pins, i, -1);
     }
@@ -89,7 +114,7 @@ const bool *find_pinned(Arena *arena, const Listing *listing, Traits traits) {
   bool *pinned = ZERO_ARRAY(arena, bool, listing->instructions.count);
   for (int32_t i = 0; i < listing->blocks.count; i++) {
     const Block *block = &listing->blocks.items[i];
-    Pins pins = {listing->instructions.items, block->first, block->first + block->count, pinned};
+    Pins pins = {listing, listing->instructions.items, block->first, block->first + block->count, pinned};
     pin_block(&pins, traits);
   }
   return pinned;

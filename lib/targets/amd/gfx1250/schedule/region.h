@@ -46,6 +46,7 @@ typedef struct Traits {
   bool has_reuse;
   bool has_delays;
   bool mixes_async;
+  bool reads_scratch_base;
 } Traits;
 
 Traits find_traits(const Listing *listing);

@@ -1,0 +1,1 @@
+splitsched_add_test(gfx1250_schedule_test schedule_test.c random_kernel.c)
