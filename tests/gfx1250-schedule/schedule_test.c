@@ -44,6 +44,9 @@ static Span schedule_and_prove(Trial *trial, Span input) {
   trial->input = input;
   Job job = job_for(trial, input);
   must(trial->context, GFX1250_LANGUAGE.schedule(&job));
+  if (strstr(sps_diagnostics_text(trial->context), "failed the proof")) {
+    unwind(trial->context, SPS_INTERNAL);
+  }
   assert_true(figure(&job, "cycles_after") <= figure(&job, "cycles_before"));
   trial->cycles_before += figure(&job, "cycles_before");
   trial->cycles_after += figure(&job, "cycles_after");

@@ -20,8 +20,7 @@ static bool is_partial(uint8_t count) { return count != NO_WAIT && count != 0; }
 
 // Its author may have counted on more than the model grants.
 static bool is_doubtful_wait(const Instruction *wait, Traits traits) {
-  bool on_alu = wait->waits[VA_VDST] != NO_WAIT || wait->waits[VM_VSRC] != NO_WAIT;
-  return (on_alu && !(wait->flags & IN_EXPERT_MODE)) || is_partial(wait->waits[KMCNT]) ||
+  return is_partial(wait->waits[KMCNT]) ||
          is_partial(wait->waits[STORECNT]) ||
          (traits.mixes_async && is_partial(wait->waits[ASYNCCNT]));
 }
@@ -30,11 +29,22 @@ static bool is_synchronising(const Instruction *instruction) {
   return instruction->flags & (IS_ATOMIC | IS_COHERENT);
 }
 
-static bool stays(const Instruction *instruction, Traits traits) {
+static bool writes_any(const Listing *listing, const Instruction *instruction, int first, int last) {
+  const Operand *operands = operands_of(listing, instruction);
+  for (const Operand *at = operands; at < operands + instruction->operand_count; at++) {
+    if ((at->access & ACCESS_WRITE) && at->first <= last && at->first + at->count > first) {
+      return true;
+    }
+  }
+  return false;
+}
+
+// The scratch base may be read only many scalar writes after one of s102 or s103.
+static bool stays(const Listing *listing, const Instruction *instruction, Traits traits) {
   if (instruction->kind == KIND_WAIT && is_doubtful_wait(instruction, traits)) {
     return true;
   }
-  return (instruction->flags & (IS_FENCE | WRITES_EXEC)) || is_synchronising(instruction) ||
+  return (instruction->flags & IS_FENCE) || writes_any(listing, instruction, REG_EXEC_LO, REG_EXEC_HI) || (traits.reads_scratch_base && writes_any(listing, instruction, REG_S0 + 102, REG_S0 + 103)) || is_synchronising(instruction) ||
          instruction->special == OP_SIGNAL_ISFIRST || instruction->special == OP_SCRATCH_BASE;
 }
 
@@ -81,18 +91,10 @@ static void pin_mode_padding(const Pins *pins, int32_t write) {
   }
 }
 
-// The scratch base may be read only many scalar writes after one of s102 or s103.
-static bool delays_scratch_base(const Listing *listing, const Instruction *instruction) {
-  const Operand *result = operands_of(listing, instruction);
-  return instruction->operand_count > 0 && (result->access & ACCESS_WRITE) &&
-         result->first <= REG_S0 + 103 && result->first + result->count > REG_S0 + 102;
-}
-
 static void pin_block(const Pins *pins, Traits traits) {
   for (int32_t i = pins->first; i < pins->end; i++) {
     const Instruction *instruction = &pins->instructions[i];
-    pins->pinned[i] |= stays(instruction, traits) ||
-        (traits.reads_scratch_base && delays_scratch_base(pins->listing, instruction));
+    pins->pinned[i] |= stays(pins->listing, instruction, traits);
     if (writes_hwreg(instruction, HWREG_MODE)) {
       pin_mode_padding(pins, i);
     }
