@@ -47,12 +47,13 @@ static const Form FORMS[] = {
     {1, ASYNC, true, "global_load_async_to_lds_b32 %v13, %v10, %s2-"},
     {1, TENSORS, false, "tensor_load_to_lds %s4-, s[40:47]"}};
 
-static const Form FENCES[] = {{1, UNCOUNTED, false, "s_setprio 1"},
-                              {1, UNCOUNTED, false, "s_nop 1"},
-                              {1, UNCOUNTED, false, "s_wait_xcnt 0\n\tv_cmpx_lt_i32 %v10, %v11"},
-                              {1, UNCOUNTED, false, "s_wait_xcnt 0\n\ts_mov_b32 exec_lo, %s1-"},
-                              {1, STORES, true, "global_atomic_add_u32 %v10, %v11, %s2-"},
-                              {1, LOADS, true, "global_load_b32 %V13, %v10, %s2- scope:SCOPE_SYS"}};
+static const Form FENCES[] = {
+    {1, UNCOUNTED, false, "s_setprio 1"},
+    {1, UNCOUNTED, false, "s_nop 1"},
+    {1, UNCOUNTED, false, "s_wait_xcnt 0\n\tv_cmpx_lt_i32 %v10, %v11"},
+    {1, UNCOUNTED, false, "s_wait_xcnt 0\n\ts_mov_b32 exec_lo, %s1-"},
+    {1, STORES, true, "s_nop 0\n\ts_wait_xcnt 0\n\tglobal_atomic_add_u32 %v10, %v11, %s2-"},
+    {1, LOADS, true, "s_nop 0\n\tglobal_load_b32 %V13, %v10, %s2- scope:SCOPE_SYS"}};
 
 typedef struct Use {
   int first;

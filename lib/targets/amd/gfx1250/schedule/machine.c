@@ -219,10 +219,10 @@ static uint32_t implied_queues(const Machine *machine, Counter counter) {
   uint32_t vmem = 1U << QUEUE_VMEM_ADDRESS | 1U << QUEUE_FLAT_SOURCE | 1U << QUEUE_BUFFER_SOURCE;
   switch (counter) {
   case LOADCNT:
-    return any_pending(machine, STORE_QUEUES | ASYNC_QUEUES) ? 0
-                                                             : vmem;
+    return any_pending(machine, STORE_QUEUES | ASYNC_QUEUES) ? 0 : vmem;
   case STORECNT:
-    return any_pending(machine, 1U << QUEUE_LOAD | 1U << QUEUE_SCRATCH_STORE | ASYNC_QUEUES) ? 0 : vmem;
+    return any_pending(machine, 1U << QUEUE_LOAD | 1U << QUEUE_SCRATCH_STORE | ASYNC_QUEUES) ? 0
+                                                                                             : vmem;
   case DSCNT:
     return 1U << QUEUE_DS_SOURCE;
   case KMCNT:

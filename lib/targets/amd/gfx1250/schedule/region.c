@@ -20,8 +20,7 @@ static bool is_partial(uint8_t count) { return count != NO_WAIT && count != 0; }
 
 // Its author may have counted on more than the model grants.
 static bool is_doubtful_wait(const Instruction *wait, Traits traits) {
-  return is_partial(wait->waits[KMCNT]) ||
-         is_partial(wait->waits[STORECNT]) ||
+  return is_partial(wait->waits[KMCNT]) || is_partial(wait->waits[STORECNT]) ||
          (traits.mixes_async && is_partial(wait->waits[ASYNCCNT]));
 }
 
@@ -29,7 +28,8 @@ static bool is_synchronising(const Instruction *instruction) {
   return instruction->flags & (IS_ATOMIC | IS_COHERENT);
 }
 
-static bool writes_any(const Listing *listing, const Instruction *instruction, int first, int last) {
+static bool writes_any(const Listing *listing, const Instruction *instruction, int first,
+                       int last) {
   const Operand *operands = operands_of(listing, instruction);
   for (const Operand *at = operands; at < operands + instruction->operand_count; at++) {
     if ((at->access & ACCESS_WRITE) && at->first <= last && at->first + at->count > first) {
@@ -44,8 +44,12 @@ static bool stays(const Listing *listing, const Instruction *instruction, Traits
   if (instruction->kind == KIND_WAIT && is_doubtful_wait(instruction, traits)) {
     return true;
   }
-  return (instruction->flags & IS_FENCE) || writes_any(listing, instruction, REG_EXEC_LO, REG_EXEC_HI) || (traits.reads_scratch_base && writes_any(listing, instruction, REG_S0 + 102, REG_S0 + 103)) || is_synchronising(instruction) ||
-         instruction->special == OP_SIGNAL_ISFIRST || instruction->special == OP_SCRATCH_BASE;
+  return (instruction->flags & IS_FENCE) ||
+         writes_any(listing, instruction, REG_EXEC_LO, REG_EXEC_HI) ||
+         (traits.reads_scratch_base &&
+          writes_any(listing, instruction, REG_S0 + 102, REG_S0 + 103)) ||
+         is_synchronising(instruction) || instruction->special == OP_SIGNAL_ISFIRST ||
+         instruction->special == OP_SCRATCH_BASE;
 }
 
 // The bookkeeping before these may be padding that no counter explains.
@@ -116,7 +120,8 @@ const bool *find_pinned(Arena *arena, const Listing *listing, Traits traits) {
   bool *pinned = ZERO_ARRAY(arena, bool, listing->instructions.count);
   for (int32_t i = 0; i < listing->blocks.count; i++) {
     const Block *block = &listing->blocks.items[i];
-    Pins pins = {listing, listing->instructions.items, block->first, block->first + block->count, pinned};
+    Pins pins = {listing, listing->instructions.items, block->first, block->first + block->count,
+                 pinned};
     pin_block(&pins, traits);
   }
   return pinned;
