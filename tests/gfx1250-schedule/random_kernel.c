@@ -4,7 +4,8 @@
 
 enum { BANK_COUNT = 2, BANK_VGPRS = 48, FIRST_SGPR = BANK_COUNT * BANK_VGPRS, SGPRS = 24 };
 enum { REGISTERS = FIRST_SGPR + SGPRS, TOKENS = 3, MAX_OPERANDS = 8 };
-enum { LOADS, LDS, SCALARS, ADDRESSES, TENSORS, STORES, ASYNC, COUNTERS, UNCOUNTED = COUNTERS };
+enum { LOADS, LDS, SCALARS, ADDRESSES, TENSORS, STORES, ASYNC, COUNTERS };
+enum { UNCOUNTED = COUNTERS };
 
 static const char *const WAITS[] = {"loadcnt",   "dscnt",    "kmcnt",   "xcnt",
                                     "tensorcnt", "storecnt", "asynccnt"};
