@@ -87,11 +87,48 @@ static int32_t begin_loop(Walk *walk, int32_t at) {
   return can_run ? try_iteration(walk, at, operand(walk, op, 0).low) : STOP;
 }
 
+// The next operation that matters, from `at` up to the marker `end`, or else that marker.
+static int32_t next_that_matters(const Walk *walk, int32_t at, int32_t end) {
+  while (at < end && !matters(walk, at, at)) {
+    at++;
+  }
+  return at;
+}
+
+// Both lie directly in their arms, are spelled alike, and use the same values.
+static bool is_twin(const Walk *walk, int32_t opener, const PtoOp *a, const PtoOp *b) {
+  for (int32_t index = 0; index < a->operand_count; index++) {
+    int32_t value = pto_operand(walk->file, a, index);
+    if (index >= b->operand_count || value != pto_operand(walk->file, b, index)) {
+      return false;
+    }
+  }
+  return a->parent == opener && b->parent == walk->ops[opener].next &&
+         span_equal(span_trim(a->text), span_trim(b->text));
+}
+
+static bool arms_are_alike(Walk *walk, int32_t opener) {
+  int32_t middle = walk->ops[opener].next;
+  int32_t end = pto_end(walk->file, opener);
+  int32_t a = next_that_matters(walk, opener, middle);
+  int32_t b = next_that_matters(walk, middle, end);
+  while (a < middle && b < end && is_twin(walk, opener, &walk->ops[a], &walk->ops[b])) {
+    a = next_that_matters(walk, a + 1, middle);
+    b = next_that_matters(walk, b + 1, end);
+  }
+  walk->run->steps_left -= end - opener;
+  return a == middle && b == end;
+}
+
+// On an unknown condition either arm will do, if other cores cannot tell them apart.
 static int32_t branch(Walk *walk, int32_t at) {
   const PtoOp *op = &walk->ops[at];
   walk->passed.count = 0;
   if (!pto_is_constant(operand(walk, op, 0)) && !region_matters(walk, at)) {
     return leave(walk, at);
+  }
+  if (!pto_is_constant(operand(walk, op, 0)) && arms_are_alike(walk, at)) {
+    return at + 1;
   }
   if (!need_constants(walk, op, 1)) {
     return STOP;
@@ -150,6 +187,9 @@ static int32_t end_region(Walk *walk, int32_t opener) {
                : try_iteration(walk, opener, counter);
   case PTO_WHILE:
     return enter(walk, opener, 0);
+  case PTO_IF:
+    walk->passed.count = pto_is_constant(operand(walk, op, 0)) ? walk->passed.count : 0;
+    return leave(walk, opener);
   case PTO_FUNCTION:
     return finish_call(walk);
   default:
