@@ -114,7 +114,8 @@ static void read_party(Reader *reader) {
     reject(reader->context, &OUTSIDE_PARTY, place, "nodes or blocks come before the first party");
   }
   Span name = need_word(reader, "a name");
-  if (names_get(&reader->blocks, name) != SPS_NONE) {
+  const Dialect *own = parties->dialects[OWN_DIALECT];
+  if (!(own && own->name_copy) && names_get(&reader->blocks, name) != SPS_NONE) {
     reject(reader->context, &DUPLICATE_NAME, place_of(reader, name),
            "there is already a party or a block '%.*s'", SPAN_ARGS(name));
   }
@@ -123,7 +124,6 @@ static void read_party(Reader *reader) {
                      .copies = (int32_t)take_integer(reader, "copies", 1, SPS_MAX_PARTIES, 1),
                      .first_operation = parties->operations.count,
                      .first_loop = parties->loops.count};
-  const Dialect *own = parties->dialects[OWN_DIALECT];
   if (own && own->read_party) {
     party.copies = own->read_party(reader, parties->states[OWN_DIALECT], party.copies);
   }

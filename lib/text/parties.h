@@ -38,6 +38,7 @@ typedef struct Dialect {
   bool (*declare)(Reader *reader, void *state); // false if the statement is not its own
   // Takes its keys from a `party` line, and returns the number of copies.
   int32_t (*read_party)(Reader *reader, void *state, int32_t copies);
+  // Tells the copies apart by where they run, so that `party` lines may share a name.
   const char *(*name_copy)(void *state, const char *name, int32_t statement, int32_t copy);
   // Takes the operation's keys; NULL if it is not the dialect's.
   const void *(*read_operation)(Reader *reader, void *state, const sps_node_info *info);

@@ -3,7 +3,7 @@
 
 #include "check/progress/progress.h"
 
-enum { MAX_WAITS_SHOWN = 8, MAX_TURNS_SHOWN = 16 };
+enum { MAX_WAITS_SHOWN = 8, MAX_TURNS_SHOWN = 12 };
 
 static const Rule HANG = {"hang", "make the counts agree, or order the parties so that they do"};
 static const Rule UNKNOWN = {"unknown-behaviour", NULL};

@@ -78,7 +78,7 @@ static void explain_count(Launch *launch, const Site *site, const Call *call, sp
               count.columns, count.rows, count.columns * count.rows,
               count.wraps ? ", round the edge of the chip" : "");
   if (count.not_workers) {
-    text_format(&text, "; less %d that are not workers", count.not_workers);
+    text_format(&text, "; less %d without a worker", count.not_workers);
   }
   if (count.harvested) {
     text_format(&text, "; less %d harvested", count.harvested);
