@@ -1,7 +1,7 @@
 // Times the C API: building the graph, scheduling and checking. EFFORT is 0, 1 or 2.
 //
 //   core_bench graphs EFFORT FILE...       nodes, edges, seconds for all the .sps fragments
-//   core_bench shape EFFORT NAME NODES     seconds, peak bytes, in a new context
+//   core_bench shape EFFORT NAME NODES     seconds, in a new context with the default allocator
 //   core_bench tiny EFFORT                 seconds a block, allocations after the first thousand
 //   core_bench write 0 NAME NODES          the shape as .sps
 #include <stdio.h>
@@ -13,24 +13,16 @@
 
 enum { TINY_NODES = 10, TINY_BLOCKS = 20000, TINY_WARM_UP = 1000, ROUNDS = 15 };
 
-typedef struct Ledger {
-  int64_t bytes;
-  int64_t peak;
-  int64_t requests;
-} Ledger;
-
 typedef struct Bench {
-  Ledger ledger;
+  int64_t requests;
   sps_context *context;
   sps_program *program;
   sps_options options;
 } Bench;
 
 static void *allocate(void *user, void *memory, size_t old_size, size_t new_size) {
-  Ledger *ledger = user;
-  ledger->bytes += (int64_t)new_size - (int64_t)old_size;
-  ledger->peak = MAX(ledger->peak, ledger->bytes);
-  ledger->requests++;
+  (void)old_size;
+  ++*(int64_t *)user;
   if (new_size == 0) {
     free(memory);
     return NULL;
@@ -132,7 +124,7 @@ static void time_shape(Bench *bench, const char *name, int32_t count) {
   double start = now();
   build_shape(bench->program, name, count, 1);
   require_ok(bench->program, sps_schedule(bench->program, &bench->options));
-  printf("%.9f %lld\n", now() - start, (long long)bench->ledger.peak);
+  printf("%.9f\n", now() - start);
 }
 
 static void time_tiny(Bench *bench) {
@@ -140,13 +132,13 @@ static void time_tiny(Bench *bench) {
   for (int32_t block = -TINY_WARM_UP; block < TINY_BLOCKS; block++) {
     if (block == 0) {
       start = now();
-      bench->ledger.requests = 0;
+      bench->requests = 0;
     }
     sps_program_clear(bench->program);
     build_shape(bench->program, "mixed", TINY_NODES, (uint64_t)block);
     require_ok(bench->program, sps_schedule(bench->program, &bench->options));
   }
-  printf("%.12f %lld\n", (now() - start) / TINY_BLOCKS, (long long)bench->ledger.requests);
+  printf("%.12f %lld\n", (now() - start) / TINY_BLOCKS, (long long)bench->requests);
 }
 
 static void print_text(void *user, const char *text, size_t length) {
@@ -156,13 +148,13 @@ static void print_text(void *user, const char *text, size_t length) {
 
 int main(int count, char **words) {
   Bench bench = {0};
-  if (count < 3 || sps_context_create(allocate, &bench.ledger, &bench.context) != SPS_OK ||
+  Span command = span_of(count < 3 ? "" : words[1]);
+  if (count < 3 || sps_context_create(span_is(command, "tiny") ? allocate : NULL, &bench.requests, &bench.context) != SPS_OK ||
       sps_program_create(bench.context, &bench.program) != SPS_OK) {
     return 2;
   }
   sps_options_init(&bench.options);
   bench.options.effort = (sps_effort)number(words[2]);
-  Span command = span_of(words[1]);
   if (span_is(command, "graphs")) {
     time_graphs(&bench, words + 3);
   } else if (span_is(command, "tiny")) {

@@ -81,8 +81,8 @@ def growth(sizes: list[tuple[float, int]]) -> list[object]:
 
 
 def through_api(driver: Path, effort: int, shape: str, nodes: int) -> tuple[float, int]:
-    runs = [output_of([driver, "shape", str(effort), shape, str(nodes)]).split() for _ in range(3)]
-    return min(float(run[0]) for run in runs), int(runs[0][1])
+    command: list[str | Path] = [driver, "shape", str(effort), shape, str(nodes)]
+    return min(float(output_of(command)) for _ in range(3)), peak_bytes(command)
 
 
 def through_program(program: Path, path: Path) -> tuple[float, int]:
@@ -92,8 +92,7 @@ def through_program(program: Path, path: Path) -> tuple[float, int]:
 
 def print_growth(program: Path, driver: Path, scratch: Path) -> None:
     print("### Growth\n\nTime and peak memory for a million nodes, and their ratios to those for "
-          "100,000. Memory is what the allocator was asked for (API) or the resident size "
-          "(program, which also holds the text).")
+          "100,000. Memory is the resident size; the program also holds the text in and out.")
     rows: list[list[object]] = []
     for shape in SHAPES:
         for effort in (0, 1):

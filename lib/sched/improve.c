@@ -12,6 +12,8 @@ enum {
   BEST_STEPS_PER_PROGRAM = 10 * BEST_STEPS_PER_BLOCK,
   BEST_STEPS_PER_NODE_SQUARED = 4000,
 
+  // A move costs a pass over the block and gains a few cycles; in a larger one that is waste.
+  MOST_NODES_FOR_MOVES = 20 * 1000,
   JUSTIFY_PERCENT = 33,
   ACCEPT_PERCENT_PER_CYCLE_LOST = 15,
   // After so many moves with no new best, a few are taken whatever they cost.
@@ -84,7 +86,7 @@ static void search(Improver *improver) {
   for (bool gained = true; gained && begin_trial(improver);) {
     gained = justify(placer, &improver->trial) && consider_trial(improver);
   }
-  while (begin_trial(improver)) {
+  while (placer->graph->count <= MOST_NODES_FOR_MOVES && begin_trial(improver)) {
     if (make_move(&improver->mover, &improver->trial) && place_forward(placer, &improver->trial) &&
         (!random_percent(&improver->mover.random, JUSTIFY_PERCENT) ||
          justify(placer, &improver->trial))) {
