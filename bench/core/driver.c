@@ -149,7 +149,9 @@ static void print_text(void *user, const char *text, size_t length) {
 int main(int count, char **words) {
   Bench bench = {0};
   Span command = span_of(count < 3 ? "" : words[1]);
-  if (count < 3 || sps_context_create(span_is(command, "tiny") ? allocate : NULL, &bench.requests, &bench.context) != SPS_OK ||
+  if (count < 3 ||
+      sps_context_create(span_is(command, "tiny") ? allocate : NULL, &bench.requests,
+                         &bench.context) != SPS_OK ||
       sps_program_create(bench.context, &bench.program) != SPS_OK) {
     return 2;
   }

@@ -10,3 +10,7 @@ target_link_libraries(core_memory_test PRIVATE Threads::Threads)
 add_test(NAME core_optima COMMAND ${SPLITSCHED_PYTHON} ${CMAKE_CURRENT_SOURCE_DIR}/optima.py
                                   ${PROJECT_BINARY_DIR}/splitsched ${SPLITSCHED_SHARED})
 set_tests_properties(core_optima PROPERTIES SKIP_RETURN_CODE 77)
+
+# The manual's test runs it; here it meets the project's warnings and linters.
+add_executable(embed_example ${PROJECT_SOURCE_DIR}/docs/examples/embed.c)
+target_link_libraries(embed_example PRIVATE splitsched::splitsched)
