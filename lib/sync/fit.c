@@ -3,14 +3,17 @@
 //
 // Moving an end past work delays that work, or waits for it. A cure costs the growth in the square
 // of all the work that an end has been moved past, which spreads the loss over the pairs.
+#include <math.h>
+
 #include "sync/stages.h"
 
 typedef enum Remedy {
   CLOSE_SOONER,
   OPEN_LATER,
   MERGE,
-  DESCEND,      // prime and drain one chain further in
-  STOP_CARRYING // wait at the end of the hole's chain, not in the next trip
+  DESCEND,       // prime and drain one chain further in
+  STOP_CARRYING, // signal and wait within one trip
+  DISSOLVE       // a pair with several holes: the next turn gives each a pair of its own
 } Remedy;
 
 typedef struct Cure {
@@ -104,32 +107,44 @@ static void offer_for_plain(Fitter *fitter, int32_t index) {
   }
 }
 
-static void offer_for_carried(Fitter *fitter, int32_t index) {
-  Plan *plan = fitter->plan;
-  const Pair *pair = open_pair(fitter, index);
-  int32_t chain = chain_of(plan, pair->open);
-  Item here = item_in(plan, chain, fitter->signal);
-  int32_t inner = chain_of(plan, pair->hole_wait);
+// The chain just inside `chain` that holds `step`.
+static int32_t chain_below(const Plan *plan, int32_t chain, int32_t step) {
+  int32_t inner = chain_of(plan, step);
   while (chain_at(plan, inner)->parent != chain) {
     inner = chain_at(plan, inner)->parent;
   }
-  Item loop = outer_item(plan, inner);
-  if (position(plan, here.first) >= loop.last) {
-    offer_move(fitter, CLOSE_SOONER, index, pair->close, here.first);
-    return;
-  }
-  // Primings that all stand before their loop already would only change places.
-  if (position(plan, fitter->signal) + 1 < loop.first ||
-      position(plan, fitter->first_close) < loop.first) {
-    offer_move(fitter, OPEN_LATER, index, pair->open, loop.first);
-    return;
-  }
-  if (inner != chain_of(plan, pair->hole_wait)) {
+  return inner;
+}
+
+static void offer_amid_holes(Fitter *fitter, int32_t index, int32_t inner) {
+  const Plan *plan = fitter->plan;
+  const IntVec *holes = &open_pair(fitter, index)->holes;
+  if (holes->count > 2) {
+    offer(fitter, (Cure){DISSOLVE, HUGE_VAL, index, SPS_NONE});
+  } else if (inner != chain_of(plan, holes->items[0])) {
     offer(fitter, (Cure){DESCEND, 2 * chain_at(plan, inner)->runs, index, inner});
   } else {
-    double early = move_cost(fitter, pair->hole_wait, chain_start(plan, inner));
-    double late = move_cost(fitter, pair->hole_signal, chain_end(plan, inner));
+    double early = move_cost(fitter, holes->items[0], chain_start(plan, inner));
+    double late = move_cost(fitter, holes->items[1], chain_end(plan, inner));
     offer(fitter, (Cure){STOP_CARRYING, MIN(early, late), index, early <= late});
+  }
+}
+
+static void offer_for_carried(Fitter *fitter, int32_t index) {
+  const Plan *plan = fitter->plan;
+  const Pair *pair = open_pair(fitter, index);
+  int32_t chain = chain_of(plan, pair->open);
+  int32_t inner = chain_below(plan, chain, pair->holes.items[0]);
+  int32_t start = outer_item(plan, inner).first;
+  int32_t here = item_in(plan, chain, fitter->signal).first;
+  if (position(plan, here) >= item_in(plan, chain, VEC_LAST(&pair->holes)).last) {
+    offer_move(fitter, CLOSE_SOONER, index, pair->close, here);
+  } else if (position(plan, fitter->signal) + 1 < start ||
+             position(plan, fitter->first_close) < start) {
+    // Otherwise primings that all stand before their loop already would only change places.
+    offer_move(fitter, OPEN_LATER, index, pair->open, start);
+  } else {
+    offer_amid_holes(fitter, index, inner);
   }
 }
 
@@ -143,15 +158,14 @@ static int32_t staying_end(const Fitter *fitter, int32_t a, int32_t b) {
 }
 
 static double join_cost(const Fitter *fitter, int32_t a, int32_t b) {
-  if (a == SPS_NONE) {
-    return 0;
-  }
+
   return staying_end(fitter, a, b) == a ? move_cost(fitter, b, a) : move_cost(fitter, a, b);
 }
 
 static bool can_merge(const Plan *plan, const Pair *a, const Pair *b) {
-  return is_carried(a) == is_carried(b) && chain_of(plan, a->open) == chain_of(plan, b->open) &&
-         (!is_carried(a) || chain_of(plan, a->hole_wait) == chain_of(plan, b->hole_wait));
+  return a->holes.count == b->holes.count && a->holes.count <= 2 &&
+         chain_of(plan, a->open) == chain_of(plan, b->open) &&
+         (!is_carried(a) || chain_of(plan, a->holes.items[0]) == chain_of(plan, b->holes.items[0]));
 }
 
 static void offer_merge(Fitter *fitter, int32_t index) {
@@ -160,9 +174,10 @@ static void offer_merge(Fitter *fitter, int32_t index) {
        other++, tries--) {
     const Pair *b = open_pair(fitter, other);
     if (can_merge(fitter->plan, a, b)) {
-      double cost = join_cost(fitter, a->open, b->open) + join_cost(fitter, a->close, b->close) +
-                    join_cost(fitter, a->hole_wait, b->hole_wait) +
-                    join_cost(fitter, a->hole_signal, b->hole_signal);
+      double cost = join_cost(fitter, a->open, b->open) + join_cost(fitter, a->close, b->close);
+      for (int32_t i = 0; i < a->holes.count; i++) {
+        cost += join_cost(fitter, a->holes.items[i], b->holes.items[i]);
+      }
       offer(fitter, (Cure){MERGE, cost, index, other});
     }
   }
@@ -188,17 +203,9 @@ static void choose_cure(Fitter *fitter) {
   }
 }
 
-static void drop_open_pair(IntVec *open, int32_t index) {
-  open->count--;
-  memmove(open->items + index, open->items + index + 1,
-          (size_t)(open->count - index) * sizeof *open->items);
-}
-
 // Leaves the step that stays in `*kept`.
 static void join_ends(Fitter *fitter, int32_t other, int32_t *kept) {
-  if (other == SPS_NONE) {
-    return;
-  }
+
   int32_t staying = staying_end(fitter, other, *kept);
   int32_t leaving = staying == other ? *kept : other;
   note_slip(fitter, leaving, staying);
@@ -208,34 +215,26 @@ static void join_ends(Fitter *fitter, int32_t other, int32_t *kept) {
 }
 
 static void merge(Fitter *fitter, Pair *older, Pair *newer) {
-  Plan *plan = fitter->plan;
   join_ends(fitter, older->open, &newer->open);
-  join_ends(fitter, older->hole_wait, &newer->hole_wait);
-  join_ends(fitter, older->hole_signal, &newer->hole_signal);
+  for (int32_t i = 0; i < older->holes.count; i++) {
+    join_ends(fitter, older->holes.items[i], &newer->holes.items[i]);
+  }
   join_ends(fitter, older->close, &newer->close);
   newer->signal_slip = MAX(newer->signal_slip, older->signal_slip);
   newer->wait_slip = MAX(newer->wait_slip, older->wait_slip);
-  newer->pinned |= older->pinned;
-  newer->purpose = MIN(newer->purpose, older->purpose);
-  if (older->first_user != SPS_NONE) {
-    *(newer->last_user == SPS_NONE ? &newer->first_user
-                                   : &plan->users.items[newer->last_user].next) = older->first_user;
-    newer->last_user = older->last_user;
-  }
-  older->absent = true;
+  inherit(fitter->plan, newer, older);
 }
 
 static void stop_carrying(Plan *plan, Pair *pair, bool wait_early) {
-  int32_t chain = chain_of(plan, pair->hole_wait);
   remove_step(plan, pair->open);
   remove_step(plan, pair->close);
-  pair->open = pair->hole_signal;
-  pair->close = pair->hole_wait;
-  pair->hole_signal = pair->hole_wait = SPS_NONE;
+  pair->close = pair->holes.items[0];
+  pair->open = pair->holes.items[1];
+  pair->holes.count = 0;
   if (wait_early) {
-    move_step(plan, pair->close, chain_end(plan, chain));
+    move_step(plan, pair->close, chain_end(plan, chain_of(plan, pair->close)));
   } else {
-    move_step(plan, pair->open, chain_start(plan, chain));
+    move_step(plan, pair->open, chain_start(plan, chain_of(plan, pair->open)));
   }
 }
 
@@ -249,6 +248,8 @@ static void apply_cure(Fitter *fitter, Cure cure) {
     move_step(plan, pair->close, chain_end(plan, cure.place));
   } else if (cure.remedy == STOP_CARRYING) {
     stop_carrying(plan, pair, cure.place);
+  } else if (cure.remedy == DISSOLVE) {
+    remove_pair(plan, fitter->open->items[cure.index]);
   } else {
     int32_t step = cure.remedy == OPEN_LATER ? pair->open : pair->close;
     note_slip(fitter, step, cure.place);
@@ -265,8 +266,8 @@ static int32_t make_room(Fitter *fitter, int32_t signal, int32_t room) {
     choose_cure(fitter);
     apply_cure(fitter, fitter->best);
     const Pair *pair = open_pair(fitter, fitter->best.index);
-    if (pair->absent || precedes(plan, mark, pair->open) || precedes(plan, pair->close, mark)) {
-      drop_open_pair(fitter->open, fitter->best.index);
+    if (pair->removed || precedes(plan, mark, pair->open) || precedes(plan, pair->close, mark)) {
+      drop_item(fitter->open, fitter->best.index);
     }
   }
   int32_t next = after(plan, mark);
@@ -290,7 +291,7 @@ bool fit_pairs(Plan *plan) {
     }
     for (int32_t index = 0; at == pair->close && index < open->count; index++) {
       if (open->items[index] == step_at(plan, at)->pair) {
-        drop_open_pair(open, index);
+        drop_item(open, index);
       }
     }
     if (open->count > plan->links[pair->pool].ids.count) {

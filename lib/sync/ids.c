@@ -9,9 +9,7 @@ static int32_t take_id(const Plan *plan, IntVec *free_ids) {
     best = free_ids->items[i] < free_ids->items[best] ? i : best;
   }
   int32_t id = free_ids->items[best];
-  free_ids->count--;
-  memmove(free_ids->items + best, free_ids->items + best + 1,
-          (size_t)(free_ids->count - best) * sizeof id);
+  drop_item(free_ids, best);
   return id;
 }
 
@@ -50,7 +48,7 @@ static bool remove_pairs_without_ids(Plan *plan) {
   bool removed = false;
   for (int32_t index = 0; index < plan->pairs.count; index++) {
     const Pair *pair = pair_at(plan, index);
-    if (!pair->absent && !pair->given && !pair->on_spare && pair->pool != SPS_NONE &&
+    if (!pair->removed && !pair->given && !pair->on_spare && pair->pool != SPS_NONE &&
         plan->links[pair->pool].ids.count == 0) {
       remove_pair(plan, index);
       removed = true;

@@ -87,8 +87,8 @@ static void add_carried_pair(Plan *plan, sps_pool pool, sps_purpose purpose, End
   int32_t index = add_plain_pair(plan, pool, purpose,
                                  (Ends){chain_start(plan, top), chain_end(plan, top), false});
   Pair *pair = pair_at(plan, index);
-  pair->hole_wait = add_step(plan, WAIT, index, ends.wait);
-  pair->hole_signal = add_step(plan, SIGNAL, index, ends.signal);
+  VEC_PUSH(plan->arena, &pair->holes, add_step(plan, WAIT, index, ends.wait));
+  VEC_PUSH(plan->arena, &pair->holes, add_step(plan, SIGNAL, index, ends.signal));
 }
 
 // The later legs of a relay, and a fence, go where the wait does.
@@ -126,6 +126,7 @@ static Pair *hole_at(const Plan *plan, int32_t step, sps_pool pool, int32_t chai
   }
   Pair *pair = pair_at(plan, step_at(plan, step)->pair);
   bool fits = pair->pool == pool && is_carried(pair) && chain_of(plan, pair->open) == chain &&
+              chain_of(plan, step) != chain &&
               item_in(plan, chain_of(plan, step), inner).chain != SPS_NONE;
   return fits ? pair : NULL;
 }
@@ -136,7 +137,8 @@ static bool prime_later(Plan *plan, sps_pool pool, Item source, int32_t target, 
   for (int32_t left = FARTHEST_HOLE; step != around.first && left > 0; left--) {
     step = step_at(plan, step)->prev;
     Pair *pair = hole_at(plan, step, pool, around.chain, target);
-    if (pair && pair->hole_wait == step && precedes(plan, pair->open, source.last)) {
+    if (pair && step_at(plan, step)->kind == WAIT && precedes(plan, pair->open, source.last) &&
+        precedes(plan, source.last, pair->holes.items[0])) {
       move_step(plan, pair->open, after(plan, source.last));
       return true;
     }
@@ -150,7 +152,8 @@ static bool drain_sooner(Plan *plan, sps_pool pool, int32_t source, Item around,
   for (int32_t left = FARTHEST_HOLE; step != around.last && left > 0; left--) {
     step = after(plan, step);
     Pair *pair = hole_at(plan, step, pool, around.chain, source);
-    if (pair && pair->hole_signal == step && precedes(plan, target.first, pair->close)) {
+    if (pair && step_at(plan, step)->kind == SIGNAL && precedes(plan, target.first, pair->close) &&
+        precedes(plan, VEC_LAST(&pair->holes), target.first)) {
       move_step(plan, pair->close, target.first);
       return true;
     }

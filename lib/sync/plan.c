@@ -59,7 +59,14 @@ static void find_links(Plan *plan) {
 static Step *append_step(Plan *plan, StepKind kind, sps_block block, sps_node node) {
   int32_t at = plan->steps.count;
   VEC_PUSH(plan->arena, &plan->steps,
-           (Step){at + 1, at - 1, at, block, node, SPS_NONE, kind, SPS_NONE, false, false});
+           (Step){.next = at + 1,
+                  .prev = at - 1,
+                  .at = at,
+                  .block = block,
+                  .node = node,
+                  .pair = SPS_NONE,
+                  .kind = kind,
+                  .pipe = SPS_NONE});
   return step_at(plan, at);
 }
 
@@ -199,8 +206,7 @@ int32_t add_pair(Plan *plan, sps_pool pool, sps_purpose purpose) {
                   .id = SPS_NONE,
                   .open = SPS_NONE,
                   .close = SPS_NONE,
-                  .hole_wait = SPS_NONE,
-                  .hole_signal = SPS_NONE,
+
                   .first_user = SPS_NONE,
                   .last_user = SPS_NONE,
                   .purpose = purpose});
@@ -252,15 +258,27 @@ void move_step(Plan *plan, int32_t step, int32_t place) {
 void remove_step(Plan *plan, int32_t step) {
   if (step != SPS_NONE) {
     unlink_step(plan, step);
-    step_at(plan, step)->kind = REMOVED;
+    step_at(plan, step)->absent = true;
   }
 }
 
 void remove_pair(Plan *plan, int32_t pair) {
   Pair *gone = pair_at(plan, pair);
-  gone->absent = true;
+  gone->removed = true;
   remove_step(plan, gone->open);
-  remove_step(plan, gone->hole_wait);
-  remove_step(plan, gone->hole_signal);
+  for (int32_t i = 0; i < gone->holes.count; i++) {
+    remove_step(plan, gone->holes.items[i]);
+  }
   remove_step(plan, gone->close);
+}
+
+void inherit(Plan *plan, Pair *heir, Pair *gone) {
+  if (gone->first_user != SPS_NONE) {
+    *(heir->last_user == SPS_NONE ? &heir->first_user : &plan->users.items[heir->last_user].next) =
+        gone->first_user;
+    heir->last_user = gone->last_user;
+  }
+  heir->pinned |= gone->pinned;
+  heir->purpose = MIN(heir->purpose, gone->purpose);
+  gone->removed = true;
 }

@@ -11,7 +11,7 @@ typedef uint64_t PipeSet;
 static inline PipeSet pipe_bit(sps_pipe pipe) { return (PipeSet)1 << pipe; }
 static inline sps_pipe first_pipe(PipeSet pipes) { return __builtin_ctzll(pipes); }
 
-typedef enum StepKind { BEGIN, END, WORK, OTHER, SIGNAL, WAIT, FENCE, REMOVED } StepKind;
+typedef enum StepKind { BEGIN, END, WORK, OTHER, SIGNAL, WAIT, FENCE } StepKind;
 
 // The program's own steps are numbered in layout order, and inserted ones after them.
 typedef struct Step {
@@ -19,32 +19,33 @@ typedef struct Step {
   int32_t prev;
   int32_t at; // itself if the program's own, else the last of those before it
   sps_block block;
-  sps_node node; // an operation's first part; SPS_NONE if inserted
-  int32_t pair;  // of a signal, a wait or a fence
+  sps_node node;  // an operation's first part; SPS_NONE if inserted
+  int32_t pair;   // of a signal, a wait or a fence
+  uint32_t trial; // the last in which it was walked from
   uint8_t kind;
   int8_t pipe;
   bool has_parts;
+  bool absent;  // for good, or on trial
   bool settled; // a wait that has an acknowledgement of its own
 } Step;
 
 // What is inserted, moved and removed as a whole. Its id is open from `open` to `close`, which are
-// in one chain. A carried pair also has a hole in a chain further in, from `hole_wait` to
-// `hole_signal`, where the id is not open: `open` then primes it and `close` drains it. A fence is
-// a pair with no pool and only a `close`. Each id that the program itself uses is a given pair.
+// in one chain. A carried pair also has holes, each a wait and then a signal in a chain further in:
+// `open` then primes it and `close` drains it. A fence is a pair with no pool and only a `close`.
+// Each id that the program itself uses is a given pair.
 typedef struct Pair {
   sps_pool pool;
   int32_t id;
   int32_t open;
   int32_t close;
-  int32_t hole_wait;
-  int32_t hole_signal;
+  IntVec holes;       // their steps, in layout order
   int32_t first_user; // a list of the sources whose proofs rest on it
   int32_t last_user;
   uint32_t walk; // the last walk to give it a bit
   uint8_t bit;
   uint8_t purpose;
   bool given;
-  bool absent;
+  bool removed;
   bool pinned; // rested on without a proof
   bool on_spare;
   float signal_slip; // operations that its ends have been moved past for lack of ids
@@ -100,6 +101,7 @@ typedef struct Plan {
   int32_t *end;
   VEC(Pair) pairs;
   VEC(User) users;
+  uint32_t trials;
   Demand *demands;
   double **work_before; // by pipe and step, filled on first use
   struct Walker *walker;
@@ -118,7 +120,7 @@ static inline Pair *pair_at(const Plan *plan, int32_t pair) { return &plan->pair
 
 static inline int32_t after(const Plan *plan, int32_t step) { return step_at(plan, step)->next; }
 static inline int32_t position(const Plan *plan, int32_t step) { return step_at(plan, step)->at; }
-static inline bool is_carried(const Pair *pair) { return pair->hole_wait != SPS_NONE; }
+static inline bool is_carried(const Pair *pair) { return pair->holes.count > 0; }
 
 static inline const Chain *chain_at(const Plan *plan, int32_t chain) {
   return &plan->shape.chains.items[chain];
@@ -150,6 +152,12 @@ static inline Pair *pair_to_number(const Plan *plan, int32_t step) {
   return plan->links[pair->pool].changed && !pair->on_spare ? pair : NULL;
 }
 
+static inline void drop_item(IntVec *list, int32_t index) {
+  list->count--;
+  memmove(list->items + index, list->items + index + 1,
+          (size_t)(list->count - index) * sizeof *list->items);
+}
+
 Plan start_plan(const sps_program *program);
 
 // One past the last part of the operation at `step`.
@@ -171,5 +179,7 @@ int32_t add_fence(Plan *plan, sps_pipe pipe, sps_purpose purpose, int32_t place)
 void move_step(Plan *plan, int32_t step, int32_t place);
 void remove_step(Plan *plan, int32_t step); // accepts SPS_NONE
 void remove_pair(Plan *plan, int32_t pair);
+// `heir` takes over the users of `gone`, whose steps it has taken or made needless.
+void inherit(Plan *plan, Pair *heir, Pair *gone);
 
 #endif

@@ -4,8 +4,7 @@
 
 // The steps that close a borrowed id and open it again count as a drain and a priming too.
 static sps_purpose purpose_of(const Pair *pair, const Step *step, int32_t at) {
-  bool is_own_end = is_carried(pair) ? at == pair->hole_wait || at == pair->hole_signal
-                                     : at == pair->open || at == pair->close;
+  bool is_own_end = is_carried(pair) != (at == pair->open || at == pair->close);
   if (is_own_end) {
     return pair->purpose;
   }

@@ -82,42 +82,12 @@ static bool cover(Plan *plan, uint32_t sources) {
   return coverer.added;
 }
 
-static bool is_gone(const Plan *plan, Source source) {
-  const Step *step = step_at(plan, source.step);
-  return source.node == SPS_NONE && (step->kind == REMOVED || pair_at(plan, step->pair)->absent);
-}
-
-// The first user is most often the one that the pair was made for, so a needed pair costs one walk.
-static bool remove_if_idle(Plan *plan, int32_t pair) {
-  pair_at(plan, pair)->absent = true;
-  for (int32_t user = pair_at(plan, pair)->first_user; user != SPS_NONE;
-       user = plan->users.items[user].next) {
-    Source source = plan->users.items[user].source;
-    if (!is_gone(plan, source) && walk_from(plan, source).outcome != ORDERED) {
-      pair_at(plan, pair)->absent = false;
-      return false;
-    }
-    pair_at(plan, pair)->first_user = plan->users.items[user].next;
-  }
-  remove_pair(plan, pair);
-  return true;
-}
-
-static bool remove_idle_pairs(Plan *plan, int32_t first) {
-  bool removed = false;
-  start_walks(plan);
-  for (int32_t index = first; index < plan->pairs.count; index++) {
-    const Pair *pair = pair_at(plan, index);
-    if (!pair->absent && !pair->given && !pair->pinned) {
-      removed |= remove_if_idle(plan, index);
-    }
-  }
-  return removed;
-}
-
 static void insert_pairs(Plan *plan) {
   cover(plan, OPERATIONS);
   remove_idle_pairs(plan, 0);
+  if (join_carried_pairs(plan)) {
+    remove_idle_pairs(plan, 0);
+  }
   bool touched = false;
   for (int32_t turn = 0;; turn++) {
     if (turn >= FREE_TURNS) {

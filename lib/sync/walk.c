@@ -37,6 +37,7 @@ typedef struct Walker {
 
   Source source;
   sps_pipe pipe;
+  const Pair *rival; // whose holes are what must follow the source; NULL for its conflicts
   int64_t steps_left;
   int32_t carrier_count;
   bool lost_carrier;
@@ -122,7 +123,7 @@ static sps_pipe pass_step(const Plan *plan, News *news, const Step *step) {
         walker->source.node != SPS_NONE && (step->has_parts || (lacking & pipe_bit(step->pipe)));
     return matters ? conflicting_pipe(plan, step, lacking) : SPS_NONE;
   }
-  if (step->kind == OTHER || (step->node == SPS_NONE && pair_at(plan, step->pair)->absent)) {
+  if (step->kind == OTHER || step->absent) {
     return SPS_NONE;
   }
   if (step->kind == FENCE) {
@@ -137,10 +138,12 @@ static sps_pipe pass_step(const Plan *plan, News *news, const Step *step) {
   if (step->kind == WAIT) {
     if (!knows && pair->walk == walker->serial && (news->carriers >> pair->bit & 1)) {
       inform(plan, news, step, plan->issuing & pipe_bit(step->pipe));
+    } else if (!knows && pair == walker->rival && step != step_at(plan, pair->close)) {
+      return step->pipe;
     }
   } else if (knows || step->pipe == walker->pipe) {
     pass_signal(plan, news, pair);
-  } else if (walker->source.node == SPS_NONE && reuses_id(plan, pair)) {
+  } else if (walker->source.node == SPS_NONE && !walker->rival && reuses_id(plan, pair)) {
     return step->pipe;
   }
   return SPS_NONE;
@@ -237,18 +240,29 @@ static void add_user(Plan *plan, Pair *pair, Source source) {
   plan->users.items[plan->users.count++] = (User){source, SPS_NONE};
 }
 
-Verdict walk_from(Plan *plan, Source source) {
+static void walk(const Plan *plan, Source source, int32_t from, const Pair *rival) {
   Walker *walker = plan->walker;
   begin_walk(plan, source);
+  walker->rival = rival;
   // The source's own pipe needs no news, unless it overlaps its work or tells every other pipe.
-  walk_block(plan, source.step,
-             (News){pipe_bit(walker->pipe) & ~(source.wanted | plan->issuing), 0});
+  walk_block(plan, from, (News){pipe_bit(walker->pipe) & ~(source.wanted | plan->issuing), 0});
   while (walker->queue.count > 0 && walker->verdict.outcome == ORDERED) {
     uint64_t key = heap_pop(&(Heap){walker->queue.items, walker->queue.count--});
     Arrival arrival = walker->arrivals.items[key_item(key)];
     walk_block(plan, plan->begin[arrival.block], arrival.news);
   }
   walker->shared_steps = MAX(0, MIN(walker->shared_steps, walker->steps_left));
+}
+
+bool holes_already_follow(const Plan *plan, int32_t signal, const Pair *pair) {
+  Source source = {signal, SPS_NONE, pipe_bit(plan->links[pair->pool].to)};
+  walk(plan, source, step_at(plan, signal)->prev, pair);
+  return plan->walker->verdict.outcome == ORDERED;
+}
+
+Verdict walk_from(Plan *plan, Source source) {
+  Walker *walker = plan->walker;
+  walk(plan, source, source.step, NULL);
   for (int32_t i = 0; walker->verdict.outcome == ORDERED && i < walker->helpers.count; i++) {
     add_user(plan, pair_at(plan, walker->helpers.items[i]), source);
   }
