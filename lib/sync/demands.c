@@ -32,6 +32,11 @@ static PipeSet conflicts_on(const Plan *plan, const Piece *piece, int32_t step, 
   return piece->writers | (writes ? piece->readers : 0);
 }
 
+// No step of `pipes` before this one conflicts on the piece.
+static int32_t next_clash(const Piece *piece, PipeSet pipes, bool writes) {
+  return sooner(piece->next_write, writes && (piece->early_readers & pipes) ? piece->next_read : 0);
+}
+
 static Demand find_demand(const Plan *plan, const Piece *pieces, int32_t step, sps_node index) {
   const Node *node = &plan->footprints.nodes[index];
   PipeSet own = pipe_bit(node->pipe);
@@ -40,10 +45,12 @@ static Demand find_demand(const Plan *plan, const Piece *pieces, int32_t step, s
     const Piece *piece = &pieces[plan->footprints.pieces[access]];
     bool writes = access >= node->first_write;
     PipeSet pipes = conflicts_on(plan, piece, step, node->pipe, writes);
-    int32_t next = sooner(piece->next_write, writes ? piece->next_read : 0);
+
     demand.wanted |= pipes & (~own | plan->overlapping);
-    demand.horizon = pipes & ~own ? sooner(demand.horizon, next) : demand.horizon;
-    demand.own_horizon = pipes & own ? sooner(demand.own_horizon, next) : demand.own_horizon;
+    demand.horizon =
+        pipes & ~own ? sooner(demand.horizon, next_clash(piece, ~own, writes)) : demand.horizon;
+    demand.own_horizon = pipes & own ? sooner(demand.own_horizon, next_clash(piece, own, writes))
+                                     : demand.own_horizon;
   }
   return demand;
 }
@@ -75,16 +82,6 @@ static void note_step(const Plan *plan, Piece *pieces, int32_t at, bool round_lo
   }
 }
 
-static bool is_in_loop(const Plan *plan, sps_block block) {
-  const BlockShape *shape = &plan->shape.blocks[block];
-  const IntVec *next = &plan->program->blocks.items[block].successors;
-  bool in_loop = shape->earliest < shape->position;
-  for (int32_t k = 0; k < next->count; k++) {
-    in_loop |= next->items[k] == block;
-  }
-  return in_loop;
-}
-
 void find_demands(Plan *plan) {
   plan->demands = ZERO_ARRAY(plan->arena, Demand, plan->program->nodes.count);
   ArenaMark mark = arena_mark(plan->arena);
@@ -92,7 +89,7 @@ void find_demands(Plan *plan) {
   int32_t noted = plan->own_steps;
   for (int32_t at = plan->own_steps - 1; at >= 0; at--) {
     const Step *step = step_at(plan, at);
-    if (step->kind == END && at < noted && is_in_loop(plan, step->block)) {
+    if (step->kind == END && at < noted && plan->shape.blocks[step->block].in_loop) {
       noted = plan->begin[plan->shape.layout.items[plan->shape.blocks[step->block].earliest]];
       for (int32_t earlier = noted; earlier < at; earlier++) {
         note_step(plan, pieces, earlier, true);

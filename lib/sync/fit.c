@@ -1,8 +1,8 @@
 // Sweeps the steps once. Where a signal finds every id of its link open, one of that link's open
 // pairs gives way by the cheapest of a few cures, each of which still orders what the pair ordered.
 //
-// Moving an end past work delays that work, or waits for it. A cure costs the growth in the square
-// of all the work that an end has been moved past, which spreads the loss over the pairs.
+// Moving an end past work delays that work, or waits for it. A cure costs all the work that the
+// end will then have been moved past, by earlier cures too, which spreads the loss over the pairs.
 #include <math.h>
 
 #include "sync/stages.h"
@@ -31,8 +31,11 @@ typedef struct Fitter {
   Cure best;
 } Fitter;
 
-// An id that is used again at once needs an acknowledgement, where a merged pair needs none.
+// Under the causal rule an id that is used again at once needs an acknowledgement, which takes an
+// id of the reverse link. With 20 loads and their 20 uses in a loop, shortening pairs in place of
+// merging them made the modelled time 74% over the dependences' own, against 5%.
 static const double ACKNOWLEDGEMENT_COST = 2;
+static const double CROWDING_COST = 1e9;
 // Keeps a free cure that saves a pair ahead of one that does not.
 static const double KEPT_PAIR_COST = 1.0 / 64;
 
@@ -60,8 +63,10 @@ static bool is_outer_end(const Fitter *fitter, int32_t step) {
 // A priming or a drain has no work of its own to be near, so the distance matters little.
 static double move_cost(const Fitter *fitter, int32_t step, int32_t place) {
   double slip = slip_to(fitter, step, place);
-  return runs_at(fitter, step) *
-         (is_outer_end(fitter, step) ? MIN(slip, 1) : slip * (slip + (2 * *slip_of(fitter, step))));
+  if (slip > 0) {
+    slip = is_outer_end(fitter, step) ? MIN(slip, 1) : slip + *slip_of(fitter, step);
+  }
+  return runs_at(fitter, step) * slip;
 }
 
 static void note_slip(const Fitter *fitter, int32_t step, int32_t place) {
@@ -70,11 +75,17 @@ static void note_slip(const Fitter *fitter, int32_t step, int32_t place) {
   }
 }
 
+static Pair *open_pair(const Fitter *fitter, int32_t index) {
+  return pair_at(fitter->plan, fitter->open->items[index]);
+}
+
+// Only a merge saves a pair. It moves two ends to the others' one, so theirs counts double.
 static void offer(Fitter *fitter, Cure cure) {
   if (cure.remedy != MERGE) {
-    cure.cost +=
-        KEPT_PAIR_COST +
-        (fitter->plan->causal ? ACKNOWLEDGEMENT_COST * runs_at(fitter, fitter->signal) : 0);
+    bool moves_work = cure.remedy == STOP_CARRYING || !is_carried(open_pair(fitter, cure.index));
+    double reuse = moves_work ? CROWDING_COST : ACKNOWLEDGEMENT_COST;
+    cure.cost = (moves_work ? 2 * cure.cost : cure.cost) + KEPT_PAIR_COST;
+    cure.cost += fitter->plan->causal ? reuse * runs_at(fitter, fitter->signal) : 0;
   }
   if (fitter->best.index == SPS_NONE || cure.cost < fitter->best.cost) {
     fitter->best = cure;
@@ -83,10 +94,6 @@ static void offer(Fitter *fitter, Cure cure) {
 
 static void offer_move(Fitter *fitter, Remedy remedy, int32_t index, int32_t step, int32_t place) {
   offer(fitter, (Cure){remedy, move_cost(fitter, step, place), index, place});
-}
-
-static Pair *open_pair(const Fitter *fitter, int32_t index) {
-  return pair_at(fitter->plan, fitter->open->items[index]);
 }
 
 static void offer_for_plain(Fitter *fitter, int32_t index) {

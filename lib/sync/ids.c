@@ -1,39 +1,97 @@
 // Hands out ids to pairs that are known to fit.
 #include "sync/stages.h"
 
-// Under the causal rule the id that has been free longest is the likeliest to be acknowledged
-// already. Otherwise the lowest goes first, which leaves the others to the program's author.
-static int32_t take_id(const Plan *plan, IntVec *free_ids) {
-  int32_t best = 0;
-  for (int32_t i = 1; !plan->causal && i < free_ids->count; i++) {
-    best = free_ids->items[i] < free_ids->items[best] ? i : best;
+enum { MOST_IDS_TRIED = 8, MOST_HOLDERS_TRIED = 4 };
+
+// One link's ids, during the sweep.
+typedef struct Supply {
+  IntVec unused; // the lowest last
+  IntVec freed;  // the pairs that gave them back, in that order
+  int32_t pairs_left;
+} Supply;
+
+static bool is_acknowledged(const Plan *plan, const Pair *pair) {
+  return is_ordered(plan, (Source){pair->close, SPS_NONE, pipe_bit(plan->links[pair->pool].from)});
+}
+
+// A holder in a branch or a loop may not run, and then the one before it counts.
+static bool follows_safely(const Plan *plan, const int32_t *holder_before, Pair *pair,
+                           int32_t holder) {
+  pair->id = pair_at(plan, holder)->id;
+  for (int32_t tries = 0; tries < MOST_HOLDERS_TRIED && holder != SPS_NONE; tries++) {
+    if (!is_acknowledged(plan, pair_at(plan, holder))) {
+      return false;
+    }
+    int32_t chain = chain_of(plan, pair_at(plan, holder)->close);
+    holder = item_in(plan, chain, pair->open).chain == SPS_NONE ? holder_before[holder] : SPS_NONE;
   }
-  int32_t id = free_ids->items[best];
-  drop_item(free_ids, best);
-  return id;
+  return !plan->shape.blocks[step_at(plan, pair->close)->block].in_loop ||
+         is_acknowledged(plan, pair);
+}
+
+// The index of the freed id to take, or SPS_NONE for an unused one. Under the causal rule an unused
+// id is always safe, so those are saved for the pairs that no freed id suits; failing both, the id
+// free longest is the cheapest to acknowledge.
+static int32_t choose_freed(const Plan *plan, const int32_t *holder_before, const Supply *supply,
+                            Pair *pair) {
+  if (!plan->causal) {
+    return supply->freed.count - 1;
+  }
+  int32_t tries = supply->pairs_left > supply->unused.count ? MOST_IDS_TRIED : 0;
+  for (int32_t index = 0; index < MIN(tries, supply->freed.count); index++) {
+    if (follows_safely(plan, holder_before, pair, supply->freed.items[index])) {
+      return index;
+    }
+  }
+  return supply->unused.count > 0 ? SPS_NONE : 0;
+}
+
+static void take_id(const Plan *plan, int32_t *holder_before, Supply *supply, int32_t index) {
+  Pair *pair = pair_at(plan, index);
+  int32_t freed = choose_freed(plan, holder_before, supply, pair);
+  if (freed == SPS_NONE) {
+    pair->id = VEC_POP(&supply->unused);
+  } else {
+    holder_before[index] = supply->freed.items[freed];
+    pair->id = pair_at(plan, holder_before[index])->id;
+    drop_item(&supply->freed, freed);
+  }
+  supply->pairs_left--;
+}
+
+static Supply *take_back_ids(const Plan *plan) {
+  Supply *supplies = ZERO_ARRAY(plan->arena, Supply, plan->program->machine.pools.count);
+  for (int32_t index = 0; index < plan->pairs.count; index++) {
+    Pair *pair = pair_at(plan, index);
+    if (pair->removed || pair->given || !pair_to_number(plan, pair->close)) {
+      continue;
+    }
+    Supply *supply = &supplies[pair->pool];
+    const IntVec *ids = &plan->links[pair->pool].ids;
+    for (int32_t i = ids->count - 1; supply->pairs_left == 0 && i >= 0; i--) {
+      VEC_PUSH(plan->arena, &supply->unused, ids->items[i]);
+    }
+    supply->pairs_left++;
+    pair->id = SPS_NONE;
+  }
+  return supplies;
 }
 
 void assign_ids(Plan *plan) {
-  int32_t pools = plan->program->machine.pools.count;
-  ArenaMark mark = arena_mark(plan->arena);
-  IntVec *free_ids = NEW_ARRAY(plan->arena, IntVec, pools);
-  for (sps_pool pool = 0; pool < pools; pool++) {
-    const IntVec *ids = &plan->links[pool].ids;
-    free_ids[pool] = *ids;
-    free_ids[pool].items = COPY_ARRAY(plan->arena, int32_t, ids->items, ids->count);
-  }
+  Supply *supplies = take_back_ids(plan);
+  int32_t *holder_before = NONE_ARRAY(plan->arena, int32_t, plan->pairs.count);
+  start_walks(plan);
   for (int32_t at = 0; at != SPS_NONE; at = after(plan, at)) {
-    Pair *pair = pair_to_number(plan, at);
+    const Pair *pair = pair_to_number(plan, at);
     if (pair && at == pair->open) {
-      pair->id = take_id(plan, &free_ids[pair->pool]);
+      take_id(plan, holder_before, &supplies[pair->pool], step_at(plan, at)->pair);
     } else if (pair && at == pair->close) {
-      free_ids[pair->pool].items[free_ids[pair->pool].count++] = pair->id;
+      VEC_PUSH(plan->arena, &supplies[pair->pool].freed, step_at(plan, at)->pair);
     }
   }
-  for (sps_pool pool = 0; pool < pools; pool++) {
+  for (sps_pool pool = 0; pool < plan->program->machine.pools.count; pool++) {
     plan->links[pool].changed = false;
   }
-  arena_release(plan->arena, mark);
 }
 
 static void freeze(Link *link) {

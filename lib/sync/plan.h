@@ -71,6 +71,7 @@ typedef struct Source {
 
 typedef struct User {
   Source source;
+  int32_t wait; // the pair's step that passed its news on
   int32_t next;
 } User;
 

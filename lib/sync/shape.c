@@ -219,6 +219,7 @@ static void weigh_loops(Finder *finder) {
     BlockShape *block = &shape->blocks[shape->layout.items[at]];
     Chain *chain = &shape->chains.items[block->chain];
     block->earliest = earliest;
+    block->in_loop = loops > 0;
     chain->runs = (double)(1 << (3 * MIN(loops, 6))) / (double)(1 << MIN(chain->depth, 12));
     loops -= loops_ending[at];
   }

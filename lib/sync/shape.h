@@ -22,10 +22,11 @@ typedef struct Chain {
 } Chain;
 
 typedef struct BlockShape {
-  int32_t chain;        // SPS_NONE if no path reaches the block
-  sps_block next;       // in its chain
-  int32_t position;     // in the layout
-  int32_t earliest;     // no path from here leads to an earlier position
+  int32_t chain;    // SPS_NONE if no path reaches the block
+  sps_block next;   // in its chain
+  int32_t position; // in the layout
+  int32_t earliest; // no path from here leads to an earlier position
+  bool in_loop;
   bool leads_to_tangle; // in the region after it, a path can go from one child chain to another
 } BlockShape;
 

@@ -20,6 +20,8 @@ typedef struct Verdict {
 void start_walks(Plan *plan);
 // A source that is ordered becomes a user of the pairs that order it.
 Verdict walk_from(Plan *plan, Source source);
+Verdict walk_round_chain(const Plan *plan, Source source);
+bool is_ordered(const Plan *plan, Source source); // makes it no user
 // Whether the holes of `pair`, of the same pool, wait for all that `signal` does anyway.
 bool holes_already_follow(const Plan *plan, int32_t signal, const Pair *pair);
 sps_pipe source_pipe(const Plan *plan, Source source);
@@ -33,8 +35,8 @@ void order_blindly(Plan *plan, Source source, sps_pipe pipe, int32_t *latest);
 // thin.c: takes out the pairs from `first` on, and the holes, that others imply. Returns whether
 // there were any.
 bool remove_idle_pairs(Plan *plan, int32_t first);
-// Joins the carried pairs of successive loops where that holds nothing up. Returns whether it did.
-bool join_carried_pairs(Plan *plan);
+// Joins the carried pairs of successive loops where that holds nothing up.
+void join_carried_pairs(Plan *plan);
 
 // fit.c: merges and shortens the pairs of each changed link until its ids suffice. Returns whether
 // any had to change.

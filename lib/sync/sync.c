@@ -14,7 +14,7 @@ static const Rule BAD_SYNC = {"bad-sync", "this is a fault in splitsched; please
 // After this many turns a link that still needs pairs is frozen, which is sure to end them.
 enum { FREE_TURNS = 8 };
 
-typedef enum Sources { OPERATIONS = 1, WAITS = 2, SAME_PIPE = 4 } Sources;
+typedef enum Sources { OPERATIONS = 1, WAITS = 2, SAME_PIPE = 4, ARMS = 8 } Sources;
 
 typedef struct Coverer {
   Plan *plan;
@@ -56,6 +56,19 @@ static void cover_operation(Coverer *coverer, int32_t at, bool same_pipe) {
   }
 }
 
+static void cover_in_arm(Plan *plan, int32_t at) {
+  const Step *step = step_at(plan, at);
+  sps_block region = chain_at(plan, chain_of(plan, at))->region;
+  if (region == SPS_NONE || plan->shape.blocks[region].leads_to_tangle || step->has_parts) {
+    return;
+  }
+  Source source = {at, step->node, plan->demands[step->node].wanted & ~pipe_bit(step->pipe)};
+  for (Verdict verdict;
+       source.wanted && (verdict = walk_round_chain(plan, source)).outcome == UNORDERED;) {
+    order_after(plan, source, verdict);
+  }
+}
+
 static void cover_wait(Coverer *coverer, int32_t at) {
   Plan *plan = coverer->plan;
   const Step *step = step_at(plan, at);
@@ -75,6 +88,8 @@ static bool cover(Plan *plan, uint32_t sources) {
   for (int32_t at = plan->own_steps - 1; at != SPS_NONE; at = step_at(plan, at)->prev) {
     if (step_at(plan, at)->kind == WORK && (sources & (OPERATIONS | SAME_PIPE))) {
       cover_operation(&coverer, at, sources & SAME_PIPE);
+    } else if (step_at(plan, at)->kind == WORK && (sources & ARMS)) {
+      cover_in_arm(plan, at);
     } else if (step_at(plan, at)->kind == WAIT && (sources & WAITS)) {
       cover_wait(&coverer, at);
     }
@@ -82,12 +97,35 @@ static bool cover(Plan *plan, uint32_t sources) {
   return coverer.added;
 }
 
-static void insert_pairs(Plan *plan) {
-  cover(plan, OPERATIONS);
-  remove_idle_pairs(plan, 0);
-  if (join_carried_pairs(plan)) {
-    remove_idle_pairs(plan, 0);
+// Fitting leaves far fewer pairs open, so the walks that gave up may now finish. If all do, each
+// pinned pair has its users, and can be tried like any other.
+static bool unpin_pairs(Plan *plan) {
+  bool any = false;
+  start_walks(plan);
+  for (int32_t at = 0; at < plan->steps.count; at++) {
+    const Step *step = step_at(plan, at);
+    if (step->settled && !step->absent) {
+      return false;
+    }
+    for (sps_node node = step->node; step->kind == WORK && node < parts_end(plan, step); node++) {
+      Source source = {at, node, plan->demands[node].settled};
+      if (source.wanted && walk_from(plan, source).outcome != ORDERED) {
+        return false;
+      }
+      any |= source.wanted != 0;
+    }
   }
+  for (int32_t pair = 0; any && pair < plan->pairs.count; pair++) {
+    pair_at(plan, pair)->pinned = pair_at(plan, pair)->purpose == SPS_ISOLATES;
+  }
+  return any;
+}
+
+static void insert_pairs(Plan *plan) {
+  cover(plan, ARMS);
+  cover(plan, OPERATIONS);
+  join_carried_pairs(plan);
+  remove_idle_pairs(plan, 0);
   bool touched = false;
   for (int32_t turn = 0;; turn++) {
     if (turn >= FREE_TURNS) {
@@ -102,6 +140,7 @@ static void insert_pairs(Plan *plan) {
       break;
     }
   }
+  touched |= unpin_pairs(plan);
   // Taking out a pair can leave its acknowledgement idle.
   for (int32_t pass = 0; touched && pass < FREE_TURNS; pass++) {
     touched = remove_idle_pairs(plan, 0) && plan->causal;

@@ -1,5 +1,6 @@
 // Makes do with fewer signals. Each change is tried by walking again from just the sources whose
 // proofs rest on the pairs that it touches.
+
 #include "sync/stages.h"
 
 enum {
@@ -8,10 +9,14 @@ enum {
 };
 
 // The first user is most often the one that the pair was made for, so a failure costs one walk.
-static bool users_are_ordered(Plan *plan, int32_t index) {
+// With a `wait`, tries only the users that it informed.
+static bool users_are_ordered(Plan *plan, int32_t index, int32_t wait) {
   uint32_t trial = ++plan->trials;
   for (int32_t user = pair_at(plan, index)->first_user, last = pair_at(plan, index)->last_user;
        user != SPS_NONE; user = user == last ? SPS_NONE : plan->users.items[user].next) {
+    if (wait != SPS_NONE && plan->users.items[user].wait != wait) {
+      continue;
+    }
     Source source = plan->users.items[user].source;
     Step *step = step_at(plan, source.step);
     bool is_repeat = step->trial == trial && !step->has_parts;
@@ -36,7 +41,7 @@ static bool is_idle(Plan *plan, int32_t index) {
   const int32_t ends[] = {pair->open, pair->close};
   set_absent(plan, ends, 2, true);
   set_absent(plan, pair->holes.items, pair->holes.count, true);
-  bool idle = users_are_ordered(plan, index);
+  bool idle = users_are_ordered(plan, index, SPS_NONE);
   set_absent(plan, ends, 2, false);
   set_absent(plan, pair->holes.items, pair->holes.count, false);
   return idle;
@@ -48,7 +53,7 @@ static bool remove_idle_holes(Plan *plan, int32_t index) {
   for (int32_t at = count - 2; at >= 0; at -= 2) {
     int32_t *hole = holes->items + at;
     set_absent(plan, hole, 2, true);
-    if (users_are_ordered(plan, index)) {
+    if (users_are_ordered(plan, index, hole[0]) && users_are_ordered(plan, index, SPS_NONE)) {
       remove_step(plan, hole[0]);
       remove_step(plan, hole[1]);
       holes->count -= 2;
@@ -63,7 +68,7 @@ static bool remove_idle_holes(Plan *plan, int32_t index) {
 bool remove_idle_pairs(Plan *plan, int32_t first) {
   bool removed = false;
   start_walks(plan);
-  for (int32_t index = first; index < plan->pairs.count; index++) {
+  for (int32_t index = plan->pairs.count - 1; index >= first; index--) {
     const Pair *pair = pair_at(plan, index);
     if (pair->removed || pair->given || pair->pinned) {
       continue;
@@ -79,8 +84,12 @@ bool remove_idle_pairs(Plan *plan, int32_t first) {
 }
 
 static bool holes_follow_holes(const Plan *plan, const Pair *signalling, const Pair *waiting) {
-  for (int32_t at = 1; at < signalling->holes.count; at += 2) {
-    if (!holes_already_follow(plan, signalling->holes.items[at], waiting)) {
+  const BlockShape *blocks = plan->shape.blocks;
+  int32_t last = blocks[step_at(plan, VEC_LAST(&waiting->holes))->block].position;
+  for (int32_t at = signalling->holes.count - 1; at > 0; at -= 2) {
+    int32_t signal = signalling->holes.items[at];
+    if (blocks[step_at(plan, signal)->block].earliest <= last &&
+        !holes_already_follow(plan, signal, waiting)) {
       return false;
     }
   }
@@ -114,7 +123,7 @@ static bool try_to_join(Plan *plan, int32_t first, int32_t second) {
   const int32_t spared[] = {earlier->close, later->open};
   set_absent(plan, spared, 2, true);
   hand_over(plan, later, first);
-  if (!users_are_ordered(plan, first) || !users_are_ordered(plan, second)) {
+  if (!users_are_ordered(plan, first, spared[0]) || !users_are_ordered(plan, second, SPS_NONE)) {
     set_absent(plan, spared, 2, false);
     hand_over(plan, later, second);
     return false;
@@ -147,9 +156,9 @@ static int32_t join_recent(Plan *plan, const IntVec *recent, int32_t pair) {
   return SPS_NONE;
 }
 
-bool join_carried_pairs(Plan *plan) {
+void join_carried_pairs(Plan *plan) {
   IntVec *recents = ZERO_ARRAY(plan->arena, IntVec, plan->program->machine.pools.count);
-  bool joined = false;
+
   start_walks(plan);
   for (int32_t at = 0; at != SPS_NONE; at = after(plan, at)) {
     const Pair *pair = pair_to_number(plan, at);
@@ -160,9 +169,7 @@ bool join_carried_pairs(Plan *plan) {
     int32_t place = join_recent(plan, recent, step_at(plan, at)->pair);
     if (place != SPS_NONE) {
       drop_item(recent, place);
-      joined = true;
     }
     VEC_PUSH(plan->arena, recent, step_at(plan, at)->pair);
   }
-  return joined;
 }

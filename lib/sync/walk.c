@@ -9,7 +9,7 @@
 enum {
   FREE_STEPS = 192,       // for every walk
   SHARED_STEPS = 1 << 22, // for all longer ones together...
-  SHARED_PER_STEP = 32,   // ...and this many more for each step of the program
+  SHARED_PER_STEP = 128,  // ...and this many more for each step of the program
   MOST_STATES = 8,        // at one block; more are merged, which loses only precision
   MOST_CARRIERS = 64
 };
@@ -37,7 +37,8 @@ typedef struct Walker {
 
   Source source;
   sps_pipe pipe;
-  const Pair *rival; // whose holes are what must follow the source; NULL for its conflicts
+  const Pair *rival;    // whose holes are what must follow the source; NULL for its conflicts
+  const Chain *circuit; // taken to run again and again, and nothing else to run; or NULL
   int64_t steps_left;
   int32_t carrier_count;
   bool lost_carrier;
@@ -110,7 +111,7 @@ static void inform(const Plan *plan, News *news, const Step *step, bool all) {
   news->informed |= all ? ~(PipeSet)0 : pipe_bit(step->pipe);
   news->carriers |= all ? 0 : walker->carriers_to[step->pipe];
   if (step->node == SPS_NONE) {
-    VEC_PUSH(plan->arena, &walker->helpers, step->pair);
+    VEC_PUSH(plan->arena, &walker->helpers, (int32_t)(step - plan->steps.items));
   }
 }
 
@@ -199,6 +200,10 @@ static void walk_block(const Plan *plan, int32_t from, News news) {
     walker->verdict.outcome = GAVE_UP;
     return;
   }
+  if (walker->circuit && step->block == walker->circuit->last) {
+    arrive(plan, walker->circuit->first, news);
+    return;
+  }
   for (int32_t k = 0; k < next->count; k++) {
     arrive(plan, next->items[k], news);
   }
@@ -224,20 +229,13 @@ static void begin_walk(const Plan *plan, Source source) {
   }
 }
 
-static void add_user(Plan *plan, Pair *pair, Source source) {
-  VEC_RESERVE(plan->arena, &plan->users, plan->users.count + 1);
-  if (pair->last_user == SPS_NONE) {
-    pair->first_user = plan->users.count;
-  } else {
-    User *last = &plan->users.items[pair->last_user];
-    if (last->source.step == source.step && last->source.node == source.node) {
-      last->source.wanted |= source.wanted;
-      return;
-    }
-    last->next = plan->users.count;
-  }
-  pair->last_user = plan->users.count;
-  plan->users.items[plan->users.count++] = (User){source, SPS_NONE};
+static void add_user(Plan *plan, int32_t wait, Source source) {
+  Pair *pair = pair_at(plan, step_at(plan, wait)->pair);
+  int32_t user = plan->users.count;
+  VEC_PUSH(plan->arena, &plan->users, (User){source, wait, SPS_NONE});
+  *(pair->last_user == SPS_NONE ? &pair->first_user : &plan->users.items[pair->last_user].next) =
+      user;
+  pair->last_user = user;
 }
 
 static void walk(const Plan *plan, Source source, int32_t from, const Pair *rival) {
@@ -260,11 +258,23 @@ bool holes_already_follow(const Plan *plan, int32_t signal, const Pair *pair) {
   return plan->walker->verdict.outcome == ORDERED;
 }
 
+Verdict walk_round_chain(const Plan *plan, Source source) {
+  plan->walker->circuit = chain_at(plan, chain_of(plan, source.step));
+  walk(plan, source, source.step, NULL);
+  plan->walker->circuit = NULL;
+  return plan->walker->verdict;
+}
+
+bool is_ordered(const Plan *plan, Source source) {
+  walk(plan, source, source.step, NULL);
+  return plan->walker->verdict.outcome == ORDERED;
+}
+
 Verdict walk_from(Plan *plan, Source source) {
   Walker *walker = plan->walker;
   walk(plan, source, source.step, NULL);
   for (int32_t i = 0; walker->verdict.outcome == ORDERED && i < walker->helpers.count; i++) {
-    add_user(plan, pair_at(plan, walker->helpers.items[i]), source);
+    add_user(plan, walker->helpers.items[i], source);
   }
   return walker->verdict;
 }
