@@ -98,11 +98,12 @@ def report_scaling(build: Path, folder: Path) -> None:
             for size, path in paths.items():
                 path.write_text("".join(text_of(shape(size), strict)))
             times = [timing.wall for timing in time_commands(
-                *([build / "splitsched", "sync", path] for path in paths.values()))]
+                *((build / "splitsched", "sync", path) for path in paths.values()))]
             survey = subprocess.run([build / "bench/sync/sync_survey"], check=True,
                                     input=paths[10_000].read_bytes(), capture_output=True)
             rows.append([name, "strict" if strict else "generic", *map(duration, times),
-                         f"{times[2] / times[1]:.1f}", f"{float(survey.stdout.split()[0]) - 1:.1%}"])
+                         f"{times[2] / times[1]:.1f}",
+                         f"{float(survey.stdout.split()[0]) - 1:.1%}"])
     print_table(["Shape", "Rules", "1,000", "10,000", "100,000", "Last growth", "Excess"], rows)
 
 

@@ -190,25 +190,71 @@ static Ends one_sided_ends(Plan *plan, Source source, Verdict verdict, int32_t s
   return held == 0 && source_pipe(plan, source) != verdict.pipe ? leaving : entering;
 }
 
-void order_after(Plan *plan, Source source, Verdict verdict) {
+static bool idles_across(Plan *plan, sps_pipe pipe, Ends ends) {
+  int32_t chain = chain_of(plan, ends.wait);
+  if (!ends.carried) {
+    return work_between(plan, pipe, ends.signal, ends.wait) == 0;
+  }
+  return work_between(plan, pipe, ends.signal, chain_end(plan, chain)) == 0 &&
+         work_between(plan, pipe, chain_start(plan, chain), ends.wait) == 0;
+}
+
+// The innermost item that holds `step`, lies in no loop inside `top`, and has no work of `pipe`
+// between the end of its chain and that of its region in `top`; with `from_start`, their starts.
+static Item innermost_idle(Plan *plan, sps_pipe pipe, int32_t step, int32_t top, bool from_start) {
+  Item best = own_item(plan, step);
+  for (Item item = best; item.chain != top; item = outer_item(plan, item.chain)) {
+    double work = from_start ? work_between(plan, pipe, chain_start(plan, item.chain), item.first)
+                             : work_between(plan, pipe, item.last, chain_end(plan, item.chain));
+    if (!is_arm(plan, item.chain)) {
+      best = outer_item(plan, item.chain);
+    } else if (work > 0) {
+      best = item;
+    }
+  }
+  return best;
+}
+
+// A pair around a branch also acts when the branch is not taken. So it moves inside where that
+// takes neither end past any work: into the source's arm, or else into the target's. On random
+// nests this cuts the modelled loss from 5.3% to 3.0%. It takes more pairs, which under the causal
+// rule is too dear: 1,201 signals on the Ascend kernels in place of 1,137.
+static Ends narrowed(Plan *plan, Source source, Verdict verdict, Ends ends) {
+  sps_pipe from = source_pipe(plan, source);
+  int32_t top = chain_of(plan, ends.wait);
+  Item item = innermost_idle(plan, verdict.pipe, source.step, top, false);
+  if (item.chain != top && idles_across(plan, verdict.pipe, ends)) {
+    return (Ends){after(plan, item.last), chain_end(plan, item.chain), false};
+  }
+  item = innermost_idle(plan, from, verdict.step, top, true);
+  if (item.chain != top && idles_across(plan, from, ends)) {
+    return (Ends){chain_start(plan, item.chain), item.first, false};
+  }
+  return ends;
+}
+
+void order_after(Plan *plan, Source source, Verdict verdict, bool may_narrow) {
   Item from = own_item(plan, source.step);
   Item to = own_item(plan, verdict.step);
   int32_t below = meet(plan, &from, &to);
-  bool apart = from.chain == SPS_NONE ||
-               (from.first == to.first && from.first != from.last &&
-                plan->shape.blocks[step_at(plan, from.first)->block].leads_to_tangle);
-  if (!apart && from.first != to.first && precedes(plan, from.first, to.first)) {
-    sps_pool pool = pool_between(plan, source_pipe(plan, source), verdict.pipe);
-    if (pool == SPS_NONE || !(drain_sooner(plan, pool, source.step, from, to) ||
-                              prime_later(plan, pool, from, verdict.step, to))) {
-      connect(plan, source, verdict.pipe, (Ends){after(plan, from.last), to.first, false});
-    }
-  } else if (!apart && chain_at(plan, from.chain)->parent != SPS_NONE) {
-    connect(plan, source, verdict.pipe, (Ends){after(plan, from.last), to.first, true});
-  } else {
+  bool together = from.first == to.first;
+  bool apart =
+      from.chain == SPS_NONE || (together && from.first != from.last && !is_arm(plan, below));
+  bool carried = !apart && (together || !precedes(plan, from.first, to.first));
+  if (apart || (carried && chain_at(plan, from.chain)->parent == SPS_NONE)) {
     connect(plan, source, verdict.pipe,
             one_sided_ends(plan, source, verdict, apart ? below : from.chain));
+    return;
   }
+  sps_pool pool = pool_between(plan, source_pipe(plan, source), verdict.pipe);
+  if (!carried && pool != SPS_NONE &&
+      (drain_sooner(plan, pool, source.step, from, to) ||
+       prime_later(plan, pool, from, verdict.step, to))) {
+    return;
+  }
+  Ends ends = {after(plan, from.last), to.first, carried};
+  may_narrow &= !plan->causal && pool != SPS_NONE;
+  connect(plan, source, verdict.pipe, may_narrow ? narrowed(plan, source, verdict, ends) : ends);
 }
 
 static int32_t blind_wait_place(const Plan *plan, Source source, sps_pipe pipe) {

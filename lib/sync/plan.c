@@ -119,6 +119,11 @@ static void list_steps(Plan *plan) {
   VEC_RESERVE(plan->arena, &plan->pairs, program->nodes.count);
   for (int32_t at = 0; at < plan->shape.layout.count; at++) {
     sps_block block = plan->shape.layout.items[at];
+    if (block_is_sealed(program, block) &&
+        program->blocks.items[block].first < program->blocks.items[block].end) {
+      reject(program->context, &BAD_ARGUMENT, block_place(program, block),
+             "%s is sealed, and not empty", block_title(program, block));
+    }
     plan->begin[block] = append_step(plan, BEGIN, block, SPS_NONE)->at;
     for (sps_node node = program->blocks.items[block].first;
          node < program->blocks.items[block].end; node++) {

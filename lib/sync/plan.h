@@ -131,6 +131,12 @@ static inline int32_t chain_of(const Plan *plan, int32_t step) {
   return plan->shape.blocks[step_at(plan, step)->block].chain;
 }
 
+// Whether the chain runs at most once each time its region does, and no sibling with it.
+static inline bool is_arm(const Plan *plan, int32_t chain) {
+  sps_block region = chain_at(plan, chain)->region;
+  return region != SPS_NONE && !plan->shape.blocks[region].leads_to_tangle;
+}
+
 // A place is given as the step that it comes just before.
 static inline int32_t chain_start(const Plan *plan, int32_t chain) {
   return after(plan, plan->begin[chain_at(plan, chain)->first]);

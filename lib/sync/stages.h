@@ -20,6 +20,7 @@ typedef struct Verdict {
 void start_walks(Plan *plan);
 // A source that is ordered becomes a user of the pairs that order it.
 Verdict walk_from(Plan *plan, Source source);
+// As if the source's chain ran again and again, and nothing else did. Makes it no user.
 Verdict walk_round_chain(const Plan *plan, Source source);
 bool is_ordered(const Plan *plan, Source source); // makes it no user
 // Whether the holes of `pair`, of the same pool, wait for all that `signal` does anyway.
@@ -27,7 +28,8 @@ bool holes_already_follow(const Plan *plan, int32_t signal, const Pair *pair);
 sps_pipe source_pipe(const Plan *plan, Source source);
 
 // place.c: adds what orders a source before the step of a verdict.
-void order_after(Plan *plan, Source source, Verdict verdict);
+// If it `may_narrow`, a pair may go inside a branch, and then serves that arm alone.
+void order_after(Plan *plan, Source source, Verdict verdict, bool may_narrow);
 // Orders the source before all its conflicts on `pipe`, wherever they are, with no walk. `latest`
 // is the pair last added in this way between the two pipes, or SPS_NONE.
 void order_blindly(Plan *plan, Source source, sps_pipe pipe, int32_t *latest);

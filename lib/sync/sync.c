@@ -13,6 +13,8 @@ static const Rule BAD_SYNC = {"bad-sync", "this is a fault in splitsched; please
 
 // After this many turns a link that still needs pairs is frozen, which is sure to end them.
 enum { FREE_TURNS = 8 };
+// For one source; a value that many branches read then gets one pair before them all.
+enum { MOST_NARROW_PAIRS = 4 };
 
 typedef enum Sources { OPERATIONS = 1, WAITS = 2, SAME_PIPE = 4, ARMS = 8 } Sources;
 
@@ -25,7 +27,7 @@ typedef struct Coverer {
 // Returns the pipes that were ordered blindly.
 static PipeSet cover_source(Coverer *coverer, Source source) {
   Plan *plan = coverer->plan;
-  while (source.wanted) {
+  for (int32_t added = 0; source.wanted; added++) {
     Verdict verdict = walk_from(plan, source);
     if (verdict.outcome == ORDERED) {
       return 0;
@@ -34,7 +36,7 @@ static PipeSet cover_source(Coverer *coverer, Source source) {
     if (verdict.outcome == GAVE_UP) {
       break;
     }
-    order_after(plan, source, verdict);
+    order_after(plan, source, verdict, added < MOST_NARROW_PAIRS);
   }
   int32_t *latest = coverer->latest_blind + (source_pipe(plan, source) * plan->pipe_count);
   for (PipeSet left = source.wanted; left; left &= left - 1) {
@@ -56,16 +58,20 @@ static void cover_operation(Coverer *coverer, int32_t at, bool same_pipe) {
   }
 }
 
+// Gives an arm the carried pairs that it would need as a loop's body. Arms that use one buffer can
+// then pass an id along, in place of pairs between them; those that are no use are taken out again.
 static void cover_in_arm(Plan *plan, int32_t at) {
   const Step *step = step_at(plan, at);
-  sps_block region = chain_at(plan, chain_of(plan, at))->region;
-  if (region == SPS_NONE || plan->shape.blocks[region].leads_to_tangle || step->has_parts) {
+  if (!is_arm(plan, chain_of(plan, at)) || step->has_parts) {
     return;
   }
   Source source = {at, step->node, plan->demands[step->node].wanted & ~pipe_bit(step->pipe)};
-  for (Verdict verdict;
-       source.wanted && (verdict = walk_round_chain(plan, source)).outcome == UNORDERED;) {
-    order_after(plan, source, verdict);
+  while (source.wanted) {
+    Verdict verdict = walk_round_chain(plan, source);
+    if (verdict.outcome != UNORDERED) {
+      return;
+    }
+    order_after(plan, source, verdict, false);
   }
 }
 

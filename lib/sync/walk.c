@@ -154,6 +154,17 @@ static bool knows_no_more(News a, News b) {
   return !(a.informed & ~b.informed) && !(a.carriers & ~b.carriers);
 }
 
+// Pairs get their bits as the walk goes, so older news may lack those of the pipes that it informs.
+static News common_news(const Plan *plan, News a, News b) {
+  News common = {a.informed & b.informed, a.carriers & b.carriers};
+  for (sps_pipe pipe = 0; pipe < plan->pipe_count; pipe++) {
+    uint64_t sure = (a.informed & pipe_bit(pipe) ? b.carriers : 0) |
+                    (b.informed & pipe_bit(pipe) ? a.carriers : 0);
+    common.carriers |= sure & plan->walker->carriers_to[pipe];
+  }
+  return common;
+}
+
 static void arrive(const Plan *plan, sps_block block, News news) {
   Walker *walker = plan->walker;
   int32_t last = walker->arrived[block] == walker->serial ? walker->last_arrival[block] : SPS_NONE;
@@ -164,8 +175,7 @@ static void arrive(const Plan *plan, sps_block block, News news) {
     }
   }
   if (count == MOST_STATES) {
-    news.informed &= walker->arrivals.items[last].news.informed;
-    news.carriers &= walker->arrivals.items[last].news.carriers;
+    news = common_news(plan, news, walker->arrivals.items[last].news);
     last = walker->arrivals.items[last].earlier;
   }
   walker->arrived[block] = walker->serial;

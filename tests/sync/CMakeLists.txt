@@ -1,1 +1,2 @@
 splitsched_add_test(sync_random_test random_test.c generate.c reference.c)
+splitsched_add_test(sync_api_test api_test.c generate.c ${PROJECT_SOURCE_DIR}/bench/sync/model.c)
