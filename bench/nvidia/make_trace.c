@@ -9,8 +9,8 @@
 
 #include "support/random.h"
 
-enum { WARPS = 8, RESIDENT = 132, STAGES = 4, WORK_LINES = 30, BYTES_PER_ROUND = 21500 };
-enum { FULL = 0x400, EMPTY = 0x440, UNUSED = 0x480, PROLOGUE_LINES = (2 * STAGES) + 3 };
+enum { WARPS = 8, RESIDENT = 132, STAGES = 4, WORK_LINES = 30, BYTES_PER_ROUND = 23800 };
+enum { FULL = 0x400, EMPTY = 0x440, UNUSED = 0x480, PROLOGUE_LINES = (2 * STAGES) + 4 };
 
 typedef struct Warp {
   int cta;
@@ -59,12 +59,13 @@ static void print_prologue(const Warp *warp, Random *random) {
     printf("0040 ffffffff 0 UCGABAR_%s 0 0 0 0 NoVal \n", line % 2 ? "WAIT" : "ARV");
   } else if (warp->number != 0) {
     print_work(random, 16 * line);
-  } else if (line > 2 * STAGES) {
+  } else if (line == PROLOGUE_LINES - 1) {
     print_wait(address_of(warp, UNUSED), 1);
   } else {
     unsigned count = line % 2 ? WARPS - 1 : 1;
+    int offset = (line % 2 ? EMPTY : FULL) + (line / 2 * 8);
     print_mbarrier("0010 00000001 1 UR63 SYNCS.EXCH.64 2 UR6 UR4",
-                   address_of(warp, (line % 2 ? EMPTY : FULL) + (line / 2 * 8)),
+                   address_of(warp, line < 2 * STAGES ? offset : UNUSED),
                    ((1U << 20) - count) << 1);
   }
 }

@@ -28,6 +28,8 @@ static inline uint32_t shared_address(uint32_t rank, uint32_t address) {
   return rank << 24 | address_offset(address);
 }
 
+static inline const char *plural_ending(int64_t count) { return count == 1 ? "" : "s"; }
+
 typedef enum EventKind {
   // On the mbarrier at address `object`.
   EVENT_INIT, // with the count `value`
@@ -98,7 +100,8 @@ typedef struct Judge {
 
 sps_status judge_cluster(Judge *judge, const ClusterLog *log);
 
-// For judge_cluster: the faults that show in one warp's events alone.
+// The steps of judge_cluster. The second finds the faults that show in one warp's events alone.
+sps_status lower_and_check_cluster(sps_context *context, const ClusterLog *log);
 sps_status check_barrier_operands(sps_context *context, const ClusterLog *log);
 
 #endif

@@ -3,12 +3,8 @@
 // barrier of its own at each instruction that joins its lanes.
 #include "targets/nvidia/barriers/events.h"
 
-#include "support/random.h"
-
 static const Rule PEER_EXITS = {"peer-exits",
                                 "end the kernel with a cluster barrier, or give --allow-peer-exit"};
-
-enum { MAX_REMEMBERED = 1 << 16 };
 
 typedef enum ObjectKind {
   MBARRIER,
@@ -493,19 +489,35 @@ static void add_cta_exit(Lowering *lowering, uint32_t rank) {
   }
 }
 
+// The checker sees a use of a dead barrier. Its schedule stays, under an error that names the
+// cause.
+static void explain_exit(sps_context *context, size_t first) {
+  Arena *arena = &context->scratch;
+  size_t count = sps_diagnostic_count(context) - first;
+  sps_diagnostic *found = NEW_ARRAY(arena, sps_diagnostic, count);
+  for (size_t i = 0; i < count; i++) {
+    found[i] = *sps_get_diagnostic(context, first + i);
+    found[i].message = arena_format(arena, "%s", found[i].message);
+    found[i].place.file = arena_format(arena, "%s", found[i].place.file);
+  }
+  sps_drop_diagnostics(context, first);
+  report_error(context, &PEER_EXITS, found[0].place,
+               "no schedule hangs, but this can reach a thread block that has already exited");
+  for (size_t i = 1; i < count; i++) {
+    report_note(context, found[i].place, "%s", found[i].message);
+  }
+}
+
 static sps_status check_exits(Lowering *lowering) {
-  sps_context *context = lowering->context;
   for (uint32_t rank = 0; rank < MAX_RANKS; rank++) {
     if (lowering->log->cta_names[rank]) {
       add_cta_exit(lowering, rank);
     }
   }
-  size_t before = sps_diagnostic_count(context);
+  size_t before = sps_diagnostic_count(lowering->context);
   sps_status status = sps_check_parties(lowering->program, NULL, NULL);
   if (status == SPS_ILLEGAL) {
-    report_error(context, &PEER_EXITS, sps_get_diagnostic(context, before)->place,
-                 "no schedule hangs, but a thread block can exit while this is still to reach its "
-                 "shared memory");
+    explain_exit(lowering->context, before);
   }
   return status;
 }
@@ -532,39 +544,8 @@ static sps_status lower_and_check(void *argument) {
   return status == SPS_OK && lowering->exposed.count > 0 ? check_exits(lowering) : status;
 }
 
-typedef struct Fingerprint {
-  uint64_t halves[2];
-} Fingerprint;
-
-static void mix_in(Fingerprint *print, uint32_t high, uint32_t low) {
-  uint64_t word = (uint64_t)high << 32 | low;
-  print->halves[0] = mix_bits(print->halves[0] + word + 1);
-  print->halves[1] = mix_bits(print->halves[1] ^ word) + print->halves[0];
-}
-
-static Fingerprint fingerprint(Judge *judge, const ClusterLog *log) {
-  Fingerprint print = {{0, 0}};
-  for (const WarpLog *warp = log->warps; warp < log->warps + log->warp_count; warp++) {
-    mix_in(&print, warp->rank << 8 | warp->number << 1 | warp->stopped, warp->events.count);
-    for (int32_t i = 0; i < warp->events.count; i++) {
-      const WarpEvent *event = &warp->events.items[i];
-      mix_in(&print, (uint32_t)event->kind << 16 | event->flags, event->lanes);
-      mix_in(&print, event->object, event->value);
-      mix_in(&print, 0, event->bytes);
-    }
-    judge->events += warp->events.count;
-  }
-  return print;
-}
-
-sps_status judge_cluster(Judge *judge, const ClusterLog *log) {
-  sps_context *context = judge->context;
+sps_status lower_and_check_cluster(sps_context *context, const ClusterLog *log) {
   Arena *arena = &context->scratch;
-  Fingerprint print = fingerprint(judge, log);
-  judge->clusters++;
-  if (table_get(&judge->safe, KEY_OF(print)) != SPS_NONE) {
-    return SPS_OK;
-  }
   Lowering lowering = {context,
                        arena,
                        log,
@@ -574,8 +555,5 @@ sps_status judge_cluster(Judge *judge, const ClusterLog *log) {
   must(context, sps_program_create(context, &lowering.program));
   sps_status status = protect(context, lower_and_check, &lowering);
   sps_program_destroy(lowering.program);
-  if (status == SPS_OK && judge->safe_count < MAX_REMEMBERED) {
-    *table_slot(&judge->safe, KEY_OF(print)) = judge->safe_count++;
-  }
   return status;
 }

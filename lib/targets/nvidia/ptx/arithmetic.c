@@ -84,6 +84,14 @@ static uint64_t reverse(uint64_t a, int width) {
   return result;
 }
 
+static uint64_t find_top_bit(uint64_t a, const Sum *sum) {
+  if (a == 0) {
+    return UINT32_MAX;
+  }
+  int top = 63 - __builtin_clzll(a);
+  return (uint64_t)(sum->instruction->mode == MODE_LEFT ? sum->type.bits - 1 - top : top);
+}
+
 static bool compare(uint64_t a, uint64_t b, const Sum *sum) {
   switch (sum->instruction->mode) {
   case MODE_EQ:
@@ -177,6 +185,8 @@ static uint64_t compute_bits(const Sum *sum, const uint64_t in[MAX_SOURCES]) {
     return (uint64_t)__builtin_popcountll(a);
   case OP_CLZ:
     return a == 0 ? type.bits : (uint64_t)(__builtin_clzll(a) - 64 + type.bits);
+  case OP_BFIND:
+    return find_top_bit(is_less(a, 0, type) ? ~a : a, sum);
   case OP_BREV:
     return reverse(a, type.bits);
   case OP_SELP:

@@ -19,6 +19,7 @@ static const Opcode OPCODES[] = {
     {"min", OP_MIN, 3, 4}, {"max", OP_MAX, 3, 4}, {"neg", OP_NEG, 2, 2}, {"abs", OP_ABS, 2, 2},
     {"not", OP_NOT, 2, 2}, {"cnot", OP_CNOT, 2, 2}, {"lop3", OP_LOP3, 5, 6}, {"shf", OP_SHF, 4, 4},
     {"bfe", OP_BFE, 4, 4}, {"bfi", OP_BFI, 5, 5}, {"prmt", OP_PRMT, 4, 4}, {"popc", OP_POPC, 2, 2},
+    {"bfind", OP_BFIND, 2, 2},
     {"clz", OP_CLZ, 2, 2}, {"brev", OP_BREV, 2, 2}, {"selp", OP_SELP, 4, 4},
     {"setp", OP_SETP, 3, 4}, {"cvt", OP_CVT, 2, ANY}, {"cvta", OP_CVTA, 2, 2},
     {"mapa", OP_MAPA, 3, 3}, {"getctarank", OP_GET_RANK, 2, 2},
@@ -69,7 +70,7 @@ static const Opcode OPCODES[] = {
 // The other instructions that can touch neither a barrier nor shared memory.
 static const char PLAIN_OPCODES[] =
     " fma ex2 mma ldmatrix fence wgmma rcp sqrt rsqrt lg2 sin cos tanh copysign testp set slct "
-    "addc subc madc mul24 mad24 sad bfind fns bmsk szext dp2a dp4a activemask isspacep istypep "
+    "addc subc madc mul24 mad24 sad fns bmsk szext dp2a dp4a activemask isspacep istypep "
     "ldu prefetch prefetchu applypriority discard createpolicy multimem membar griddepcontrol "
     "setmaxnreg pmevent brkpt call alloca stacksave tex tld4 txq suld sust sured suq wmma "
     "movmatrix tcgen05 clusterlaunchcontrol shfl vote vadd vadd2 vadd4 vsub vsub2 vsub4 vmad "
@@ -87,6 +88,7 @@ static const Modifier MODIFIERS[] = {
     {"eq", MODE_EQ, 0}, {"ne", MODE_NE, 0}, {"lt", MODE_LT, 0}, {"le", MODE_LE, 0},
     {"gt", MODE_GT, 0}, {"ge", MODE_GE, 0}, {"lo", MODE_LT, 0}, {"ls", MODE_LE, 0},
     {"hi", MODE_HIGH, 0}, {"hs", MODE_GE, 0}, {"wide", MODE_WIDE, 0}, {"l", MODE_LEFT, 0},
+    {"shiftamt", MODE_LEFT, 0},
     {"idx", MODE_INDEX, 0}, {"up", MODE_UP, 0}, {"down", MODE_DOWN, 0},
     {"bfly", MODE_BUTTERFLY, 0}, {"all", MODE_ALL, 0}, {"any", MODE_ANY, 0},
     {"uni", MODE_UNIFORM, 0}, {"ballot", MODE_BALLOT, 0}, {"rank", MODE_RANK, 0},

@@ -217,8 +217,9 @@ static sps_status check_ptx(Job *job) {
   }
   arena_dispose(check.run_arena);
   if (status == SPS_OK) {
-    text_format(&job->summary, "no schedule hangs: %" PRId64 " barrier operations in %d kernel%s",
-                check.judge.events, choice.count, choice.count == 1 ? "" : "s");
+    text_format(&job->summary, "no schedule hangs: %" PRId64 " barrier operation%s in %d kernel%s",
+                check.judge.events, plural_ending(check.judge.events), choice.count,
+                plural_ending(choice.count));
   }
   add_figure(job, "kernels", choice.count);
   add_figure(job, "clusters", check.judge.clusters);

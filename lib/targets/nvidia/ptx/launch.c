@@ -3,7 +3,7 @@
 #include "targets/nvidia/barriers/events.h"
 #include "targets/nvidia/ptx/lexer.h"
 
-enum { DEFAULT_STEPS = 200000000, MAX_CLUSTER_SIZE = 16 };
+enum { DEFAULT_STEPS = 50000000, MAX_CLUSTER_SIZE = 16 };
 
 const Option PTX_OPTIONS[] = {
     {"kernel", "NAME", "check only the kernels with NAME in their name"},
@@ -15,7 +15,7 @@ const Option PTX_OPTIONS[] = {
      "the bytes of one tensor copy: through map P, on line L, or of all others"},
     {"value", "L=N[,N...]", "what line L yields each time a thread runs it; the last repeats"},
     {"thread-value", "L=N[,N...]", "what line L yields in threads 0, 1, ...; the last repeats"},
-    {"steps", "N", "the most instructions to evaluate_lanes, counted by warp (default 200000000)"},
+    {"steps", "N", "the most instructions to evaluate_lanes, counted by warp (default 50000000)"},
     {"allow-peer-exit", NULL, "accept a block that may exit while a peer still arrives on it"},
     {NULL, NULL, NULL}};
 

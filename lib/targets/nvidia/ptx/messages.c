@@ -96,7 +96,7 @@ static const char *explain_cause(Subject *subject, Cause cause) {
     return arena_format(arena, "the bits of the state from line %u, which no option settles", line);
   default:
     return arena_format(arena, "%s on line %u; give --value %u=N or --thread-value %u=N,...",
-                        cause.kind == CAUSE_RACE ? "a load that races with a store" : "the result",
+                        cause.kind == CAUSE_RACE ? "a load, in a race with a store," : "the result",
                         line, line, line);
   }
 }

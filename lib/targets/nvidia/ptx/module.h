@@ -43,6 +43,7 @@ typedef enum Op {
   OP_POPC,
   OP_CLZ,
   OP_BREV,
+  OP_BFIND,
   OP_SELP,
   OP_SETP,
   OP_CVTA, // of shared memory

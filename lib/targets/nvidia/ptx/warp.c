@@ -370,6 +370,8 @@ static void set_up(Machine *machine) {
            "in %.*s, more than %d registers bear on barriers, counted by warp",
            SPAN_ARGS(flow->kernel->name), MAX_REGISTER_VALUES);
   }
+  uint64_t effort = flow->end + ((uint64_t)machine->warp_count * machine->slice->slot_count);
+  machine->steps_left -= MIN(machine->steps_left, 64 + (effort / 8));
   machine->logs = NEW_ARRAY(arena, WarpLog, machine->warp_count);
   machine->warps = NEW_ARRAY(arena, Warp, machine->warp_count);
   for (int32_t index = 0; index < machine->warp_count; index++) {

@@ -351,8 +351,9 @@ sps_status check_traces(Job *job) {
   }
   if (status == SPS_OK) {
     text_format(&job->summary,
-                "no schedule hangs: %" PRId64 " barrier operations in %" PRId64 " cluster%s",
-                totals.events, totals.clusters, totals.clusters == 1 ? "" : "s");
+                "no schedule hangs: %" PRId64 " barrier operation%s in %" PRId64 " cluster%s",
+                totals.events, plural_ending(totals.events), totals.clusters,
+                plural_ending(totals.clusters));
   }
   add_figure(job, "kernels", totals.kernels);
   add_figure(job, "clusters", totals.clusters);

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <sys/stat.h>
 
+#include "targets/nvidia/barriers/events.h"
 #include "targets/nvidia/barriers/settings.h"
 #include "targets/nvidia/trace/commands.h"
 #include "targets/nvidia/trace/ending.h"
@@ -227,7 +228,7 @@ static void prune_list(Job *job, Totals *totals) {
   }
   write_trace_bytes(job->context, job->open_output(job, path), path, text.items, text.count);
   text_format(&job->summary, "wrote %s and %" PRId64 " trace%s; ", path, totals->kernels,
-              totals->kernels == 1 ? "" : "s");
+              plural_ending(totals->kernels));
 }
 
 sps_status prune_traces(Job *job) {

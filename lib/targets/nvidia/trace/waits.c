@@ -190,8 +190,6 @@ static void decide_shape(Waits *waits, WaitShape *shape) {
   }
 }
 
-static const char *plural(int64_t count) { return count == 1 ? "" : "s"; }
-
 static void report_mbarrier(const Waits *waits, const WaitedOn *mbarrier) {
   const Tally *dropped = &mbarrier->dropped;
   const Tally *spared = &mbarrier->spared;
@@ -199,14 +197,14 @@ static void report_mbarrier(const Waits *waits, const WaitedOn *mbarrier) {
     report_warning(waits->context, &WAIT_DROPPED, dropped->first,
                    "dropped %" PRId64 " wait%s (%" PRId64 " lane%s) on mbarrier 0x%x: nothing in "
                    "this kernel arrives on it",
-                   dropped->waits, plural(dropped->waits), dropped->lanes, plural(dropped->lanes),
-                   mbarrier->address);
+                   dropped->waits, plural_ending(dropped->waits), dropped->lanes,
+                   plural_ending(dropped->lanes), mbarrier->address);
   }
   if (spared->waits != 0) {
     report_warning(waits->context, &WAIT_KEPT, spared->first,
                    "kept %" PRId64 " wait%s on mbarrier 0x%x that Accel-Sim would drop: a bulk "
                    "copy, a multicast or an arrival that it does not count can reach it",
-                   spared->waits, plural(spared->waits), mbarrier->address);
+                   spared->waits, plural_ending(spared->waits), mbarrier->address);
   }
 }
 

@@ -1,0 +1,2 @@
+splitsched_add_test(nvidia_arithmetic arithmetic_test.c)
+splitsched_add_test(nvidia_trace trace_test.c)
