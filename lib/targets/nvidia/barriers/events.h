@@ -69,9 +69,9 @@ static inline bool is_named(const WarpEvent *event) {
 typedef struct WarpLog {
   VEC(WarpEvent) events;
   uint32_t rank;
-  uint32_t number; // in its thread block
-  uint32_t lanes;  // that exist
-  bool stopped;    // what it does after these events is not known
+  uint32_t number;  // in its thread block
+  uint32_t lanes;   // that exist
+  uint32_t stopped; // the lanes whose course after these events is not known
 } WarpLog;
 
 // The warps of a thread block are neighbours, in order.

@@ -17,7 +17,8 @@ static void mix_in(Fingerprint *print, uint32_t high, uint32_t low) {
 static Fingerprint fingerprint(Judge *judge, const ClusterLog *log) {
   Fingerprint print = {{0, 0}};
   for (const WarpLog *warp = log->warps; warp < log->warps + log->warp_count; warp++) {
-    mix_in(&print, warp->rank << 8 | warp->number << 1 | warp->stopped, warp->events.count);
+    mix_in(&print, warp->rank << 8 | warp->number, warp->events.count);
+    mix_in(&print, warp->lanes, warp->stopped);
     for (int32_t i = 0; i < warp->events.count; i++) {
       const WarpEvent *event = &warp->events.items[i];
       mix_in(&print, (uint32_t)event->kind << 16 | event->flags, event->lanes);

@@ -73,19 +73,21 @@ typedef struct Lowering {
 
 // Parties -----------------------------------------------------------------------------------------
 
+static int32_t split(uint32_t parts[32], int32_t count, uint32_t lanes) {
+  for (int32_t part = count - 1; part >= 0; part--) {
+    if ((parts[part] & lanes) != 0 && (parts[part] & ~lanes) != 0) {
+      parts[count++] = parts[part] & ~lanes;
+      parts[part] &= lanes;
+    }
+  }
+  return count;
+}
+
 static int32_t refine(uint32_t parts[32], int32_t count, const WarpLog *warp, bool by_joins) {
-  uint32_t previous = 0;
   for (int32_t i = 0; i < warp->events.count; i++) {
     const WarpEvent *event = &warp->events.items[i];
-    if (event->lanes == previous || (event->kind == EVENT_JOIN) != by_joins) {
-      continue;
-    }
-    previous = event->lanes;
-    for (int32_t part = count - 1; part >= 0; part--) {
-      if ((parts[part] & previous) != 0 && (parts[part] & ~previous) != 0) {
-        parts[count++] = parts[part] & ~previous;
-        parts[part] &= previous;
-      }
+    if ((event->kind == EVENT_JOIN) == by_joins) {
+      count = split(parts, count, event->lanes);
     }
   }
   return count;
@@ -125,7 +127,8 @@ static void count_uses(Group *group, const WarpLog *warp) {
 
 static WarpGroups add_parties(Lowering *lowering, const WarpLog *warp) {
   uint32_t parts[32] = {warp->lanes};
-  int32_t count = lowering->log->lockstep ? 1 : refine(parts, 1, warp, false);
+  int32_t count =
+      lowering->log->lockstep ? 1 : refine(parts, split(parts, 1, warp->stopped), warp, false);
   count = count > 1 ? refine(parts, count, warp, true) : count;
   Group *groups = ZERO_ARRAY(lowering->arena, Group, count);
   CtaUses *cta = &lowering->ctas[warp->rank];
@@ -175,7 +178,8 @@ static void find_cluster_leavers(Lowering *lowering) {
       for (int32_t i = 0; i < lowering->warps[w].count; i++) {
         Group *group = &lowering->warps[w].groups[i];
         most = MAX(most, group->cluster_arrivals);
-        group->leaves_cluster = group->cluster_arrivals < most && !log->warps[w].stopped;
+        group->leaves_cluster =
+            group->cluster_arrivals < most && !(log->warps[w].stopped & group->lanes);
       }
     }
   }
@@ -455,7 +459,7 @@ static void lower_warp(Lowering *lowering, int32_t index) {
   }
   begin_step(lowering, &lowering->labels[lowering->log->site_count], "the end of the kernel", 0);
   FOR_EACH_GROUP(group, lowering, ALL_LANES) {
-    if (warp->stopped) {
+    if (warp->stopped & group->lanes) {
       add(lowering, group, SPS_UNKNOWN, SPS_NONE, 0);
     } else {
       lower_exit(lowering, group);

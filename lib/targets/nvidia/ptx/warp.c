@@ -13,7 +13,7 @@ void stop_warp(const Step *step, Doubt doubt) {
       (can_be_watched(&doubt) && !can_be_watched(&machine->doubt))) {
     machine->doubt = doubt;
   }
-  step->warp->log->stopped = true;
+  step->warp->log->stopped = step->warp->live;
 }
 
 bool spend_steps(const Step *step, uint64_t steps) {
@@ -340,7 +340,7 @@ static void add_warp(Machine *machine, int32_t index, uint32_t threads, int32_t 
   uint32_t per_block = (threads + 31) / 32;
   uint32_t number = index % per_block;
   uint32_t lanes = ALL_LANES >> (32 - MIN(threads - (number * 32), 32));
-  machine->logs[index] = (WarpLog){.rank = index / per_block, number, lanes, false};
+  machine->logs[index] = (WarpLog){.rank = index / per_block, number, lanes, 0};
   Warp *warp = &machine->warps[index];
   *warp =
       (Warp){&machine->logs[index],
@@ -386,8 +386,20 @@ static void set_up(Machine *machine) {
   }
 }
 
-// If the warps come to a standstill, they go on without waiting, so that the checker sees the whole
-// of their programs when it looks for the hang.
+// The warps go on without waiting, so that the checker sees as much of their programs as is known
+// when it looks for the hang. Lanes that stand waiting for others of their warp stay behind those.
+static void leave_standstill(Machine *machine) {
+  machine->order = NULL;
+  for (Warp *warp = machine->warps; warp < machine->warps + machine->warp_count; warp++) {
+    for (int32_t i = 0; i < warp->strand_count && machine->doubt.kind == DOUBT_NONE; i++) {
+      if (warp->strands[i].state == STRAND_PARKED) {
+        Step step = step_of(machine, warp, &warp->strands[i]);
+        log_join(&step, warp->live, warp->live);
+      }
+    }
+  }
+}
+
 void run_cluster(Machine *machine) {
   set_up(machine);
   for (bool running = true; running && !machine->found_race;) {
@@ -397,6 +409,8 @@ void run_cluster(Machine *machine) {
       moved |= take_turn(machine, &machine->warps[index]);
       running |= is_running(&machine->warps[index]);
     }
-    machine->order = moved ? machine->order : NULL;
+    if (!moved && running) {
+      leave_standstill(machine);
+    }
   }
 }
