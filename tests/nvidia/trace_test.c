@@ -173,7 +173,8 @@ static sps_status write_and_read_tracez(void *argument) {
   sps_context *context = argument;
   Reader trace = {.header = {.arena = &context->scratch}, .warp_count = 1};
   text_add(&trace.header, "-a\n");
-  FILE *file = tmpfile();
+  const char *folder = NULL;
+  FILE *file = open_temporary(&context->scratch, &folder);
   write_one_warp(&(Writer){context, &trace, file, .pending = {.arena = &context->scratch},
                            .packed = {.arena = &context->scratch}});
   assert_int_equal(fseek(file, -8, SEEK_END), 0);
