@@ -3,9 +3,12 @@
 As a program: kernels.py FOLDER writes each kernel's .ll and .s there, and prints their sizes.
 """
 
+import json
 import re
 import subprocess
 import sys
+import tempfile
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -14,6 +17,7 @@ SOURCES = Path(__file__).resolve().parent
 LLC = [str(LLVM / "llc"), "-O3", "-mtriple=amdgcn-amd-amdhsa", "-mcpu=gfx1250"]
 CLANG = [str(LLVM / "clang"), "-O3", "-target", "amdgcn-amd-amdhsa", "-mcpu=gfx1250", "-nogpulib",
          "-cl-std=CL2.0", "-mllvm", "-amdgpu-internalize-symbols"]
+PASS = "Machine Instruction Scheduler"
 INSTRUCTION = re.compile(r"^\t[a-z]+_\w+", re.MULTILINE)
 
 
@@ -66,6 +70,15 @@ def make(path: Path, command: list[str]) -> Path:
 
 def count_instructions(assembly: str) -> int:
     return len(INSTRUCTION.findall(assembly))
+
+
+def pass_seconds(command: Sequence[str]) -> float:
+    """How long an llc command spends in PASS. -time-passes would round it to 0.1 ms."""
+    with tempfile.NamedTemporaryFile("r") as trace:
+        subprocess.run([*command, "-stop-after=machine-scheduler", "-filetype=null", "-time-trace",
+                        "-time-trace-granularity=0", f"-time-trace-file={trace.name}"], check=True)
+        events = json.loads(Path(trace.name).read_text())["traceEvents"]
+    return float(sum(e["dur"] for e in events if e.get("args", {}).get("detail") == PASS)) / 1e6
 
 
 if __name__ == "__main__":

@@ -1,9 +1,7 @@
 """The plugin against LLVM's own machine schedulers, on gfx1250."""
-import json
 import re
 import subprocess
 import sys
-import tempfile
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -12,9 +10,8 @@ from statistics import geometric_mean
 from common import duration, folders, output_of, print_table
 
 sys.path.insert(0, str(Path(__file__).resolve().parent.parent / "kernels"))
-from kernels import KERNELS, LLC, LLVM, count_instructions  # noqa: E402
+from kernels import KERNELS, LLC, LLVM, PASS, count_instructions, pass_seconds  # noqa: E402
 
-PASS = "Machine Instruction Scheduler"
 MCA = [str(LLVM / "llvm-mca"), "-mtriple=amdgcn-amd-amdhsa", "-mcpu=gfx1250", "-all-views=false",
        "-summary-view"]
 ITERATIONS = 3
@@ -36,14 +33,6 @@ class Outcome:
     occupancies: list[int]  # by kernel
     scratch_sizes: list[int]
     seconds: float = float("inf")
-
-
-def pass_seconds(command: Sequence[str]) -> float:
-    with tempfile.NamedTemporaryFile("r") as trace:
-        output_of([*command, "-stop-after=machine-scheduler", "-filetype=null", "-time-trace",
-                   "-time-trace-granularity=0", f"-time-trace-file={trace.name}"])
-        events = json.loads(Path(trace.name).read_text())["traceEvents"]
-    return float(sum(e["dur"] for e in events if e.get("args", {}).get("detail") == PASS)) / 1e6
 
 
 def main_loop(assembly: str) -> str:
@@ -77,8 +66,8 @@ def compile_once(command: Sequence[str]) -> Outcome:
 
 def measure(path: Path, plugin: Path) -> list[Outcome]:
     """With the default, the plugin and max-ilp."""
-    schedulers = [[], ["-load", str(plugin), "-misched=splitsched"],
-                  ["-amdgpu-sched-strategy=max-ilp"]]
+    schedulers: list[list[str]] = [[], ["-load", str(plugin), "-misched=splitsched"],
+                                   ["-amdgpu-sched-strategy=max-ilp"]]
     commands = [[*LLC, *flags, str(path)] for flags in schedulers]
     outcomes = [compile_once(command) for command in commands]
     for _ in range(ROUNDS):
