@@ -8,7 +8,7 @@
 // sps_schedule keeps a block within the limits if it finds an order that does, and shortens it as
 // far as they allow. Otherwise it takes the order that exceeds them least. So a legal block gets
 // longer only if it exceeds a limit as written, and then only to exceed it less. A client's own
-// picker is not bound by the limits. sps_program_clear drops the classes too.
+// picker is not bound by the limits. sps_program_clear drops the classes and the costs of runs too.
 #ifndef SPLITSCHED_PRESSURE_H
 #define SPLITSCHED_PRESSURE_H
 
@@ -38,6 +38,12 @@ SPS_API sps_status sps_set_token_class(sps_program *program, sps_token token,
 typedef enum sps_side { SPS_LIVE_IN = 0, SPS_LIVE_OUT = 1 } sps_side;
 SPS_API sps_status sps_add_live(sps_program *program, sps_block block, sps_side side,
                                 sps_token token);
+
+// Asks for a unit's nodes to go in unbroken runs, as loads that a GPU sends as one clause. Each run
+// after its first counts as `cycles` more when two orders are compared, though not in a block's
+// length. Runs take registers, so the limits come first. 0, the default, is no preference.
+SPS_API sps_status sps_set_run_cost(sps_program *program, sps_unit unit, uint32_t cycles);
+SPS_API uint32_t sps_run_cost(const sps_program *program, sps_unit unit);
 
 // These two fill in `peaks`, which has an entry for each class.
 SPS_API sps_status sps_get_pressure(const sps_program *program, sps_block block,

@@ -105,6 +105,30 @@ sps_status sps_add_live(sps_program *program, sps_block block, sps_side side, sp
   return SPS_OK;
 }
 
+sps_status sps_set_run_cost(sps_program *program, sps_unit unit, uint32_t cycles) {
+  if (!is_index(unit, program->machine.units.count)) {
+    return no_such(program, "unit", unit);
+  }
+  if (cycles > SPS_MAX_CYCLES) {
+    return refuse(program->context, &PAST_LIMIT, NOWHERE, "a run costs at most %d cycles",
+                  SPS_MAX_CYCLES);
+  }
+  Pressure *pressure = try_use_pressure(program);
+  if (!pressure || !VEC_TRY_RESERVE(&program->contents, &pressure->run_costs, unit + 1)) {
+    return SPS_NO_MEMORY;
+  }
+  while (pressure->run_costs.count <= unit) {
+    pressure->run_costs.items[pressure->run_costs.count++] = 0;
+  }
+  pressure->run_costs.items[unit] = cycles;
+  program->result.valid = false;
+  return SPS_OK;
+}
+
+uint32_t sps_run_cost(const sps_program *program, sps_unit unit) {
+  return program->pressure ? run_cost_of(program->pressure, unit) : 0;
+}
+
 int32_t sps_class_count(const sps_program *program) {
   return program->pressure ? program->pressure->class_count : 0;
 }

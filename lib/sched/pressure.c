@@ -1,28 +1,25 @@
 // Keeping a block within its register limits, and the public measures of pressure.
 #include "sched/pressure_picker.h"
-
 typedef struct Contest {
   Task *task;
   Values values;
+  int64_t written_excess;
   int64_t best_excess;
+  uint64_t best_cost;
   Schedule attempt;
 } Contest;
 
-// The written order if it fits, else the first rule's that does, else the one that comes nearest.
+// The written order if it fits, else the nearest to fitting after a sweep down and a sweep up.
 static Guide choose_guide(const Region *region, const Values *values) {
   int32_t *written = NEW_ARRAY(region->arena, int32_t, values->node_count);
   for (int32_t node = 0; node < values->node_count; node++) {
     written[node] = node;
   }
   Guide best = {written, measure_pressure(region->arena, values, NULL)};
-  Load written_peaks = best.peaks;
-  for (LowRule rule = 0; rule < LOW_RULE_COUNT && excess_of(values, &best.peaks) > 0; rule++) {
-    const int32_t *order =
-        find_low_order(region->arena, values, &region->graph, rule, &written_peaks);
-    Guide guide = {order, measure_pressure(region->arena, values, order)};
-    if (excess_of(values, &guide.peaks) < excess_of(values, &best.peaks)) {
-      best = guide;
-    }
+  Guide last = best;
+  for (int32_t sweep = 0; sweep < 2 && excess_of(values, &best.peaks) > 0; sweep++) {
+    last = lower_pressure(region, values, &last, sweep == 1);
+    best = excess_of(values, &last.peaks) < excess_of(values, &best.peaks) ? last : best;
   }
   return best;
 }
@@ -32,24 +29,46 @@ static int64_t excess_in(const Contest *contest, const int32_t *order) {
   return excess_of(&contest->values, &peaks);
 }
 
-static void enter(Contest *contest) {
-  int64_t excess = excess_in(contest, contest->attempt.order);
+static uint64_t cost_of(const Task *task, const Schedule *schedule) {
+  uint64_t cost = schedule->length;
+  bool has_run[SPS_MAX_UNITS + 1] = {0};
+  sps_unit running = SPS_NONE;
+  for (int32_t place = 0; place < task->region.graph.count; place++) {
+    sps_unit unit = task->region.nodes[schedule->order[place]].unit;
+    if (unit != running && has_run[unit + 1]) {
+      cost += run_cost_of(task->region.program->pressure, unit);
+    }
+    has_run[unit + 1] = true;
+    running = unit;
+  }
+  return cost;
+}
+
+// Only fewer registers are worth a block that is longer than written. A tie goes to the newcomer.
+static void enter(Contest *contest, int64_t excess) {
+  Task *task = contest->task;
+  uint64_t cost = cost_of(task, &contest->attempt);
+  if (task->written_is_legal && excess >= contest->written_excess &&
+      contest->attempt.length > task->written_length) {
+    return;
+  }
   if (excess < contest->best_excess ||
-      (excess == contest->best_excess && contest->attempt.length < contest->task->best.length)) {
+      (excess == contest->best_excess && cost <= contest->best_cost)) {
     contest->best_excess = excess;
-    adopt(contest->task, &contest->attempt);
+    contest->best_cost = cost;
+    adopt(task, &contest->attempt);
   }
 }
 
 static void follow_guide(Contest *contest, const Guide *guide, const Plan *plan) {
-  Policy policies[] = {{false, 64}, {true, INT32_MAX}, {false, INT32_MAX}};
+  static const Policy policies[] = {{false, 64}, {false, INT32_MAX}, {true, INT32_MAX}};
   Task *task = contest->task;
   size_t count = task->options->effort == SPS_FAST ? 1 : COUNT_OF(policies);
   for (size_t index = 0; index < count; index++) {
     ArenaMark mark = arena_mark(task->region.arena);
     sps_picker picker = pressure_picker(task, &contest->values, guide, policies[index]);
     if (run_pass(task, &picker, plan, &contest->attempt)) {
-      enter(contest);
+      enter(contest, excess_in(contest, contest->attempt.order));
     }
     arena_release(task->region.arena, mark);
   }
@@ -80,10 +99,10 @@ static bool make_legal(Contest *contest, Guide *guide) {
   if (!run_pass(task, &picker, &task->plan, &contest->attempt)) {
     return false;
   }
-  enter(contest);
   guide->order =
       COPY_ARRAY(task->region.arena, int32_t, contest->attempt.order, task->region.graph.count);
   guide->peaks = measure_pressure(task->region.arena, &contest->values, guide->order);
+  enter(contest, excess_of(&contest->values, &guide->peaks));
   return true;
 }
 
@@ -112,7 +131,7 @@ static void enter_written_order(Contest *contest) {
     contest->attempt.order[node] = node;
   }
   if (lanes_as_written(task, contest->attempt.lanes) && replay(task, &contest->attempt)) {
-    enter(contest);
+    enter(contest, contest->written_excess);
   }
 }
 
@@ -120,9 +139,11 @@ void respect_pressure(Task *task) {
   Contest contest = {.task = task,
                      .values = find_values(task->region.program, task->region.graph.block)};
   contest.best_excess = excess_in(&contest, task->best.order);
-  if (contest.best_excess == 0) {
+  contest.best_cost = cost_of(task, &task->best);
+  if (contest.best_excess == 0 && contest.best_cost == task->best.length) {
     return;
   }
+  contest.written_excess = excess_in(&contest, NULL);
   contest.attempt = schedule_create(task);
   Guide guide = choose_guide(&task->region, &contest.values);
   if (make_legal(&contest, &guide)) {
@@ -131,13 +152,12 @@ void respect_pressure(Task *task) {
   if (!task->written_is_legal) {
     return;
   }
-  int64_t written_excess = excess_in(&contest, NULL);
-  if (written_excess < contest.best_excess) {
+  if (contest.written_excess < contest.best_excess) {
     keep_barriers_as_written(&contest);
   }
-  if (written_excess < contest.best_excess ||
-      (written_excess == contest.best_excess && task->written_length <= task->best.length)) {
-    task->best.length = UINT32_MAX; // a tie goes to the written order
+  if (contest.written_excess < contest.best_excess ||
+      (contest.written_excess == contest.best_excess &&
+       task->written_length <= contest.best_cost)) {
     enter_written_order(&contest);
   }
 }

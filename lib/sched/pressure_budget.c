@@ -1,5 +1,4 @@
 #include "sched/pressure_budget.h"
-
 // Some consecutive places of the guide: the change in pressure over them, and the most that it
 // rises on the way. They form a tree, whose leaves are single places.
 struct Stretch {
@@ -88,7 +87,8 @@ void start_budget(Arena *arena, Budget *budget, const Values *values, const Guid
                      .readers_left = NEW_ARRAY(arena, int32_t, values->count),
                      .last_reader = NEW_ARRAY(arena, int32_t, values->count)};
   for (sps_class index = 0; index < values->class_count; index++) {
-    budget->limits.of[index] = MAX(values->limits.of[index], guide->peaks.of[index]);
+    budget->limits.of[index] =
+        (int32_t)MAX(values->limits.of[index], guide->peaks.of[index] * 19LL / 20);
     budget->now.of[index] = values->at_entry.of[index] - values->unread.of[index];
     if (values->total.of[index] > budget->limits.of[index]) {
       budget->trees[index] = ZERO_ARRAY(arena, Stretch, 2 * count);
@@ -117,7 +117,7 @@ static Stretch effect_of(const Budget *budget, int32_t node, sps_class register_
   return effect;
 }
 
-bool budget_allows(const Budget *budget, int32_t node, bool is_sparing) {
+bool budget_allows(const Budget *budget, int32_t node, int32_t times) {
   int32_t place = budget->place[node];
   if (place == budget->front) {
     return true;
@@ -131,13 +131,13 @@ bool budget_allows(const Budget *budget, int32_t node, bool is_sparing) {
     judged |= 1U << index;
     Stretch effect = effect_of(budget, node, index);
     int32_t room = budget->limits.of[index] - budget->now.of[index];
-    if (effect.rise > 0 && (effect.rise > room || (effect.change > 0 && is_sparing))) {
+    int64_t spare = room - (int64_t)effect.change * times;
+    if (effect.rise > 0 && effect.rise > room) {
       return false;
     }
     if (effect.change > 0 &&
-        effect.change + rise_between(budget->trees[index], budget->leaves + budget->front,
-                                     budget->leaves + place) >
-            room) {
+        (spare < 0 || spare < rise_between(budget->trees[index], budget->leaves + budget->front,
+                                           budget->leaves + place))) {
       return false;
     }
   }

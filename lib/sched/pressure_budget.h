@@ -9,11 +9,6 @@
 
 #include "sched/pressure_values.h"
 
-typedef struct Guide {
-  const int32_t *order;
-  Load peaks;
-} Guide;
-
 typedef struct Stretch Stretch;
 
 typedef struct Budget {
@@ -22,7 +17,9 @@ typedef struct Budget {
   int32_t *place; // by node, in `order`
   bool *is_gone;  // by node
   int32_t front;  // the first place whose node has not gone
-  Load limits;    // no lower than the guide needs
+  // Where the guide itself exceeds a limit, a little under its peak: an allocator wastes fewer
+  // registers if the block is seldom at its peak.
+  Load limits;
   Load now;
   int32_t leaves;
   Stretch *trees[SPS_MAX_CLASSES]; // NULL for a class that cannot exceed its limit
@@ -33,8 +30,8 @@ typedef struct Budget {
 
 void start_budget(Arena *arena, Budget *budget, const Values *values, const Guide *guide);
 
-// For a node whose predecessors have gone. With `is_sparing`, it may use only half of the room.
-bool budget_allows(const Budget *budget, int32_t node, bool is_sparing);
+// For a node whose predecessors have gone: whether there is room for `times` as much as it adds.
+bool budget_allows(const Budget *budget, int32_t node, int32_t times);
 
 // Calls `freed` for each node that has just become the only remaining reader of a value.
 void spend_budget(Budget *budget, int32_t node, void (*freed)(void *user, int32_t node),

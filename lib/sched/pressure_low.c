@@ -1,142 +1,127 @@
-// Orders that need few registers. The least is NP-hard to find (Sethi, 1975), so these are greedy.
-// They work up from the block's end, where a load is placed just above its first reader without
-// anything having to look ahead. A node that makes nothing more live goes at once; the rules differ
-// in what they do when there is none.
+// Orders that need fewer registers. The least is NP-hard to find (Sethi, 1975), so a sweep keeps to
+// a given order, except that a node that makes no more live than it frees goes as soon as it can.
+// Sweeping down lifts the last readers of values; sweeping up sinks loads to their first readers.
 #include "sched/pressure_values.h"
-#include "support/heap.h"
 
-enum { CROWDED_WEIGHT = 16, MOST_GROWTH = 1 << 30 };
+enum { CROWDED_WEIGHT = 16, HAS_GONE = -1 };
 
-typedef struct Climb {
+typedef struct Sweep {
   const Values *values;
-  const sps_region *region;
-  LowRule rule;
+  const sps_region *graph;
+  bool is_up;
   Load weights;
-  int32_t *succs_left;
-  int64_t *growth; // by node: what it would make live, less what it writes
-  uint32_t *rank;  // by node: its place in the heap; entries with another rank are stale
-  uint32_t clock;
-  bool *is_live;
+  int32_t *blockers; // by node: how many must go first
+  int64_t *growth;   // by node: what it would add to the pressure
+  // By value: how many more of its readers must go before the others' growth changes. Going up,
+  // the first one makes it live; going down, the last one left would free it.
+  int32_t *countdown;
   int32_t *reader_starts;
   int32_t *readers;
-  Heap ready;
-} Climb;
+  int32_t *order; // also the queue of nodes that have gone, but not yet been followed up
+  int32_t gone_count;
+} Sweep;
 
-static int64_t weight_of(const Climb *climb, int32_t value) {
-  const Value *found = &climb->values->items[value];
-  return (int64_t)found->size * climb->weights.of[found->register_class];
+static int64_t weight_of(const Sweep *sweep, int32_t value) {
+  const Value *found = &sweep->values->items[value];
+  return (int64_t)found->size * sweep->weights.of[found->register_class];
 }
 
-static void list_readers(Arena *arena, Climb *climb) {
-  const Values *values = climb->values;
-  climb->reader_starts = NEW_ARRAY(arena, int32_t, values->count + 1);
+static void count_readers(Arena *arena, Sweep *sweep) {
+  const Values *values = sweep->values;
   int32_t end = 0;
-  for (int32_t value = 0; value < values->count; value++) {
-    climb->reader_starts[value] = end += values->items[value].reader_count;
-    climb->is_live[value] = values->items[value].is_live_out;
+  for (int32_t index = 0; index < values->count; index++) {
+    const Value *value = &values->items[index];
+    sweep->reader_starts[index] = end += value->reader_count;
+    sweep->countdown[index] = sweep->is_up ? 1 : value->reader_count - 1;
+    sweep->countdown[index] = value->is_live_out ? INT32_MAX : sweep->countdown[index];
   }
-  climb->reader_starts[values->count] = end;
-  climb->readers = NEW_ARRAY(arena, int32_t, end);
-  for (int32_t node = 0; node < values->node_count; node++) {
-    FOR_READS(values, node, at) {
-      climb->readers[--climb->reader_starts[*at]] = node;
-      climb->growth[node] += climb->is_live[*at] ? 0 : weight_of(climb, *at);
-    }
-    FOR_WRITES(values, node, at) {
-      climb->growth[node] -= is_dead(&values->items[*at]) ? 0 : weight_of(climb, *at);
-    }
+  sweep->reader_starts[values->count] = end;
+  sweep->readers = NEW_ARRAY(arena, int32_t, end);
+}
+
+static void add_node(Sweep *sweep, int32_t node) {
+  const Values *values = sweep->values;
+  int64_t growth = 0;
+  FOR_READS(values, node, at) {
+    sweep->readers[--sweep->reader_starts[*at]] = node;
+    growth -= sweep->countdown[*at] == sweep->is_up ? weight_of(sweep, *at) : 0;
+  }
+  FOR_WRITES(values, node, at) {
+    growth += is_dead(&values->items[*at]) ? 0 : weight_of(sweep, *at);
+  }
+  Links blockers = sweep->is_up ? succs_of(sweep->graph, node) : preds_of(sweep->graph, node);
+  sweep->blockers[node] = (int32_t)(blockers.end - blockers.begin);
+  sweep->growth[node] = sweep->is_up ? -growth : growth;
+}
+
+static void go(Sweep *sweep, int32_t node) {
+  sweep->blockers[node] = HAS_GONE;
+  sweep->order[sweep->gone_count++] = node;
+}
+
+static void go_if_free(Sweep *sweep, int32_t node) {
+  if (sweep->blockers[node] == 0 && sweep->growth[node] <= 0) {
+    go(sweep, node);
   }
 }
 
-static uint32_t rank_of(const Climb *climb, int32_t node) {
-  if (climb->growth[node] <= 0) {
-    return 1;
-  }
-  switch (climb->rule) {
-  case LOW_DEPTH_FIRST:
-    return MOST_GROWTH - climb->clock;
-  case LOW_LEAST_GROWTH:
-    return 1 + (uint32_t)MIN(climb->growth[node], MOST_GROWTH);
-  default:
-    return 2;
-  }
-}
-
-// Of equal ranks, the node that is written last goes first.
-static void offer(Climb *climb, int32_t node) {
-  uint32_t rank = rank_of(climb, node);
-  if (rank != climb->rank[node]) {
-    climb->rank[node] = rank;
-    heap_push(&climb->ready, heap_key(rank, INT32_MAX - node));
-  }
-}
-
-static void make_live(Climb *climb, int32_t value) {
-  climb->is_live[value] = true;
-  for (int32_t at = climb->reader_starts[value]; at < climb->reader_starts[value + 1]; at++) {
-    int32_t reader = climb->readers[at];
-    climb->growth[reader] -= weight_of(climb, value);
-    if (climb->succs_left[reader] == 0) {
-      offer(climb, reader);
+static void follow_up(Sweep *sweep, int32_t node) {
+  FOR_READS(sweep->values, node, value) {
+    if (--sweep->countdown[*value] != 0) {
+      continue;
+    }
+    for (int32_t at = sweep->reader_starts[*value]; at < sweep->reader_starts[*value + 1]; at++) {
+      sweep->growth[sweep->readers[at]] -= weight_of(sweep, *value);
+      go_if_free(sweep, sweep->readers[at]);
     }
   }
-}
-
-static void place(Climb *climb, int32_t node) {
-  const sps_region *region = climb->region;
-  climb->succs_left[node] = SPS_NONE;
-  climb->rank[node] = 0;
-  climb->clock++;
-  FOR_READS(climb->values, node, at) {
-    if (!climb->is_live[*at]) {
-      make_live(climb, *at);
-    }
-  }
-  for (uint32_t at = region->pred_start[node]; at < region->pred_start[node + 1]; at++) {
-    if (--climb->succs_left[region->preds[at].node] == 0) {
-      offer(climb, region->preds[at].node);
-    }
+  Links freed = sweep->is_up ? preds_of(sweep->graph, node) : succs_of(sweep->graph, node);
+  FOR_LINKS(link, freed) {
+    sweep->blockers[link->node]--;
+    go_if_free(sweep, link->node);
   }
 }
 
-static int32_t take(Climb *climb) {
-  for (;;) {
-    uint64_t key = heap_pop(&climb->ready);
-    int32_t node = INT32_MAX - key_item(key);
-    if (climb->rank[node] == key_rank(key)) {
-      return node;
+static void run_sweep(Sweep *sweep, const int32_t *given) {
+  int32_t count = sweep->graph->count;
+  int32_t step = sweep->is_up ? -1 : 1;
+  int32_t next = sweep->is_up ? count - 1 : 0;
+  for (int32_t done = 0; done < count; done++) {
+    for (; done == sweep->gone_count; next += step) {
+      if (sweep->blockers[given[next]] != HAS_GONE) {
+        go(sweep, given[next]);
+      }
     }
+    follow_up(sweep, sweep->order[done]);
+  }
+  for (int32_t low = 0, high = count - 1; sweep->is_up && low < high; low++, high--) {
+    int32_t node = sweep->order[low];
+    sweep->order[low] = sweep->order[high];
+    sweep->order[high] = node;
   }
 }
 
-int32_t *find_low_order(Arena *arena, const Values *values, const sps_region *region, LowRule rule,
-                        const Load *written_peaks) {
+Guide lower_pressure(const Region *region, const Values *values, const Guide *given, bool is_up) {
+  Arena *arena = region->arena;
   int32_t count = values->node_count;
-  int32_t *order = NEW_ARRAY(arena, int32_t, count);
+  Sweep sweep = {.values = values,
+                 .graph = &region->graph,
+                 .is_up = is_up,
+                 .order = NEW_ARRAY(arena, int32_t, count)};
   ArenaMark mark = arena_mark(arena);
-  Climb climb = {.values = values,
-                 .region = region,
-                 .rule = rule,
-                 .succs_left = NEW_ARRAY(arena, int32_t, count),
-                 .growth = ZERO_ARRAY(arena, int64_t, count),
-                 .rank = ZERO_ARRAY(arena, uint32_t, count),
-                 .is_live = NEW_ARRAY(arena, bool, values->count),
-                 .ready = heap_create(arena, count + values->starts[2 * count])};
+  sweep.blockers = NEW_ARRAY(arena, int32_t, count);
+  sweep.growth = NEW_ARRAY(arena, int64_t, count);
+  sweep.countdown = NEW_ARRAY(arena, int32_t, values->count);
+  sweep.reader_starts = NEW_ARRAY(arena, int32_t, values->count + 1);
   for (sps_class index = 0; index < values->class_count; index++) {
-    climb.weights.of[index] =
-        written_peaks->of[index] > values->limits.of[index] ? CROWDED_WEIGHT : 1;
+    sweep.weights.of[index] =
+        given->peaks.of[index] > values->limits.of[index] ? CROWDED_WEIGHT : 1;
   }
-  list_readers(arena, &climb);
+  count_readers(arena, &sweep);
   for (int32_t node = 0; node < count; node++) {
-    climb.succs_left[node] = (int32_t)(region->succ_start[node + 1] - region->succ_start[node]);
-    if (climb.succs_left[node] == 0) {
-      offer(&climb, node);
-    }
+    add_node(&sweep, node);
   }
-  for (int32_t at = count - 1; at >= 0; at--) {
-    order[at] = take(&climb);
-    place(&climb, order[at]);
-  }
+  run_sweep(&sweep, given->order);
   arena_release(arena, mark);
-  return order;
+  return (Guide){sweep.order, measure_pressure(arena, values, sweep.order)};
 }

@@ -1,16 +1,25 @@
 // A node on offer waits for its operands, then queues at its unit. The most urgent one whose unit
 // is free goes, unless the budget refuses it. It is then parked, until it is the most urgent of the
-// parked and fits, or would free a value, or heads the guide.
+// parked and fits, or would free a value, or heads the guide. A unit whose runs cost
+// something keeps going for as long as it can.
 #include "sched/pressure_picker.h"
 
-enum { MOST_UNPARKED = 2 }; // for each pick, so that many that fit singly cost no quadratic time
+enum {
+  MOST_UNPARKED = 2, // for each pick, so that many that fit singly cost no quadratic time
+  PATIENCE = 8,      // the cycles of stall that a run may be worth
+  RUN_GAP = 8,       // places in the guide between two nodes that count as one run
+  RUN_SHARE = 4,     // a run may start late by its cost over this, and have that many nodes
+  FAR_TIMES = 32     // how many times its size must be free for a node beyond the horizon
+};
 
 typedef struct Picker {
   const Clock *clock;
+  const Pressure *pressure;
   const Node *nodes;
   const Guide *guide;
   Policy policy;
   Budget budget;
+  int32_t *run_length;
   uint32_t *due; // by node: its rank
   Heap waiting;
   Heap parked;
@@ -19,6 +28,7 @@ typedef struct Picker {
   Heap *queues; // by unit, after one for the nodes that have none
   int32_t *used_queues;
   int32_t used_count;
+  int32_t running; // the queue of the last node
 } Picker;
 
 static void make_queues(Picker *picker, const Task *task) {
@@ -100,10 +110,31 @@ static int32_t first_parked(Picker *picker) {
   return SPS_NONE;
 }
 
+// A run is not started early unless there is room to finish it.
 static bool fits(const Picker *picker, int32_t node) {
   const Budget *budget = &picker->budget;
-  int64_t lead = (int64_t)picker->due[node] - picker->due[budget->order[budget->front]];
-  return budget_allows(budget, node, lead > picker->policy.horizon);
+  sps_unit unit = picker->nodes[node].unit;
+  bool is_running = unit + 1 == picker->running;
+  int64_t horizon = picker->policy.horizon +
+                    (is_running ? RUN_SHARE * (int64_t)run_cost_of(picker->pressure, unit) : 0);
+  if ((int64_t)picker->due[node] - picker->due[budget->order[budget->front]] > horizon) {
+    return budget_allows(budget, node, FAR_TIMES);
+  }
+  return budget_allows(budget, node, is_running ? 1 : picker->run_length[node]);
+}
+
+// By node: how many of its unit lie close behind it in the guide, itself included.
+static void find_run_lengths(Picker *picker, const Task *task) {
+  int32_t *next_place = NONE_ARRAY(task->region.arena, int32_t, task->clock.unit_count + 1);
+  for (int32_t place = task->region.graph.count - 1; place >= 0; place--) {
+    int32_t node = picker->guide->order[place];
+    int32_t *next = &next_place[picker->nodes[node].unit + 1];
+    int32_t most = 1 + (int32_t)run_cost_of(picker->pressure, picker->nodes[node].unit) / RUN_SHARE;
+    bool is_near = *next != SPS_NONE && *next - place <= RUN_GAP;
+    picker->run_length[node] =
+        is_near ? MIN(picker->run_length[picker->guide->order[*next]] + 1, most) : 1;
+    *next = place;
+  }
 }
 
 static void unpark_fitting(Picker *picker) {
@@ -117,35 +148,66 @@ static void unpark_fitting(Picker *picker) {
   }
 }
 
+static uint32_t free_at(const Picker *picker, int32_t queue) {
+  return queue ? picker->clock->units[queue - 1].free_at : 0;
+}
+
+// A run starts a little after its first node is due, so that the others can get ready to join it.
+static uint64_t urgency_of(const Picker *picker, int32_t queue) {
+  uint32_t cost = run_cost_of(picker->pressure, queue - 1);
+  if (cost && queue == picker->running) {
+    return 0;
+  }
+  uint64_t key = picker->queues[queue].keys[0];
+  return ((uint64_t)key_rank(key) + cost / RUN_SHARE) * SPS_MAX_NODES + (uint64_t)key_item(key);
+}
+
 // The queue with the most urgent node that can start at `*cycle`. Without one, moves `*cycle` on to
 // when something changes, or to UINT32_MAX.
-static Heap *best_queue(Picker *picker, uint32_t *cycle) {
+static int32_t best_queue(Picker *picker, uint32_t *cycle) {
   while (picker->waiting.count && key_rank(picker->waiting.keys[0]) <= *cycle) {
     enqueue(picker, key_item(heap_pop(&picker->waiting)));
   }
   uint32_t next = picker->waiting.count ? key_rank(picker->waiting.keys[0]) : UINT32_MAX;
-  Heap *best = NULL;
+  int32_t best = SPS_NONE;
   for (int32_t index = 0; index < picker->used_count; index++) {
-    int32_t used = picker->used_queues[index];
-    Heap *queue = &picker->queues[used];
-    uint32_t free_at = used ? picker->clock->units[used - 1].free_at : 0;
-    if (queue->count && free_at > *cycle) {
-      next = MIN(next, free_at);
-    } else if (queue->count && (!best || queue->keys[0] < best->keys[0])) {
+    int32_t queue = picker->used_queues[index];
+    if (!picker->queues[queue].count) {
+      continue;
+    }
+    if (free_at(picker, queue) > *cycle) {
+      next = MIN(next, free_at(picker, queue));
+    } else if (best == SPS_NONE || urgency_of(picker, queue) < urgency_of(picker, best)) {
       best = queue;
     }
   }
-  *cycle = best ? *cycle : next;
+  *cycle = best == SPS_NONE ? next : *cycle;
   return best;
+}
+
+// A short stall is better than a run that starts before it has to, or ends before it has to.
+static int32_t patient_queue(Picker *picker, uint32_t *cycle) {
+  int32_t queue = best_queue(picker, cycle);
+  if (queue == SPS_NONE || queue == picker->running) {
+    return queue;
+  }
+  uint32_t cost = MAX(run_cost_of(picker->pressure, queue - 1),
+                      run_cost_of(picker->pressure, picker->running - 1));
+  uint32_t later = *cycle + MIN(cost, PATIENCE);
+  if (cost == 0) {
+    return queue;
+  }
+  int32_t other = best_queue(picker, &later);
+  return other == picker->running || run_cost_of(picker->pressure, queue - 1) ? other : queue;
 }
 
 static int32_t pick(void *state) {
   Picker *picker = state;
   unpark_fitting(picker);
   for (uint32_t cycle = picker->clock->now; cycle != UINT32_MAX;) {
-    Heap *queue = best_queue(picker, &cycle);
-    if (queue) {
-      int32_t node = node_of(picker, heap_pop(queue));
+    int32_t queue = patient_queue(picker, &cycle);
+    if (queue != SPS_NONE) {
+      int32_t node = node_of(picker, heap_pop(&picker->queues[queue]));
       if (fits(picker, node)) {
         return node;
       }
@@ -161,6 +223,7 @@ static int32_t pick(void *state) {
 static void emitted(void *state, int32_t node, uint32_t cycle) {
   Picker *picker = state;
   (void)cycle;
+  picker->running = picker->nodes[node].unit + 1;
   spend_budget(&picker->budget, node, unpark, picker);
 }
 
@@ -169,6 +232,7 @@ sps_picker pressure_picker(Task *task, const Values *values, const Guide *guide,
   int32_t count = values->node_count;
   Picker *picker = NEW_ARRAY(arena, Picker, 1);
   *picker = (Picker){.clock = &task->clock,
+                     .pressure = task->region.program->pressure,
                      .nodes = task->region.nodes,
                      .guide = guide,
                      .policy = policy,
@@ -179,6 +243,8 @@ sps_picker pressure_picker(Task *task, const Values *values, const Guide *guide,
                      .has_parked_entry = ZERO_ARRAY(arena, bool, count)};
   start_budget(arena, &picker->budget, values, guide);
   make_queues(picker, task);
+  picker->run_length = NEW_ARRAY(arena, int32_t, count);
+  find_run_lengths(picker, task);
   if (!policy.by_height) {
     find_due_cycles(picker, task);
   }

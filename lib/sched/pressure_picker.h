@@ -7,7 +7,7 @@
 
 typedef struct Policy {
   bool by_height;  // else by when the guide needs a node
-  int32_t horizon; // a node that is needed later than this many cycles from now takes no room
+  int32_t horizon; // a node that is due later than this many cycles on needs much room to go
 } Policy;
 
 // Good for one pass over the block that `values` is about. `guide` must outlast it.

@@ -4,6 +4,7 @@
 #define SPS_SCHED_PRESSURE_VALUES_H
 
 #include "graph/pressure.h"
+#include "graph/region.h"
 
 typedef struct Load {
   int32_t of[SPS_MAX_CLASSES];
@@ -55,9 +56,13 @@ Load measure_pressure(Arena *arena, const Values *values, const int32_t *order);
 // How far `peaks` lie above the limits, over all classes.
 int64_t excess_of(const Values *values, const Load *peaks);
 
-// An order that keeps the dependences, and needs few registers. It knows nothing of barriers.
-typedef enum LowRule { LOW_AS_WRITTEN, LOW_DEPTH_FIRST, LOW_LEAST_GROWTH, LOW_RULE_COUNT } LowRule;
-int32_t *find_low_order(Arena *arena, const Values *values, const sps_region *region, LowRule rule,
-                        const Load *written_peaks);
+// An order that keeps the dependences.
+typedef struct Guide {
+  const int32_t *order;
+  Load peaks;
+} Guide;
+
+// pressure_low.c: one sweep over `given`, which usually lowers it. It knows nothing of barriers.
+Guide lower_pressure(const Region *region, const Values *values, const Guide *given, bool is_up);
 
 #endif

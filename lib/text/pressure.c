@@ -57,6 +57,12 @@ static void read_live(Reader *reader) {
   }
 }
 
+static void read_runs(Reader *reader) {
+  Span name = need_word(reader, "a unit");
+  uint32_t cycles = (uint32_t)need_integer(reader, "the cost of a run", 0, SPS_MAX_CYCLES);
+  must_at(reader, name, sps_set_run_cost(reader->program, unit_named(reader, name), cycles));
+}
+
 // A name that might be another's, or not a word, gives way to the class's number.
 static const char *class_word(const Writer *writer, sps_class index) {
   const char *name = sps_get_class(writer->program, index)->name;
@@ -88,6 +94,16 @@ static void write_classes(Writer *writer) {
   }
 }
 
+static void write_head(Writer *writer) {
+  for (sps_unit unit = 0; unit < writer->info.unit_count; unit++) {
+    if (sps_run_cost(writer->program, unit)) {
+      text_format(writer->text, "runs %s %u\n", writer->units[unit],
+                  sps_run_cost(writer->program, unit));
+    }
+  }
+  write_classes(writer);
+}
+
 static void write_side(const Writer *writer, sps_block block, sps_side side, const char *word) {
   int32_t count = 0;
   const sps_token *tokens = sps_get_live(writer->program, block, side, &count);
@@ -102,11 +118,9 @@ static void write_live(Writer *writer, sps_block block) {
   write_side(writer, block, SPS_LIVE_OUT, "live-out");
 }
 
-static const Statement STATEMENTS[] = {{"class", true, read_class},
-                                       {"token", false, read_token},
-                                       {"live-in", false, read_live},
-                                       {"live-out", false, read_live},
-                                       {0}};
+static const Statement STATEMENTS[] = {
+    {"class", true, read_class},   {"runs", false, read_runs},     {"token", false, read_token},
+    {"live-in", false, read_live}, {"live-out", false, read_live}, {0}};
 
 const Extension PRESSURE_EXTENSION = {
-    .statements = STATEMENTS, .write_head = write_classes, .write_block = write_live};
+    .statements = STATEMENTS, .write_head = write_head, .write_block = write_live};
