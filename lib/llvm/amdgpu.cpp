@@ -1,5 +1,6 @@
 #include "amdgpu.h"
 
+#include "llvm/ADT/StringSwitch.h"
 #include "llvm/CodeGen/MachineRegisterInfo.h"
 #include "llvm/CodeGen/TargetInstrInfo.h"
 #include "llvm/IR/Function.h"
@@ -70,15 +71,17 @@ unsigned free_registers(const MachineFunction &function, unsigned set) {
   return least != 0 && least == most ? set_limit(function, set) : 0;
 }
 
-// Attributes such as a least number of waves take registers away by reserving them.
+// Attributes such as a least number of waves reserve the last registers. There are hundreds of
+// register classes, so their sizes are compared before their names.
 unsigned usable_registers(const MachineFunction &function) {
   const TargetRegisterInfo &info = *function.getSubtarget().getRegisterInfo();
   unsigned usable = 0;
   for (const TargetRegisterClass *registers : info.regclasses()) {
-    StringRef name = info.getRegClassName(registers);
+    StringRef name = registers->getNumRegs() % 256 ? "" : info.getRegClassName(registers);
     if (name == "VGPR_32" || (name == "AGPR_32" && has_unified_registers(function))) {
-      usable += static_cast<unsigned>(count_if(
-          *registers, [&](MCPhysReg reg) { return !function.getRegInfo().isReserved(reg); }));
+      const MCPhysReg *end = partition_point(
+          *registers, [&](MCPhysReg reg) { return !function.getRegInfo().isReserved(reg); });
+      usable += static_cast<unsigned>(end - registers->begin());
     }
   }
   return usable;
@@ -105,6 +108,16 @@ Special classify(const MachineInstr &instruction, const TargetInstrInfo &info) {
     return {Role::SchedulingFence};
   }
   return {name == "SCHED_GROUP_BARRIER" || name == "IGLP_OPT" ? Role::SchedulingHint : Role::Other};
+}
+
+// Memory instructions in a row form a clause, and share one wait. An instruction just after a
+// transcendental one often needs a no-op before it.
+unsigned run_cost(StringRef resource) {
+  return StringSwitch<unsigned>(resource)
+      .Case("HWVMEM", 300)
+      .Case("HWLGKM", 24)
+      .Case("HWTransVALU", 2)
+      .Default(0);
 }
 
 bool are_disjoint(unsigned space, unsigned other) {

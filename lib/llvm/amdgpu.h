@@ -35,6 +35,9 @@ struct Special {
 // one that it joined last, whatever the operand says.
 Special classify(const llvm::MachineInstr &instruction, const llvm::TargetInstrInfo &info);
 
+// What it costs to break a run of instructions that use a resource of the machine model.
+unsigned run_cost(llvm::StringRef resource);
+
 // Whether no address lies in both address spaces.
 bool are_disjoint(unsigned space, unsigned other);
 

@@ -16,6 +16,10 @@ GraphBuilder::GraphBuilder(const MachineSchedContext &context, const TargetSched
       units(model.getNumProcResourceKinds(), SPS_NONE), memory(pass),
       first_tokens(pass.MF->getRegInfo().getNumVirtRegs()) {
   library.note(sps_set_issue_width(library.program, std::max(model.getIssueWidth(), 1U)));
+  run_costs.resize(units.size());
+  for (unsigned resource = 1; is_gpu && resource < units.size(); resource++) {
+    run_costs[resource] = amdgpu::run_cost(model.getProcResource(resource)->Name);
+  }
 }
 
 bool GraphBuilder::build(const Region &next, size_t index) {
@@ -31,7 +35,7 @@ bool GraphBuilder::build(const Region &next, size_t index) {
   contents.split.clear();
   contents.reads.clear();
   add_classes();
-  for (MachineInstr &instruction : instructionsWithoutDebug(region->begin, region->end)) {
+  for (MachineInstr &instruction : instructionsWithoutDebug(region->begin(), region->end)) {
     add_instruction(instruction);
   }
   add_passers(index);
@@ -139,18 +143,21 @@ void GraphBuilder::add_cost(const MachineInstr &instruction) {
        make_range(model.getWriteProcResBegin(costs), model.getWriteProcResEnd(costs))) {
     unsigned busy = entry.ReleaseAtCycle - entry.AcquireAtCycle;
     unsigned weight = busy * model.getResourceFactor(entry.ProcResourceIdx);
-    if (weight > heaviest) {
+    if (weight > heaviest || run_costs[entry.ProcResourceIdx]) {
       heaviest = weight;
       info.unit = unit_of(entry.ProcResourceIdx);
       info.busy = busy;
+      if (run_costs[entry.ProcResourceIdx]) {
+        library.note(
+            sps_set_run_cost(library.program, info.unit, run_costs[entry.ProcResourceIdx]));
+      }
     }
   }
 }
 
-// A release build of LLVM has no names for its resources.
 sps_unit GraphBuilder::unit_of(unsigned resource) {
   if (units[resource] == SPS_NONE) {
-    library.note(sps_add_unit(library.program, ("resource" + Twine(resource)).str().c_str(),
+    library.note(sps_add_unit(library.program, model.getProcResource(resource)->Name,
                               model.getProcResource(resource)->NumUnits, &units[resource]));
   }
   return units[resource];

@@ -40,7 +40,8 @@ private:
   Library &library;
   bool is_named;
   bool is_gpu;
-  llvm::SmallVector<sps_unit, 32> units; // by resource
+  llvm::SmallVector<sps_unit, 32> units;     // by resource
+  llvm::SmallVector<unsigned, 32> run_costs; // likewise
 
   // For one region.
   const Region *region = nullptr;

@@ -2,6 +2,7 @@
 // all at the end, because one region's need for registers sets the limit for the others.
 #include "barriers.h"
 #include "graph.h"
+#include "sink.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/IR/DiagnosticInfo.h"
 #include "llvm/IR/Function.h"
@@ -17,7 +18,7 @@ namespace {
 
 // NOLINTBEGIN(bugprone-throwing-static-initialization): LLVM finds options and schedulers this way.
 cl::opt<sps_effort> effort("splitsched-effort", cl::desc("How hard splitsched tries"),
-                           cl::init(SPS_NORMAL),
+                           cl::init(SPS_FAST),
                            cl::values(clEnumValN(SPS_FAST, "fast", "one pass"),
                                       clEnumValN(SPS_NORMAL, "normal", "several passes"),
                                       clEnumValN(SPS_BEST, "best", "a search")));
@@ -42,43 +43,70 @@ public:
   bool doMBBSchedRegionsTopDown() const override { return true; }
 
   void schedule() override {
-    if (NumRegionInstrs > 1) {
-      const MachineInstr &first = *skipDebugInstructionsForward(RegionBegin, RegionEnd);
-      const MachineInstr &last = *prev_nodbg(RegionEnd, RegionBegin);
-      regions.push_back({BB, RegionBegin, RegionEnd, NumRegionInstrs,
-                         pass.LIS->getInstructionIndex(first),
-                         pass.LIS->getInstructionIndex(last).getDeadSlot()});
-    }
+    MachineInstr *before = RegionBegin == BB->begin() ? nullptr : &*std::prev(RegionBegin);
+    regions.push_back({BB, before, RegionEnd, NumRegionInstrs, {}, {}});
   }
 
   void finalizeSchedule() override {
-    if (!check_barriers(pass, library) || regions.empty()) {
-      return;
+    if (check_barriers(pass, library) && !schedule_regions(true)) {
+      schedule_regions(false);
     }
-    stable_sort(regions,
-                [](const Region &a, const Region &b) { return a.first_slot < b.first_slot; });
+  }
+
+private:
+  // Drops the regions that have nothing to reorder.
+  void locate_regions() {
+    erase_if(regions, [&](Region &region) {
+      auto first = skipDebugInstructionsForward(region.begin(), region.end);
+      if (first == region.end || next_nodbg(first, region.end) == region.end) {
+        return true;
+      }
+      region.first_slot = pass.LIS->getInstructionIndex(*first);
+      region.last_slot =
+          pass.LIS->getInstructionIndex(*prev_nodbg(region.end, first)).getDeadSlot();
+      return false;
+    });
+  }
+
+  // False if values were sunk, and it has to start again.
+  bool schedule_regions(bool may_sink) {
+    locate_regions();
+    if (regions.empty()) {
+      return true;
+    }
     Registers registers(pass, regions);
     GraphBuilder builder(pass, SchedModel, registers, library, !dump_folder.empty());
     // The largest region is the likeliest to raise the limits, so it goes first.
     auto indexes = to_vector(seq(regions.size()));
     stable_sort(indexes, [&](size_t a, size_t b) { return regions[a].size > regions[b].size; });
     for (size_t index : indexes) {
-      if (builder.build(regions[index], index)) {
-        set_limits(registers);
-        dump(index);
-        schedule_region(regions[index], builder.contents);
+      if (!builder.build(regions[index], index)) {
+        continue;
       }
+      if (!set_limits(registers, regions[index], may_sink)) {
+        return false;
+      }
+      dump(index);
+      schedule_region(regions[index], builder.contents);
     }
+    return true;
   }
 
-private:
-  void set_limits(Registers &registers) {
+  // Raises the limits to what the region needs, unless sinking values can lower that.
+  bool set_limits(Registers &registers, const Region &region, bool may_sink) {
     std::array<uint32_t, SPS_MAX_CLASSES> peaks{};
     library.note(sps_get_low_pressure(library.program, 0, peaks.data()));
-    for (auto [index, known] : enumerate(registers.classes)) {
-      known.need = std::max(known.need, peaks[index]);
-      library.note(sps_set_limit(library.program, static_cast<sps_class>(index), known.limit()));
+    for (sps_class index = 0; index < sps_class_count(library.program); index++) {
+      Registers::Class &known = registers.classes[index];
+      if (peaks[index] >= known.need && known.steps.size() > 1) {
+        known.need = peaks[index];
+        if (may_sink && sink_values(pass, registers, index, region)) {
+          return false;
+        }
+        library.note(sps_set_limit(library.program, index, registers.classes[index].limit()));
+      }
     }
+    return true;
   }
 
   void schedule_region(const Region &region, const Contents &contents) {

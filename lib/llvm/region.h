@@ -9,11 +9,15 @@ namespace splitsched {
 
 struct Region {
   llvm::MachineBasicBlock *block;
-  llvm::MachineBasicBlock::iterator begin;
+  llvm::MachineInstr *before; // null at the top of the block; this and `end` never move
   llvm::MachineBasicBlock::iterator end;
-  unsigned size;
+  unsigned size;              // as LLVM first counted it
   llvm::SlotIndex first_slot; // before anything that the first instruction does
   llvm::SlotIndex last_slot;  // after anything that the last one does
+
+  llvm::MachineBasicBlock::iterator begin() const {
+    return before ? std::next(llvm::MachineBasicBlock::iterator(before)) : block->begin();
+  }
 };
 
 // What a region's instructions use, gathered while its graph is built and needed to reorder it.

@@ -89,11 +89,11 @@ sps_class Registers::class_of_set(unsigned set) {
 }
 
 // The allocator needs more than the pressure: wide registers leave gaps, and fixed ones are not
-// counted.
+// counted. On the benchmark's kernels it took up to a fifth more.
+unsigned Registers::less_margin(unsigned step) { return step - std::min(step / 6 + 2, step); }
+
 unsigned Registers::Class::limit() const {
-  const auto *step = lower_bound(drop_end(steps), need);
-  unsigned margin = std::min(*step / 8 + 2, *step);
-  return *step - margin;
+  return less_margin(*upper_bound(drop_end(steps), need));
 }
 
 } // namespace splitsched

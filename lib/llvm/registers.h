@@ -27,6 +27,7 @@ public:
   // The regions are in the order of their slots.
   Registers(const llvm::MachineSchedContext &context, llvm::ArrayRef<Region> all_regions);
 
+  static unsigned less_margin(unsigned step);
   Room room_of(llvm::Register reg, llvm::LaneBitmask lanes);
 
   llvm::SmallVector<Class, 4> classes;
