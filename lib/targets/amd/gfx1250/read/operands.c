@@ -198,6 +198,9 @@ void read_items(Part *part) {
         reader->hash = hash_number(reader->hash, (uint64_t)part->count);
         read_wrapped(part, written);
       }
+      if (written->range.access) { // half a register: the hash must say whose half it was
+        reader->hash = hash_number(reader->hash, (uint64_t)part->count);
+      }
       part->count++;
     }
     after_comma = accept(reader, ',');
