@@ -113,16 +113,16 @@ struct Machine {
   }
 };
 
-} // namespace
-
 // Of the thousands of VOPD pairs, those with a move in one half show each other half.
-static bool is_wanted(StringRef name) {
+bool is_wanted(StringRef name) {
   bool is_other_pair = name.starts_with("V_DUAL") && !name.contains("MOV_B32");
   bool is_other_mode = name.contains("_w64") || name.contains("_t16") || name.contains("dpp") ||
                        name.starts_with("IMAGE") || name.starts_with("EXP");
   return (name.ends_with("_gfx12") || name.ends_with("_gfx1250")) && !is_other_pair &&
          !is_other_mode;
 }
+
+} // namespace
 
 void visit_llvm_opcodes(void (*visit)(void *user, const LlvmOpcode *opcode), void *user) {
   Machine machine;

@@ -16,9 +16,9 @@ enum {
   DS_SOURCES,
   FLAT_SOURCES,
   BUFFER_SOURCES,
-  VALU_CLASSES, // four
-  FIFOS = VALU_CLASSES + 4
+  VALU_CLASSES // four
 };
+enum { FIFOS = VALU_CLASSES + 4 };
 
 typedef struct Event {
   const Instruction *instruction;

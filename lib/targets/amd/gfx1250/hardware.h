@@ -9,14 +9,14 @@ enum {
   REG_S0 = VGPR_COUNT,
   SGPR_COUNT = 106,
   REG_VCC_LO = REG_S0 + SGPR_COUNT,
-  REG_VCC_HI,
-  REG_TTMP0,
+  REG_VCC_HI = REG_VCC_LO + 1,
+  REG_TTMP0 = REG_VCC_HI + 1,
   TTMP_COUNT = 16,
   REG_M0 = REG_TTMP0 + TTMP_COUNT,
-  REG_EXEC_LO,
-  REG_EXEC_HI,
-  REG_SCC,
-  REGISTER_COUNT
+  REG_EXEC_LO = REG_M0 + 1,
+  REG_EXEC_HI = REG_M0 + 2,
+  REG_SCC = REG_M0 + 3,
+  REGISTER_COUNT = REG_SCC + 1
 };
 
 // Field f of the banks is bits 2f+1:2f of the low byte of s_set_vgpr_msb.

@@ -16,7 +16,7 @@ static const Rule UNPROVED = {"unproved-pairing", NULL};
 // Each field is the set of states that some path gives.
 enum { CLOSED = 1, OPEN = 2 };
 enum { CLEAR = 1, OWES_SIGNAL = 2, OWES_WAIT = 4 };
-enum { UNKNOWN_ID = LAST_NAMED_BARRIER + 1, NOT_A_MEMBER, NO_PAIRING = INT32_MIN };
+enum { UNKNOWN_ID = LAST_NAMED_BARRIER + 1, NOT_A_MEMBER = UNKNOWN_ID + 1, NO_PAIRING = INT32_MIN };
 
 typedef struct States {
   uint32_t joined; // by id

@@ -119,7 +119,7 @@ static sps_status check_findings(const Proof *proof, Blame blame) {
     if (!inherited) {
       show_finding(&added, finding, true, "; the original does not");
     } else if (finding->certainty != POSSIBLE) {
-      bool is_error = finding->fault < FIRST_HAZARD && finding->certainty == CERTAIN;
+      bool is_error = finding->fault < OVERWRITTEN_ADDRESS && finding->certainty == CERTAIN;
       show_finding(&kept, blame == BLAME_ORIGINAL ? inherited : finding, is_error,
                    blame == BLAME_ORIGINAL ? "" : "; so does the original");
     }

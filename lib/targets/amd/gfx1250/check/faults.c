@@ -51,11 +51,11 @@ static Fault fault_of(Track track, int32_t reg) {
   if (reg >= REG_TOKEN0) {
     return IN_FLIGHT_AT_SIGNAL;
   }
-  if ((int)track < DATA_LANES) {
+  if (track < DATA_LANES) {
     return reg == REG_SCC ? EARLY_ISFIRST : MISSING_WAIT;
   }
-  if ((int)track < LANE_PLAIN) {
-    return (int)track < LANE_DS_SOURCE ? OVERWRITTEN_ADDRESS : OVERWRITTEN_MEMORY_SOURCE;
+  if (track < LANE_PLAIN) {
+    return track < LANE_DS_SOURCE ? OVERWRITTEN_ADDRESS : OVERWRITTEN_MEMORY_SOURCE;
   }
   if (track < TRACK_FACTOR) {
     return track < TRACK_VALU_SOURCE ? EARLY_VALU_RESULT : OVERWRITTEN_VALU_SOURCE;
@@ -260,8 +260,8 @@ static void run_valu(Walk *walk) {
     int32_t class = kind == KIND_MATRIX ? 0 : (int32_t)kind - KIND_VALU;
     Stamp stamp = issue(walk, (Lane)(LANE_PLAIN + class));
     stamp.second = ++walk->board->issued[LANE_DOUBTFUL_WAITS];
-    stamp_operands(walk, ACCESS_WRITE, VGPR_COUNT, (Track)(LANE_PLAIN + class), stamp);
-    stamp_operands(walk, ACCESS_READ, VGPR_COUNT, (Track)(TRACK_VALU_SOURCE + class), stamp);
+    stamp_operands(walk, ACCESS_WRITE, VGPR_COUNT, LANE_PLAIN + class, stamp);
+    stamp_operands(walk, ACCESS_READ, VGPR_COUNT, TRACK_VALU_SOURCE + class, stamp);
   }
 }
 
@@ -538,7 +538,8 @@ Findings find_faults(Arena *arena, const Listing *listing) {
     }
   }
   Findings findings = {0};
-  for (const Visit *visit = visits; visit < visits + listing->blocks.count; visit++) {
+  for (const Visit *visit = visits; walk.findings.count && visit < visits + listing->blocks.count;
+       visit++) {
     for (int32_t index = visit->first_finding; index < visit->end_finding; index++) {
       VEC_PUSH(arena, &findings, walk.findings.items[index]);
     }

@@ -12,8 +12,7 @@ typedef enum Fault {
   MISSING_WAIT,
   EARLY_ISFIRST,
   IN_FLIGHT_AT_SIGNAL,
-  FIRST_HAZARD, // from here on, an inherited fault only warns
-  OVERWRITTEN_ADDRESS = FIRST_HAZARD,
+  OVERWRITTEN_ADDRESS, // from here on, hazards: an inherited one only warns
   SWITCH_IN_GROUP,
   EARLY_VALU_RESULT,
   OVERWRITTEN_VALU_SOURCE,

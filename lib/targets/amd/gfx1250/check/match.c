@@ -226,6 +226,16 @@ static bool explain_missing(const Matcher *matcher, int32_t original) {
 
 // Regions -----------------------------------------------------------------------------------------
 
+static int32_t first_unmatched(const Matcher *matcher) {
+  for (int32_t number = 0; number < matcher->entries.count; number++) {
+    int32_t instruction = matcher->entries.items[number].instruction;
+    if (matcher->proof->moved_to[instruction] == SPS_NONE) {
+      return instruction;
+    }
+  }
+  return SPS_NONE;
+}
+
 static bool match_next(Matcher *matcher) {
   Proof *proof = matcher->proof;
   const Instruction *instructions = proof->result->instructions.items;
@@ -250,11 +260,7 @@ static bool match_next(Matcher *matcher) {
       return explain_mismatch(matcher, matcher->at);
     }
   }
-  const Entry *missing = matcher->entries.items;
-  while (proof->moved_to[missing->instruction] != SPS_NONE) {
-    missing++;
-  }
-  return explain_missing(matcher, missing->instruction);
+  return explain_missing(matcher, first_unmatched(matcher));
 }
 
 // ACCESS_READ if scc may be read from `index` to the block's end, ACCESS_WRITE if it dies there.

@@ -6,16 +6,15 @@
 #include "targets/amd/gfx1250/listing.h"
 
 typedef enum Lane {
-  LANE_LOAD = LOADCNT,
-  LANE_STORE = STORECNT,
-  LANE_DS = DSCNT,
-  LANE_SCALAR = KMCNT,
-  LANE_TENSOR = TENSORCNT,
-  LANE_ASYNC_LOAD = ASYNCCNT,
+  LANE_LOAD, // these six are in the order of their Counters
+  LANE_STORE,
+  LANE_DS,
+  LANE_SCALAR,
+  LANE_TENSOR,
+  LANE_ASYNC_LOAD,
   LANE_ASYNC_STORE,
   LANE_SCRATCH_STORE,
-  DATA_LANES,
-  LANE_VMEM_ADDRESS = DATA_LANES,
+  LANE_VMEM_ADDRESS,
   LANE_SMEM_ADDRESS,
   LANE_DS_SOURCE,
   LANE_FLAT_SOURCE,
@@ -24,12 +23,14 @@ typedef enum Lane {
   LANE_DOUBLE,
   LANE_TRANS,
   LANE_XDL,
-  WAITED_LANES,
-  LANE_SLOTS = WAITED_LANES, // the rest need no wait, and only count
-  LANE_DOUBTFUL_SLOTS,       // what only some sources take for slots
-  LANE_DOUBTFUL_WAITS,       // what some compilers take for the end of earlier VALU work
+  LANE_SLOTS,          // the rest need no wait, and only count
+  LANE_DOUBTFUL_SLOTS, // what only some sources take for slots
+  LANE_DOUBTFUL_WAITS, // what some compilers take for the end of earlier VALU work
   LANE_COUNT
 } Lane;
+
+#define DATA_LANES LANE_VMEM_ADDRESS
+#define WAITED_LANES LANE_SLOTS
 
 static inline Counter counter_of(Lane lane) {
   static const uint8_t counters[WAITED_LANES] = {
@@ -59,7 +60,7 @@ static inline int32_t left_by(const Instruction *wait, Lane lane) {
 }
 
 #define EACH_BIT(bit, set)                                                                         \
-  for (uint64_t bit##_left = (set), bit = 0;                                                       \
+  for (uint64_t bit##_left = (set), (bit) = 0;                                                     \
        bit##_left && ((bit) = (uint64_t)__builtin_ctzll(bit##_left), true);                        \
        bit##_left &= bit##_left - 1)
 

@@ -8,8 +8,9 @@
 #include "targets/amd/gfx1250/check/findings.h"
 
 // The first tracks are the lanes themselves: results, tokens, and the sources of accesses.
-typedef enum Track {
-  TRACK_VALU_SOURCE = WAITED_LANES,     // one for each of the four VALU lanes
+typedef int32_t Track;
+enum { TRACK_VALU_SOURCE = WAITED_LANES }; // one for each of the four VALU lanes
+enum {
   TRACK_FACTOR = TRACK_VALU_SOURCE + 4, // from here on, a stamp is the slot at which a gap ends
   TRACK_PRODUCT,
   TRACK_MATRIX_SOURCE,
@@ -18,7 +19,7 @@ typedef enum Track {
   TRACK_TRANS_SOURCE,
   TRACK_SLOW_RESULT,
   TRACK_COUNT
-} Track;
+};
 
 enum { NO_SECOND = INT32_MAX, CHUNK = 32 };
 
@@ -65,7 +66,7 @@ typedef struct Board {
 } Board;
 
 static inline Lane lane_of(Track track) {
-  if ((int)track < WAITED_LANES) {
+  if (track < WAITED_LANES) {
     return (Lane)track;
   }
   return track < TRACK_FACTOR ? (Lane)(LANE_PLAIN + (track - TRACK_VALU_SOURCE)) : LANE_SLOTS;
@@ -73,7 +74,7 @@ static inline Lane lane_of(Track track) {
 
 // A load that is complete has read its sources. The other second lanes only cast doubt.
 static inline Lane second_lane(Track track) {
-  if ((int)track < LANE_PLAIN) {
+  if (track < LANE_PLAIN) {
     return LANE_LOAD;
   }
   return track < TRACK_FACTOR ? LANE_DOUBTFUL_WAITS : LANE_DOUBTFUL_SLOTS;

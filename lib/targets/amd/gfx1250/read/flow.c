@@ -40,7 +40,9 @@ static bool link_far_branches(const Reader *reader, const Reference *reference) 
       jump->value = reference->symbol + 1;
       linked = true;
     }
-    pending += jump->kind == KIND_BRANCH ? (jump->flags & IS_CONDITIONAL ? 1 : -1) : 0;
+    if (jump->kind == KIND_BRANCH) {
+      pending += jump->flags & IS_CONDITIONAL ? 1 : -1;
+    }
   }
   return linked;
 }

@@ -14,7 +14,7 @@ static int32_t size_in_words(const Instruction *instruction) {
   const char *colon = comment ? span_find(span_between(comment, span_end(line)), ": ") : NULL;
   int32_t words = 0;
   Span rest = colon ? span_between(colon + 2, span_end(line)) : (Span){0};
-  while (span_trim(span_cut(&rest, ' ')).length == 8 && is_digit(comment[3])) {
+  while (colon && is_digit(comment[3]) && span_trim(span_cut(&rest, ' ')).length == 8) {
     words++;
     if (span_starts(rest, "<")) {
       break;
@@ -22,7 +22,7 @@ static int32_t size_in_words(const Instruction *instruction) {
   }
   bool is_short = instruction->kind >= KIND_WAIT || is_barrier(instruction->kind) ||
                   (instruction->kind == KIND_BRANCH && !instruction->special);
-  return words ? words : (is_short ? 1 : SPS_NONE);
+  return words || is_short ? MAX(words, 1) : SPS_NONE;
 }
 
 // Where each instruction starts. One of unknown size is too long for any branch to pass.
