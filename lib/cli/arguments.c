@@ -26,7 +26,7 @@ typedef enum Key {
   KEY_COUNT
 } Key;
 
-enum { ANY_COMMAND = (1 << COMMAND_COUNT) - 1, FIRST_CODE = 256 };
+enum { ANY_COMMAND = (1 << COMMAND_COUNT) - 1, FIRST_CODE = 256, HELP_COLUMN = 25 };
 
 static const struct {
   Option option;
@@ -219,7 +219,11 @@ static void write_option(Text *text, char letter, const Option *option) {
   const char *form =
       arena_format(text->arena, "%c%c%c --%s %s", letter ? '-' : ' ', letter ? letter : ' ',
                    letter ? ',' : ' ', option->name, option->value_name ? option->value_name : "");
-  text_format(text, "  %-25s %s\n", form, option->help);
+  if (strlen(form) > HELP_COLUMN) {
+    text_format(text, "  %s\n", form);
+    form = "";
+  }
+  text_format(text, "  %-*s %s\n", HELP_COLUMN, form, option->help);
 }
 
 static void write_language(Text *text, const Language *language) {

@@ -1,4 +1,6 @@
 // Running the command on one file.
+#include <strings.h>
+
 #include "cli/input.h"
 #include "cli/languages.h"
 #include "cli/session.h"
@@ -39,12 +41,25 @@ static void load_inputs(Task *task, const Language *language) {
   }
 }
 
-static Picture choose_picture(const Arguments *arguments) {
-  const char *name = arguments->picture ? arguments->picture : arguments->output;
-  if (name && name_ends(name, "json")) {
-    return PICTURE_TRACE;
+// Any other extension asks for what we do not draw, or names a source that the page would replace.
+static Picture choose_picture(sps_context *context, const Arguments *arguments) {
+  static const struct {
+    const char *name;
+    Picture picture;
+  } kinds[] = {{"html", PICTURE_PAGE},
+               {"htm", PICTURE_PAGE},
+               {"json", PICTURE_TRACE},
+               {"dot", PICTURE_DOT},
+               {"gv", PICTURE_DOT}};
+  const char *dot = arguments->output ? strrchr(basename(arguments->output), '.') : NULL;
+  const char *by_name = dot ? dot + 1 : "html";
+  for (size_t index = 0; index < COUNT_OF(kinds); index++) {
+    if (strcasecmp(arguments->picture ? arguments->picture : by_name, kinds[index].name) == 0) {
+      return kinds[index].picture;
+    }
   }
-  return name && (name_ends(name, "dot") || name_ends(name, ".gv")) ? PICTURE_DOT : PICTURE_PAGE;
+  reject(context, &USAGE, (sps_place){.file = arguments->output},
+         "view writes .html, .json or .dot; for another name, give --picture");
 }
 
 static sps_status run_command(void *argument) {
@@ -58,7 +73,7 @@ static sps_status run_command(void *argument) {
   pass_settings(job, arguments, language);
   load_inputs(task, language);
   Command command = arguments->command;
-  must(job->context, command == VIEW ? view(job, language, choose_picture(arguments))
+  must(job->context, command == VIEW ? view(job, language, choose_picture(job->context, arguments))
                                      : language_action(language, command)(job));
   if (command != CHECK && !task->outputs.first) {
     outputs_add(&task->outputs, arguments->output, text_span(&job->output));

@@ -20,7 +20,7 @@ bool language_has(const Language *language, Command command) {
   return command == VIEW ? language->draw != NULL : language_action(language, command) != NULL;
 }
 
-bool name_ends(const char *name, const char *ending) {
+static bool name_ends(const char *name, const char *ending) {
   size_t length = strlen(name);
   return length >= strlen(ending) && strcasecmp(name + length - strlen(ending), ending) == 0;
 }

@@ -13,8 +13,6 @@ typedef sps_status (*Action)(Job *job);
 Action language_action(const Language *language, Command command);
 bool language_has(const Language *language, Command command);
 
-bool name_ends(const char *name, const char *ending); // in either letter case
-
 // Rejects a file of no known language, and a command or an option that its language lacks.
 const Language *choose_language(sps_context *context, const Arguments *arguments, const char *path);
 

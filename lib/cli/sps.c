@@ -28,9 +28,10 @@ static void summarise(Job *job, const sps_document *document) {
   add_figure(job, "as_written", (int64_t)lengths.as_written);
   add_figure(job, "reached", (int64_t)lengths.reached);
   add_figure(job, "lower_bound", (int64_t)lengths.lower_bound);
-  text_format(&job->summary, "%d nodes; %ju cycles as written, %ju reached, lower bound %ju",
-              document->nodes.count, (uintmax_t)lengths.as_written, (uintmax_t)lengths.reached,
-              (uintmax_t)lengths.lower_bound);
+  text_format(&job->summary, "%d node%s; %ju cycle%s as written, %ju reached, lower bound %ju",
+              document->nodes.count, document->nodes.count == 1 ? "" : "s",
+              (uintmax_t)lengths.as_written, lengths.as_written == 1 ? "" : "s",
+              (uintmax_t)lengths.reached, (uintmax_t)lengths.lower_bound);
 }
 
 static sps_status schedule(Job *job) {

@@ -30,8 +30,8 @@ struct sps_document {
   VEC(uint32_t) block_starts; // by block: the end of the line that starts it, before its newline
 };
 
-// `source` must outlast the document. A node that names a later one is bad input, unless the text
-// `is_reordering`, which makes it illegal. Unwinds.
+// `source` must outlast the document. A node that is repeated or names a later one is bad input,
+// unless the text `is_reordering`, which makes it illegal. Unwinds.
 sps_document *read_document(sps_context *context, const Source *source, bool is_reordering);
 
 // The bodies of sps_write_schedule and sps_write_program. They unwind.

@@ -53,6 +53,11 @@ static bool is_named_later(const Reader *reader, Span name) {
   return false;
 }
 
+// A text that reorders another can lose, repeat or misplace a node, and is then illegal.
+static _Noreturn void refuse_order(const Reader *reader) {
+  unwind(reader->context, reader->is_reordering ? SPS_ILLEGAL : SPS_BAD_INPUT);
+}
+
 static sps_node earlier_node(const Reader *reader, Span name) {
   sps_node node = names_get(&reader->nodes, name);
   if (node >= reader->block_first) {
@@ -72,7 +77,7 @@ static sps_node earlier_node(const Reader *reader, Span name) {
   } else {
     report_error(reader->context, &UNKNOWN_NAME, place, "there is no node '%.*s'", SPAN_ARGS(name));
   }
-  unwind(reader->context, reader->is_reordering ? SPS_ILLEGAL : SPS_BAD_INPUT);
+  refuse_order(reader);
 }
 
 // The next item of a list that is not empty.
@@ -153,8 +158,9 @@ static void name_node(Reader *reader, sps_node node) {
   if (*known >= reader->block_first) {
     sps_node_info first;
     must(reader->context, sps_get_node(reader->program, *known, &first));
-    reject(reader->context, &DUPLICATE_NAME, place_of(reader, reader->head),
-           "there is already a node '%s', on line %u", first.name, first.line);
+    report_error(reader->context, &DUPLICATE_NAME, place_of(reader, reader->head),
+                 "there is already a node '%s', on line %u", first.name, first.line);
+    refuse_order(reader);
   }
   *known = node;
 }

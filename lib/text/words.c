@@ -1,16 +1,21 @@
 #include "text/words.h"
 
+// Text that is copied from a web page has these for spaces.
+static bool is_no_break_space(const char *at, const char *end) {
+  return at[0] == '\xc2' && at + 1 < end && at[1] == '\xa0';
+}
+
 static const char *skip_blanks(const char *at, const char *end) {
-  while (at < end && is_blank(*at)) {
-    at++;
+  while (at < end && (is_blank(*at) || is_no_break_space(at, end))) {
+    at += is_blank(*at) ? 1 : 2;
   }
   return at;
 }
 
 // Also finds the word's first '=', unless it starts with one.
 static inline const char *word_end(const char *start, const char *end, const char **equals) {
-  static const bool special[256] = {[' '] = 1,  ['\t'] = 1, ['\n'] = 1, ['\v'] = 1,
-                                    ['\f'] = 1, ['\r'] = 1, ['/'] = 1,  ['='] = 1};
+  static const bool special[256] = {[' '] = 1,  ['\t'] = 1, ['\n'] = 1, ['\v'] = 1, ['\f'] = 1,
+                                    ['\r'] = 1, ['/'] = 1,  ['='] = 1,  [0xc2] = 1};
   const char *at = start;
   for (*equals = start; at < end; at++) {
     if (!special[(uint8_t)*at]) {
@@ -18,7 +23,8 @@ static inline const char *word_end(const char *start, const char *end, const cha
     }
     if (*at == '=') {
       *equals = *equals == start ? at : *equals;
-    } else if (*at != '/' || (at + 1 < end && at[1] == '/')) {
+    } else if (is_blank(*at) || is_no_break_space(at, end) ||
+               span_starts(span_between(at, end), "//")) {
       break;
     }
   }

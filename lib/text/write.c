@@ -1,5 +1,6 @@
 // Writing a schedule: each node's text goes to the place of the node that was written there.
 #include "text/document.h"
+#include "text/words.h"
 
 static void copy(Text *text, const sps_document *document, uint32_t first, uint32_t end) {
   text_add_span(text, (Span){document->source.text.start + first, end - first});
@@ -23,9 +24,8 @@ static void write_node(Text *text, const sps_document *document, sps_node node, 
   if (own->cycle) {
     copy(text, document, done, own->cycle);
     text_add_integer(text, cycle);
-    for (done = own->cycle; done < own->code_end && !is_blank(document->source.text.start[done]);) {
-      done++;
-    }
+    Span rest = {document->source.text.start + own->cycle, own->code_end - own->cycle};
+    done = own->cycle + (uint32_t)cut_word(&rest).length;
   }
   copy(text, document, done, own->code_end);
   if (has_pools) {

@@ -25,7 +25,7 @@ static void add_node(Text *text, const Timeline *timeline, const sps_pick *pick)
   text_add(text, "    n");
   text_add_integer(text, pick->node);
   text_add(text, " [label=\"");
-  add_escaped(text, timeline->labels[pick->node]);
+  add_escaped(text, timeline->captions[pick->node].label);
   if (info.name && info.operation) {
     text_add(text, ": ");
     add_escaped(text, info.operation);
@@ -39,8 +39,7 @@ static void add_node(Text *text, const Timeline *timeline, const sps_pick *pick)
 
 static void add_block(Text *text, const Timeline *timeline, sps_block block) {
   const Track *track = &timeline->tracks[timeline->track_count - 1];
-  sps_block_info info;
-  must(timeline->arena->context, sps_get_block(timeline->program, block, &info));
+  sps_block_info info = block_in(timeline, block);
   text_format(text, "  subgraph cluster_%d {\n", block);
   if (!timeline->info.is_fragment) {
     text_format(text, "    b%d [shape=tab, style=filled, label=\"", block);

@@ -12,17 +12,21 @@ static const char SCRIPT[] = {
 #include "page.js.inc"
     0};
 
-// One array of a list: a string, which may be NULL, then numbers.
-static void add_row(Text *text, const char *string, const int64_t *numbers, size_t count) {
-  text_add(text, VEC_LAST(text) == '[' ? "[" : ",\n[");
-  if (string) {
+// One array of a list: a string, unless its start is NULL, then numbers.
+static void add_row(Text *text, Span string, const int64_t *numbers, size_t count) {
+  if (VEC_LAST(text) != '[') {
+    text_add(text, ",\n");
+  }
+  text_add_char(text, '[');
+  if (string.start) {
     text_add_quoted(text, string);
+    text_add_char(text, ',');
   }
   for (size_t index = 0; index < count; index++) {
-    text_add(text, index || string ? "," : "");
     text_add_integer(text, numbers[index]);
+    text_add_char(text, ',');
   }
-  text_add_char(text, ']');
+  VEC_LAST(text) = ']';
 }
 
 #define ADD_ROW(text, string, ...)                                                                 \
@@ -31,26 +35,28 @@ static void add_row(Text *text, const char *string, const int64_t *numbers, size
 static void add_nodes(Text *text, const Timeline *timeline) {
   text_add(text, "],\n\"nodes\":[");
   for (sps_node node = 0; node < timeline->info.node_count; node++) {
-    sps_node_info info = node_in(timeline, node);
-    ADD_ROW(text, timeline->labels[node], info.line, info.latency, info.kind);
+    Caption caption = timeline->captions[node];
+    ADD_ROW(text, span_of(caption.label), caption.line, caption.latency, caption.kind);
   }
 }
 
 // Only the lines that hold a node.
 static void add_source(Text *text, const Timeline *timeline, const Source *source) {
-  bool *is_shown = ZERO_ARRAY(timeline->arena, bool, source->text.length + 2);
-  for (sps_node node = 0; node < timeline->info.node_count; node++) {
-    is_shown[MIN(node_in(timeline, node).line, source->text.length + 1)] = true;
-  }
   text_add(text, "],\n\"source\":[");
   for (Lines lines = lines_begin(source); lines_next(&lines);) {
-    if (is_shown[lines.number]) {
-      char copy[LONGEST_LINE + 1] = {0};
+    if (node_on_line(timeline, lines.number) != SPS_NONE) {
       Span line = span_trim(lines.line);
-      memcpy(copy, line.start, MIN(line.length, LONGEST_LINE));
-      ADD_ROW(text, copy, lines.number);
+      line.length = MIN(line.length, LONGEST_LINE);
+      ADD_ROW(text, line, lines.number);
     }
   }
+}
+
+static void add_bar(Text *text, const Bar *bar) {
+  const int64_t numbers[] = {bar->lane, bar->row,   bar->start, bar->length,
+                             bar->node, bar->other, bar->stall};
+  static const size_t needed[] = {[BAR_NODE] = 5, [BAR_OPEN_ID] = 6, [BAR_STALL] = 7};
+  add_row(text, (Span){0}, numbers, needed[bar->kind]);
 }
 
 static void add_tracks(Text *text, const Timeline *timeline) {
@@ -60,8 +66,7 @@ static void add_tracks(Text *text, const Timeline *timeline) {
     text_format(text, "%s{\"name\":\"%s\",\"length\":%ju,\"bars\":[", which ? "," : "",
                 TRACK_NAMES[which], (uintmax_t)track->length);
     for (const Bar *bar = track->bars.items; bar < track->bars.items + track->bars.count; bar++) {
-      ADD_ROW(text, NULL, bar->lane, bar->row, bar->start, bar->length, bar->node, bar->other,
-              bar->stall);
+      add_bar(text, bar);
     }
     text_add(text, "]}");
   }
@@ -69,21 +74,21 @@ static void add_tracks(Text *text, const Timeline *timeline) {
 
 static void add_frame(Text *text, const Timeline *timeline) {
   text_add(text, "{\"file\":");
-  text_add_quoted(text, timeline->file);
+  text_add_quoted(text, span_of(timeline->file));
   text_add(text, ",\n\"blocks\":[");
   for (sps_block block = 0; block < timeline->info.block_count; block++) {
     Stretch stretch = timeline->blocks[block];
-    ADD_ROW(text, stretch.name, stretch.start, stretch.length);
+    ADD_ROW(text, span_of(stretch.name), stretch.start, stretch.length);
   }
   text_add(text, "],\n\"lanes\":[");
   for (int32_t index = 0; index < timeline->lanes.count; index++) {
     Lane lane = timeline->lanes.items[index];
-    ADD_ROW(text, lane.name, lane.kind, lane.rows[0], lane.rows[1]);
+    ADD_ROW(text, span_of(lane.name), lane.kind, lane.rows[0], lane.rows[1]);
   }
   text_add(text, "],\n\"faults\":[");
   for (int32_t index = 0; index < timeline->faults.count; index++) {
     Fault fault = timeline->faults.items[index];
-    ADD_ROW(text, fault.diagnostic->message, fault.diagnostic->severity,
+    ADD_ROW(text, span_of(fault.diagnostic->message), fault.diagnostic->severity,
             fault.diagnostic->place.line, fault.node);
   }
 }

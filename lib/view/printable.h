@@ -10,7 +10,7 @@
 void text_add_printable(Text *text, Span bytes);
 
 // The same in double quotes, as JSON that is also safe inside a page's script element.
-void text_add_quoted(Text *text, const char *bytes);
+void text_add_quoted(Text *text, Span bytes);
 
 // The same as a JSON string, or null for NULL.
 json_t *json_printable(sps_context *context, const char *bytes);

@@ -17,7 +17,8 @@ typedef struct LaneKey {
 
 typedef struct Layout {
   Timeline *timeline;
-  Table lane_of_key;
+  int32_t plain_lanes[KNOWN_ID][SPS_MAX_UNITS]; // by group and number; pipes are fewer than units
+  Table id_lanes;
   sps_which_order which;
   int32_t *open_bar; // by signal
 } Layout;
@@ -28,7 +29,7 @@ sps_node_info node_in(const Timeline *timeline, sps_node node) {
   return info;
 }
 
-static sps_block_info block_in(const Timeline *timeline, sps_block block) {
+sps_block_info block_in(const Timeline *timeline, sps_block block) {
   sps_block_info info;
   must(timeline->arena->context, sps_get_block(timeline->program, block, &info));
   return info;
@@ -59,7 +60,8 @@ static const char *lane_name(const Timeline *timeline, LaneKey key) {
 
 static int32_t lane_of(Layout *layout, LaneKey key, BarKind kind) {
   Timeline *timeline = layout->timeline;
-  int32_t *lane = table_slot(&layout->lane_of_key, KEY_OF(key));
+  int32_t *lane = key.group < KNOWN_ID ? &layout->plain_lanes[key.group][key.number]
+                                       : table_slot(&layout->id_lanes, KEY_OF(key));
   if (*lane == SPS_NONE) {
     *lane = timeline->lanes.count;
     VEC_PUSH(timeline->arena, &timeline->lanes, (Lane){lane_name(timeline, key), kind, {0}});
@@ -92,8 +94,11 @@ static void add_bar(Layout *layout, LaneKey key, Bar bar) {
 
 // An id that is open when the block starts.
 static void add_inherited(Layout *layout, const sps_pick *pick, Stretch block) {
+  if (layout->timeline->captions[pick->node].kind != SPS_WAIT) {
+    return;
+  }
   sps_node_info info = node_in(layout->timeline, pick->node);
-  if (info.kind == SPS_WAIT && info.signal == SPS_NONE) {
+  if (info.signal == SPS_NONE) {
     add_bar(layout, key_of_id(layout, pick->node, &info),
             (Bar){BAR_OPEN_ID, .start = block.start, .length = MAX(pick->cycle, 1),
                   .node = SPS_NONE, .other = pick->node});
@@ -169,7 +174,7 @@ static Stretch measure_block(Timeline *timeline, sps_block block, int64_t start)
     int64_t length = 0;
     for (int32_t at = info.first; at < info.first + info.node_count; at++) {
       const sps_pick *pick = &track->picks.items[at];
-      length = MAX(length, (int64_t)pick->cycle + node_in(timeline, pick->node).latency);
+      length = MAX(length, (int64_t)pick->cycle + timeline->captions[pick->node].latency);
       stretch.length = MAX(stretch.length, MAX(length, (int64_t)pick->cycle + 1));
     }
     track->length += (uint64_t)length;
@@ -180,27 +185,32 @@ static Stretch measure_block(Timeline *timeline, sps_block block, int64_t start)
 // A language may have checked another program than it draws, so the line counts, not the number.
 static void find_faults(Timeline *timeline) {
   const sps_context *context = timeline->arena->context;
-  Table node_of_line = {.arena = timeline->arena};
-  for (sps_node node = sps_diagnostic_count(context) ? timeline->info.node_count : 0; node-- > 0;) {
-    uint32_t line = node_in(timeline, node).line;
-    *table_slot(&node_of_line, KEY_OF(line)) = node;
-  }
   for (size_t index = 0; index < sps_diagnostic_count(context); index++) {
     const sps_diagnostic *diagnostic = sps_get_diagnostic(context, index);
     sps_place place = diagnostic->place;
-    bool is_here = place.line && (!place.file || strcmp(place.file, timeline->file) == 0);
-    Fault fault = {diagnostic, is_here ? table_get(&node_of_line, KEY_OF(place.line)) : SPS_NONE};
+    bool is_here = !place.file || strcmp(place.file, timeline->file) == 0;
+    Fault fault = {diagnostic, is_here ? node_on_line(timeline, place.line) : SPS_NONE};
     VEC_PUSH(timeline->arena, &timeline->faults, fault);
   }
 }
 
-static void label_nodes(Timeline *timeline) {
-  timeline->labels = NEW_ARRAY(timeline->arena, const char *, timeline->info.node_count);
-  Text label = {.arena = timeline->arena};
-  for (sps_node node = 0; node < timeline->info.node_count; node++) {
-    label.count = 0;
-    add_label(&label, timeline->program, node);
-    timeline->labels[node] = arena_string(timeline->arena, label.items, (size_t)label.count);
+static void caption_nodes(Timeline *timeline) {
+  Arena *arena = timeline->arena;
+  IntVec *line_nodes = &timeline->line_nodes;
+  timeline->captions = NEW_ARRAY(arena, Caption, timeline->info.node_count);
+  Text label = {.arena = arena};
+  for (sps_node node = timeline->info.node_count; node-- > 0;) {
+    sps_node_info info = node_in(timeline, node);
+    if (!info.name) {
+      label.count = 0;
+      add_label(&label, timeline->program, node);
+      info.name = arena_string(arena, label.items, (size_t)label.count);
+    }
+    timeline->captions[node] = (Caption){info.name, info.line, info.latency, info.kind};
+    while ((uint32_t)line_nodes->count <= info.line) {
+      VEC_PUSH(arena, line_nodes, SPS_NONE);
+    }
+    line_nodes->items[info.line] = node;
   }
 }
 
@@ -208,12 +218,12 @@ Timeline lay_out(const sps_program *program, const char *file) {
   Arena *arena = &sps_program_context(program)->scratch;
   Timeline timeline = {.arena = arena, .program = program, .file = file};
   sps_get_program(program, &timeline.info);
+  caption_nodes(&timeline);
   find_faults(&timeline);
   timeline.track_count = sps_order(program) ? 2 : 1;
   for (int which = 0; which < timeline.track_count; which++) {
     timeline.tracks[which].picks = collect_picks(arena, program, (sps_which_order)which);
   }
-  label_nodes(&timeline);
   timeline.blocks = NEW_ARRAY(arena, Stretch, timeline.info.block_count);
   int64_t start = 0;
   for (sps_block block = 0; block < timeline.info.block_count; block++) {
@@ -221,8 +231,9 @@ Timeline lay_out(const sps_program *program, const char *file) {
     start += timeline.blocks[block].length;
   }
   Layout layout = {.timeline = &timeline,
-                   .lane_of_key.arena = arena,
+                   .id_lanes.arena = arena,
                    .open_bar = NEW_ARRAY(arena, int32_t, timeline.info.node_count)};
+  memset(layout.plain_lanes, 0xff, sizeof layout.plain_lanes);
   for (int which = 0; which < timeline.track_count; which++) {
     add_track(&layout, (sps_which_order)which);
   }

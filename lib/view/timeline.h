@@ -42,14 +42,23 @@ typedef struct Fault {
   sps_node node; // SPS_NONE if it points at none
 } Fault;
 
+// What the pictures say of a node.
+typedef struct Caption {
+  const char *label;
+  uint32_t line;
+  uint32_t latency;
+  sps_kind kind;
+} Caption;
+
 typedef struct Timeline {
   Arena *arena;
   const sps_program *program;
   const char *file;
   sps_program_info info;
-  const char **labels; // by node
-  int track_count;     // 1 if there is no schedule
-  Track tracks[2];     // by sps_which_order
+  Caption *captions; // by node
+  IntVec line_nodes; // by line: its first node
+  int track_count;   // 1 if there is no schedule
+  Track tracks[2];   // by sps_which_order
   Stretch *blocks;
   VEC(Lane) lanes;
   VEC(Fault) faults; // every diagnostic, notes included
@@ -61,6 +70,12 @@ extern const char *const TRACK_NAMES[2];
 Timeline lay_out(const sps_program *program, const char *file);
 
 sps_node_info node_in(const Timeline *timeline, sps_node node);
+sps_block_info block_in(const Timeline *timeline, sps_block block);
+
+static inline sps_node node_on_line(const Timeline *timeline, uint32_t line) {
+  return line && line < (uint32_t)timeline->line_nodes.count ? timeline->line_nodes.items[line]
+                                                             : SPS_NONE;
+}
 
 void write_page(Text *text, const Timeline *timeline, const Source *source);
 void write_trace(Text *text, const Timeline *timeline);

@@ -13,30 +13,33 @@ typedef struct Tracer {
   Text name;
 } Tracer;
 
-static void add_number(Text *text, const char *key, int64_t value) {
+static inline void add_number(Text *text, const char *key, int64_t value) {
   text_add(text, key);
   text_add_integer(text, value);
 }
 
-static void begin_event(const Tracer *tracer, const char *phase, int32_t thread, const char *name) {
+static void begin_event(const Tracer *tracer, char phase, int32_t thread, const char *name) {
   Text *text = tracer->text;
-  text_add(text, VEC_LAST(text) == '[' ? "\n{\"ph\":\"" : ",\n{\"ph\":\"");
-  text_add(text, phase);
+  if (VEC_LAST(text) != '[') {
+    text_add_char(text, ',');
+  }
+  text_add(text, "\n{\"ph\":\"");
+  text_add_char(text, phase);
   add_number(text, "\",\"pid\":", tracer->which + 1);
   add_number(text, ",\"tid\":", thread);
   text_add(text, ",\"name\":");
-  text_add_quoted(text, name);
+  text_add_quoted(text, span_of(name));
 }
 
 static void add_name(const Tracer *tracer, const char *kind, int32_t thread, const char *name) {
-  begin_event(tracer, "M", thread, kind);
+  begin_event(tracer, 'M', thread, kind);
   text_add(tracer->text, ",\"args\":{\"name\":");
-  text_add_quoted(tracer->text, name);
+  text_add_quoted(tracer->text, span_of(name));
   text_add(tracer->text, "}}");
 }
 
 static void begin_slice(const Tracer *tracer, int32_t thread, Stretch slice) {
-  begin_event(tracer, "X", thread, slice.name);
+  begin_event(tracer, 'X', thread, slice.name);
   add_number(tracer->text, ",\"ts\":", slice.start);
   add_number(tracer->text, ",\"dur\":", slice.length);
 }
@@ -57,14 +60,17 @@ static const int32_t *add_threads(const Tracer *tracer) {
 }
 
 static const char *bar_name(Tracer *tracer, const Bar *bar) {
-  const char *const *labels = tracer->timeline->labels;
+  const Caption *captions = tracer->timeline->captions;
+  if (bar->kind == BAR_NODE) {
+    return captions[bar->node].label;
+  }
   Text *name = &tracer->name;
   name->count = 0;
-  text_add(name, bar->node == SPS_NONE ? "(before the block)" : labels[bar->node]);
+  text_add(name, bar->node == SPS_NONE ? "(before the block)" : captions[bar->node].label);
   if (bar->kind == BAR_OPEN_ID) {
     text_add(name, " to ");
-    text_add(name, bar->other == SPS_NONE ? "(after the block)" : labels[bar->other]);
-  } else if (bar->kind == BAR_STALL) {
+    text_add(name, bar->other == SPS_NONE ? "(after the block)" : captions[bar->other].label);
+  } else {
     sps_pick pick = {
         .stall = bar->stall, .stall_cycles = (uint32_t)bar->length, .stalled_by = bar->other};
     text_add_char(name, ' ');
@@ -85,7 +91,7 @@ static void add_faults(const Tracer *tracer) {
   add_name(tracer, "thread_name", FAULTS_THREAD, "faults");
   for (int32_t index = 0; index < timeline->faults.count; index++) {
     Fault fault = timeline->faults.items[index];
-    begin_event(tracer, "i", FAULTS_THREAD,
+    begin_event(tracer, 'i', FAULTS_THREAD,
                 arena_format(timeline->arena, "%s: %s", severity_name(fault.diagnostic->severity),
                              fault.diagnostic->message));
     add_number(tracer->text, ",\"ts\":", fault.node == SPS_NONE ? 0 : start[fault.node]);
@@ -105,11 +111,11 @@ static void add_track(Tracer *tracer) {
     begin_slice(tracer, first_thread[bar->lane] + bar->row,
                 (Stretch){bar_name(tracer, bar), bar->start, bar->length});
     if (bar->kind == BAR_NODE) {
-      sps_node_info info = node_in(timeline, bar->node);
-      add_number(tracer->text, ",\"args\":{\"line\":", info.line);
-      add_number(tracer->text, ",\"latency\":", info.latency);
+      add_number(tracer->text, ",\"args\":{\"line\":", timeline->captions[bar->node].line);
+      add_number(tracer->text, ",\"latency\":", timeline->captions[bar->node].latency);
+      text_add_char(tracer->text, '}');
     }
-    text_add(tracer->text, bar->kind == BAR_NODE ? "}}" : "}");
+    text_add_char(tracer->text, '}');
   }
   if (tracer->which == SPS_WRITTEN_ORDER && timeline->faults.count) {
     add_faults(tracer);

@@ -6,7 +6,8 @@ static void summarise(Job *job, const Timeline *timeline) {
   job->summary.count = job->figures.count = 0;
   add_figure(job, "nodes", timeline->info.node_count);
   add_figure(job, "as_written", (int64_t)timeline->tracks[SPS_WRITTEN_ORDER].length);
-  text_format(&job->summary, "drew %d nodes as written", timeline->info.node_count);
+  text_format(&job->summary, "drew %d node%s as written", timeline->info.node_count,
+              timeline->info.node_count == 1 ? "" : "s");
   if (timeline->track_count > 1) {
     add_figure(job, "reached", (int64_t)timeline->tracks[SPS_SCHEDULED_ORDER].length);
     text_add(&job->summary, " and as scheduled");
