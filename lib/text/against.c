@@ -222,6 +222,25 @@ static void compare_node(Comparison *comparison, sps_node node) {
   }
 }
 
+// A fragment may start and end with ids open, so the checker passes half a pair that was added.
+static void require_added_pairs(Comparison *comparison) {
+  const sps_document *result = comparison->result;
+  bool *is_paired = ZERO_ARRAY(comparison->arena, bool, result->nodes.count);
+  for (sps_node node = result->nodes.count; node-- > 0;) {
+    if (comparison->origin[node] != SPS_NONE) {
+      continue;
+    }
+    sps_node_info info = node_of(result, node);
+    if (info.signal != SPS_NONE && comparison->origin[info.signal] == SPS_NONE) {
+      is_paired[info.signal] = true;
+    } else if (info.kind != SPS_FENCE && !is_paired[node]) {
+      report_error(comparison->context, &ADDED_NODE, place_in(result, &info),
+                   "'%s' is added without the other half of its pair", info.name);
+      count_fault(comparison);
+    }
+  }
+}
+
 typedef struct BrokenEdge {
   const sps_node *place;
   sps_node from;
@@ -292,6 +311,9 @@ static sps_status compare(void *argument) {
   match_nodes(comparison);
   for (sps_node node = 0; node < comparison->result->nodes.count; node++) {
     compare_node(comparison, node);
+  }
+  if (!comparison->faults && comparison->result->block_starts.count == 0) {
+    require_added_pairs(comparison);
   }
   sps_status status = comparison->faults ? SPS_ILLEGAL : sps_check(comparison->result->program);
   if (status != SPS_OK && status != SPS_UNDECIDED) {
