@@ -77,7 +77,9 @@ static void add_quote(const Printer *printer, Span line, sps_place place) {
 
 static void add_diagnostic(Printer *printer, const sps_diagnostic *diagnostic) {
   Text place = {.arena = printer->arena};
-  append_place(&place, diagnostic->place);
+  sps_place shown = diagnostic->place;
+  shown.column = MAX(shown.column, 1); // editors and scripts look for file:line:column
+  append_place(&place, shown);
   add_styled(printer, BOLD, place.count ? text_span(&place) : span_of("splitsched: "));
   add_styled(printer, SEVERITY_STYLES[diagnostic->severity],
              span_of(arena_format(printer->arena, "%s: ", severity_name(diagnostic->severity))));
