@@ -59,9 +59,10 @@ def modelled_cycles(code: str) -> float:
 def compile_once(command: Sequence[str]) -> Outcome:
     assembly = output_of([*command, "-o", "-"])
     loop = main_loop(assembly)
+    # A kernel that calls an unknown function has formulas here, and is left out.
+    kernels = re.findall(r"; ScratchSize: (\d+)\n(?:;.*\n)*?; Occupancy: (\d+)", assembly)
     return Outcome(count_instructions(assembly), bool(loop), modelled_cycles(loop or assembly),
-                   [int(n) for n in re.findall(r"; Occupancy: (\d+)", assembly)],
-                   [int(n) for n in re.findall(r"; ScratchSize: (\d+)", assembly)])
+                   [int(waves) for _, waves in kernels], [int(size) for size, _ in kernels])
 
 
 def measure(path: Path, plugin: Path) -> list[Outcome]:
