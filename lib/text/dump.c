@@ -27,10 +27,13 @@ static const char *pool_name(const sps_program *program, sps_pool pool) {
   return sps_get_pool(program, pool)->name;
 }
 
-static const char *as_word(Arena *arena, const char *name) {
-  char *word = arena_string(arena, name, strlen(name));
+const char *as_word(Arena *arena, const char *name) {
+  size_t length = strlen(name);
+  char *word = arena_string(arena, name, length);
   for (char *at = word; *at; at++) {
-    if ((uint8_t)*at <= ' ' || strchr(",=:/[]", *at)) {
+    if (is_no_break_space(at, word + length)) {
+      at[0] = at[1] = '_';
+    } else if ((uint8_t)*at <= ' ' || strchr(",=:/[]", *at)) {
       *at = '_';
     }
   }

@@ -21,6 +21,9 @@ typedef struct Writer {
   const char **nodes, **tokens, **units, **pools, **pipes, **blocks;
 } Writer;
 
+// `name` with '_' for each byte that would end a word or give it another meaning.
+const char *as_word(Arena *arena, const char *name);
+
 typedef struct Extension {
   const Statement *statements; // a NULL word after the last
   void (*declared)(Reader *reader);

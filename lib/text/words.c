@@ -1,10 +1,5 @@
 #include "text/words.h"
 
-// Text that is copied from a web page has these for spaces.
-static bool is_no_break_space(const char *at, const char *end) {
-  return at[0] == '\xc2' && at + 1 < end && at[1] == '\xa0';
-}
-
 static const char *skip_blanks(const char *at, const char *end) {
   while (at < end && (is_blank(*at) || is_no_break_space(at, end))) {
     at += is_blank(*at) ? 1 : 2;

@@ -195,8 +195,9 @@ static void a_program_is_written_in_full(void **state) {
 }
 
 static const char *awkward_name(Random *random) {
-  static const char *const names[] = {NULL,  "",   "n1",     "a b",  "a_b",  "x,y",  "k=v", "a//b",
-                                      "a:1", "t0", "signal", "wait", "a\nb", "v[0]", "n1.2"};
+  static const char *const names[] = {NULL,   "",     "n1",   "a b",     "a_b",    "x,y",
+                                      "k=v",  "a//b", "a:1",  "t0",      "signal", "wait",
+                                      "a\nb", "v[0]", "n1.2", "a\u00a0b"};
   return names[random_below(random, COUNT_OF(names))];
 }
 
