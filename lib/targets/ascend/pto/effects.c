@@ -111,6 +111,10 @@ bool pto_touches(const Module *module, const PtoOp *op, AscendPipe pipe, int32_t
 }
 
 static bool is_scratch(const Module *module, const PtoOp *op, int32_t operand) {
+  // The tmov that rearranges scales has a scratch tile, and works in its source too.
+  if (op->spec->route == AS_MOVE) {
+    return op->in_count > 1 && space_of(module, op, 1) == SPACE_VEC;
+  }
   if (!op->spec->scratch || !is_tile(module, op, operand)) {
     return false;
   }
