@@ -156,13 +156,12 @@ static bool is_memory_type(Span word) {
 
 static bool has_dialect(Span word) { return memchr(word.start, '.', word.length) != NULL; }
 
-// Whether `word` names an operation that may not hide inside the one being read.
-static bool is_stray_operation(const Parser *parser, Span word) {
-  if (parser->op.code == PTO_UNKNOWN && parser->open) {
-    PtoCode code = pto_find_spec(&parser->specs, word)->code;
-    return code == PTO_SET_FLAG || code == PTO_WAIT_FLAG || code == PTO_CROSS_CORE;
+// Fences around an unknown operation order nothing within its regions.
+static void refuse_hidden_work(Parser *parser, Span word) {
+  PtoCode code = pto_find_spec(&parser->specs, word)->code;
+  if (code == PTO_CALL || code == PTO_DATA || (code >= PTO_TRANSFER && code != PTO_BARRIER)) {
+    fail(parser, "sync cannot be judged inside an unknown operation, and this one holds", word);
   }
-  return !parser->open && has_dialect(word);
 }
 
 static void read_word(Parser *parser, Span word) {
@@ -174,8 +173,10 @@ static void read_word(Parser *parser, Span word) {
     op->bits = 64;
   } else if (!parser->open && span_is(word, "outs")) {
     op->in_count = op->operand_count;
-  } else if (is_stray_operation(parser, word)) {
-    fail(parser, "an operation must start its own line, outside any unknown one:", word);
+  } else if (!parser->open && has_dialect(word)) {
+    fail(parser, "an operation must start its own line:", word);
+  } else if (op->code == PTO_UNKNOWN && parser->open && has_dialect(word)) {
+    refuse_hidden_work(parser, word);
   } else if (op->code >= PTO_SET_FLAG) {
     read_sync_word(parser, word);
   }
