@@ -1,6 +1,7 @@
 #include "model.h"
 
 #include "graph/footprint.h"
+#include "graph/ranges.h"
 #include "support/random.h"
 #include "sync/shape.h"
 
@@ -65,6 +66,7 @@ typedef struct Clocks {
   const sps_program *program;
   Footprints footprints;
   int64_t pipes[SPS_MAX_PIPES]; // when each is free
+  int64_t finished;             // the latest operation
   int64_t *signalled;           // by slot
   int64_t *read;                // by piece: when its last reader is done
   int64_t *written;
@@ -81,11 +83,20 @@ static int64_t drain(Clocks *clocks) {
   return last;
 }
 
+// The parts of one operation run in turn.
+static void run_operation(Clocks *clocks, sps_node index, int64_t ready) {
+  int64_t *pipe = &clocks->pipes[clocks->program->nodes.items[index].pipe];
+  if (node_marks(clocks->program, index) & SPS_CONTINUES) {
+    ready = MAX(ready, clocks->finished);
+  }
+  clocks->finished = *pipe = MAX(*pipe, ready) + 1;
+}
+
 static void run_with_sync(Clocks *clocks, sps_node index) {
   const sps_program *program = clocks->program;
   const Node *node = &program->nodes.items[index];
   if (node->kind == SPS_OPERATION && node->pipe != SPS_NONE) {
-    clocks->pipes[node->pipe]++;
+    run_operation(clocks, index, 0);
   } else if (node->kind == SPS_FENCE && node->pipe == SPS_NONE) {
     drain(clocks);
   }
@@ -106,17 +117,17 @@ static void run_by_dependences(Clocks *clocks, sps_node index) {
   if (node->kind != SPS_OPERATION || node->pipe == SPS_NONE) {
     return;
   }
-  int64_t start = clocks->pipes[node->pipe];
+  int64_t start = 0;
   for (int32_t access = node->first_read; access < node->end_access; access++) {
     int32_t piece = clocks->footprints.pieces[access];
     start = MAX(start, clocks->written[piece]);
     start = MAX(start, access >= node->first_write ? clocks->read[piece] : 0);
   }
-  clocks->pipes[node->pipe] = start + 1;
+  run_operation(clocks, index, start);
   for (int32_t access = node->first_read; access < node->end_access; access++) {
     int64_t *done = (access >= node->first_write ? clocks->written : clocks->read) +
                     clocks->footprints.pieces[access];
-    *done = MAX(*done, start + 1);
+    *done = MAX(*done, clocks->finished);
   }
 }
 

@@ -22,10 +22,10 @@ def report_nests(build: Path) -> None:
             results = [output_of([build / "bench/sync/sync_survey", *map(
                 str, (NESTS, ids, tokens, longest_run, depth, causal))]).split()
                 for ids, causal in ((8, 0), (8, 1), (2, 0))]
-            rows.append([tokens, depth, int(results[0][1]), int(results[0][2]),
+            rows.append([tokens, depth, longest_run, int(results[0][1]), int(results[0][2]),
                          *(f"{float(result[0]) - 1:.1%}" for result in results)])
-    print_table(["Tokens", "Depth", "Operations", "Signals", "8 ids", "8 ids, causal rule",
-                 "2 ids"], rows)
+    print_table(["Tokens", "Depth", "Longest run", "Operations", "Signals", "8 ids",
+                 "8 ids, causal rule", "2 ids"], rows)
 
 
 def group(tile: object) -> list[str]:

@@ -16,7 +16,6 @@ typedef struct Survey {
   Recipe recipe;
   uint64_t seed;
   double log_sum;
-
   double operations;
   double signals;
 } Survey;

@@ -10,7 +10,7 @@
 
 #include "../../bench/ascend/measure.h"
 
-enum { KERNELS = 58, PAIRS_OF_PTOAS = 1246 };
+enum { KERNELS = 58, PAIRS_OF_SOLVER = 1158 };
 
 static void check_kernel(const char *stem, const Measurement *found) {
   if (!found->synced.is_clean || !found->scheduled.is_clean || !found->keeps_meaning ||
@@ -46,7 +46,7 @@ static void sync_is_legal_lean_and_no_slower(void **state) {
     compared += found.peer.is_clean;
   }
   assert_int_equal(files.gl_pathc, KERNELS);
-  assert_true(pairs <= PAIRS_OF_PTOAS);
+  assert_true(pairs < PAIRS_OF_SOLVER);
   assert_true(compared >= KERNELS / 2);
   sps_context_destroy(context);
   globfree(&files);
