@@ -165,7 +165,6 @@ static int32_t staying_end(const Fitter *fitter, int32_t a, int32_t b) {
 }
 
 static double join_cost(const Fitter *fitter, int32_t a, int32_t b) {
-
   return staying_end(fitter, a, b) == a ? move_cost(fitter, b, a) : move_cost(fitter, a, b);
 }
 
@@ -212,7 +211,6 @@ static void choose_cure(Fitter *fitter) {
 
 // Leaves the step that stays in `*kept`.
 static void join_ends(Fitter *fitter, int32_t other, int32_t *kept) {
-
   int32_t staying = staying_end(fitter, other, *kept);
   int32_t leaving = staying == other ? *kept : other;
   note_slip(fitter, leaving, staying);

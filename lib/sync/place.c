@@ -216,9 +216,8 @@ static Item innermost_idle(Plan *plan, sps_pipe pipe, int32_t step, int32_t top,
 }
 
 // A pair around a branch also acts when the branch is not taken. So it moves inside where that
-// takes neither end past any work: into the source's arm, or else into the target's. On random
-// nests this cuts the modelled loss from 5.3% to 3.0%. It takes more pairs, which under the causal
-// rule is too dear: 1,201 signals on the Ascend kernels in place of 1,137.
+// takes neither end past any work: into the source's arm, or else into the target's. That takes
+// more pairs, which is too dear under the causal rule, where each may need an acknowledgement.
 static Ends narrowed(Plan *plan, Source source, Verdict verdict, Ends ends) {
   sps_pipe from = source_pipe(plan, source);
   int32_t top = chain_of(plan, ends.wait);

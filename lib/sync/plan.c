@@ -211,7 +211,6 @@ int32_t add_pair(Plan *plan, sps_pool pool, sps_purpose purpose) {
                   .id = SPS_NONE,
                   .open = SPS_NONE,
                   .close = SPS_NONE,
-
                   .first_user = SPS_NONE,
                   .last_user = SPS_NONE,
                   .purpose = purpose});

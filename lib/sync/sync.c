@@ -220,6 +220,9 @@ static sps_status find_insertions(void *argument) {
   sps_program *program = argument;
   Arrangement written = as_written(program);
   must(program->context, check_pairing(program, &written));
+  if (program->parties) { // no pair that is added could cure a hang between them
+    must(program->context, check_progress(program, &written));
+  }
   Plan plan = start_plan(program);
   find_demands(&plan);
   isolate_opaque_operations(&plan);
