@@ -9,7 +9,7 @@
 static const Rule NO_OPERAND = {"no-operand", "trace the kernel again with register values on"};
 static const Rule NOT_MODELLED = {"not-modelled", NULL};
 
-enum { RANK_BITS = 5, MAX_SITES = 1 << 20, MAX_FAULTY_CLUSTERS = 3 };
+enum { RANK_BITS = 5, MAX_SITES = 1 << 20, MAX_UNDECIDED_CLUSTERS = 3 };
 
 // The store ends each item with one more byte.
 enum { STORED_SIZE = sizeof(WarpEvent) + 1 };
@@ -215,8 +215,7 @@ static void add_instruction(void *user, const Reader *reader, const Sass *sass) 
   if (!replay->stored) {
     store_bytes(replay, (Span){0});
   }
-  replay->stored->exits |= sass->kind == SASS_EXIT;
-  replay->stored->last_line = reader->syntax.place.line;
+  note_last_line(replay->stored, reader, sass);
 }
 
 static const char *describe_site(void *user, Arena *arena, int32_t site) {
@@ -292,14 +291,14 @@ static sps_status replay_kernel(void *argument) {
                              .describe_mbarrier = describe_mbarrier};
   size_t before = sps_diagnostic_count(context);
   sps_status status = replay->undecided ? SPS_UNDECIDED : SPS_OK;
-  int faulty = replay->undecided ? MAX_FAULTY_CLUSTERS : 0;
+  int undecided = replay->undecided ? MAX_UNDECIDED_CLUSTERS : 0;
   Ending ending = {0};
   StoredWarp stored;
   for (bool more = store_next(replay->store, &stored, "checking"); more;) {
     more = load_cluster(replay, &stored, &ending);
-    if (status != SPS_ILLEGAL && faulty < MAX_FAULTY_CLUSTERS) {
+    if (status != SPS_ILLEGAL && undecided < MAX_UNDECIDED_CLUSTERS) {
       sps_status verdict = judge_cluster(&replay->judge, &replay->log);
-      faulty += verdict != SPS_OK;
+      undecided += verdict != SPS_OK;
       status = worse_status(status, verdict);
     }
   }

@@ -8,16 +8,14 @@ static const Rule NO_EXIT = {"cut-trace", "record it again, or give --partial to
 static const Rule PARTIAL_TRACE = {"partial-trace", NULL};
 
 void ending_add(Ending *ending, const StoredWarp *warp) {
-  if (warp->exits) {
-    ending->exited++;
-  } else if (ending->running++ == 0) {
+  if (!warp->exits && ending->running++ == 0) {
     ending->first_running = *warp;
   }
 }
 
 // A trace with no EXIT at all is taken for an extract, and so is one with whole blocks missing.
 bool ending_is_cut(const Ending *ending, const Job *job, const Reader *reader) {
-  return reader->is_raw && ending->running != 0 && ending->exited != 0 &&
+  return reader->is_raw && ending->running != 0 && reader->has_exit &&
          !find_setting(job, "partial");
 }
 

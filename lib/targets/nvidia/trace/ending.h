@@ -8,7 +8,6 @@
 
 typedef struct Ending {
   uint64_t cta_count;
-  uint64_t exited;
   uint64_t running;
   StoredWarp first_running;
 } Ending;
@@ -16,6 +15,12 @@ typedef struct Ending {
 // The warps of a thread block come together, with their number in the key's low bits.
 static inline uint32_t warp_number(const StoredWarp *warp) {
   return (uint32_t)warp->key & ((1U << WARP_BITS) - 1);
+}
+
+// An EXIT that no lane takes, or that others run past, does not end a warp.
+static inline void note_last_line(StoredWarp *warp, const Reader *reader, const Sass *sass) {
+  warp->exits = sass->kind == SASS_EXIT && sass->mask != 0;
+  warp->last_line = reader->syntax.place.line;
 }
 
 void ending_add(Ending *ending, const StoredWarp *warp);

@@ -49,8 +49,7 @@ static void add_instruction(void *user, const Reader *reader, const Sass *sass) 
   uint64_t cta = reader->is_raw ? grid_index(reader, reader->cta.id) : reader->position;
   StoredWarp *warp =
       store_add(pruner->store, cta << WARP_BITS | reader->warp, &reader->cta, sass->text, tag);
-  warp->exits |= sass->kind == SASS_EXIT;
-  warp->last_line = reader->syntax.place.line;
+  note_last_line(warp, reader, sass);
 }
 
 static bool keeps_line(void *user, int32_t tag) {

@@ -137,6 +137,7 @@ static void read_raw(Reader *reader) {
     if (!is_in_launch(reader)) {
       require_in_launch(reader);
     }
+    reader->has_exit |= sass.kind == SASS_EXIT;
     reader->visit(reader->user, reader, &sass);
   } while (next_line(reader));
 }

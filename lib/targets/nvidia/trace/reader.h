@@ -22,6 +22,7 @@ struct Reader {
   uint32_t grid[3];
   uint32_t warp_count; // of each thread block
   bool is_raw;
+  bool has_exit; // of a raw trace
 
   // Whose instruction is being visited.
   Cta cta;

@@ -276,7 +276,7 @@ bool store_next(Store *store, StoredWarp *warp, const char *stage) {
     int32_t run = item_of(heap_pop(waiting));
     const StoredWarp *part = &store->runs.items[run].segment.warp;
     warp->item_count += part->item_count;
-    warp->exits |= part->exits;
+    warp->exits = part->exits;
     warp->last_line = part->last_line;
     store->current.items[store->current.count++] = run;
   }

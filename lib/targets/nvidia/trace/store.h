@@ -16,7 +16,7 @@ typedef struct StoredWarp {
   uint64_t key;
   uint64_t item_count;
   uint32_t last_line; // of the trace
-  uint32_t exits;     // whether any of its instructions is an EXIT
+  uint32_t exits;     // whether its last instruction is an EXIT
   Cta cta;
 } StoredWarp;
 
