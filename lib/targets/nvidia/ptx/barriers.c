@@ -291,7 +291,7 @@ void track_groups(const Step *step) {
   if (step->instruction->op == OP_GROUP_ISSUE) {
     warp->uncommitted[bulk] |= step->lanes;
     if (!bulk) {
-      clobber_argument(step, 0, 16, (Cause){CAUSE_RESULT, step->pc, 0});
+      clobber_argument(step, 0, step->instruction->size, (Cause){CAUSE_RESULT, step->pc, 0});
     }
   } else if (step->instruction->op == OP_GROUP_COMMIT) {
     warp->uncommitted[bulk] &= ~step->lanes;
@@ -334,7 +334,8 @@ void run_barrier(const Step *step) {
   } else if (op != OP_UNMODELLED) {
     run_mbarrier(step);
   } else if (span_starts(step->instruction->name, "call")) {
-    not_modelled(step, "goes to a function that may use barriers, and calls are not followed");
+    not_modelled(
+        step, "cannot be followed: it is indirect, recursive, to another file or past the limits");
   } else {
     not_modelled(step, "is not an instruction that splitsched knows");
   }

@@ -3,13 +3,7 @@
 
 #include "support/random.h"
 
-// The hardware keeps the first kilobyte of shared memory for itself.
-enum {
-  SHARED_START = 0x400,
-  MAX_SHARED_BYTES = 1 << 23,
-  MAX_INSTRUCTIONS = 1 << 22,
-  MAX_OPERANDS = 1 << 12
-};
+enum { MAX_OPERANDS = 1 << 12 };
 
 static _Noreturn void reject_name(const Parser *parser, Span name, const char *why) {
   reject(parser->lexer.context, &BAD_PTX, source_place(parser->lexer.source, name.start),
@@ -58,7 +52,11 @@ static Operand resolve(Parser *parser, Span name) {
   case SYMBOL_REGISTERS:
     return (Operand){OPERAND_REGISTER, .index = (int32_t)(symbol->value + offset)};
   case SYMBOL_SHARED:
-    return (Operand){OPERAND_SHARED, .index = number};
+    return (Operand){OPERAND_SHARED, .index = (int32_t)symbol->value};
+  case SYMBOL_LOCAL:
+    return (Operand){OPERAND_LOCAL, .value = symbol->value};
+  case SYMBOL_ARGUMENT:
+    return (Operand){OPERAND_ARGUMENT, .index = (int32_t)symbol->value};
   case SYMBOL_PARAM:
     return (Operand){OPERAND_NUMBER, .value = (int64_t)(PARAM_WINDOW + symbol->value)};
   default:
@@ -197,26 +195,23 @@ static Span parse_arguments(Parser *parser, Instruction *instruction, bool is_ca
   return named;
 }
 
-static void link_instruction(Parser *parser, Instruction *instruction, Span named, bool is_call) {
-  uint32_t offset = 0;
+static void note_target(Parser *parser, Instruction *instruction, Span named, bool is_call) {
   if (is_call) {
-    const Symbol *callee =
-        named.length ? find_ptx_symbol(parser, parser->scope, named, &offset) : NULL;
-    instruction->op = callee && callee->is_harmless ? OP_OPAQUE : OP_UNMODELLED;
+    instruction->callee = named;
+    instruction->op = OP_UNMODELLED;
   } else if (instruction->op == OP_BRANCH || instruction->op == OP_SWITCH) {
     if (named.length == 0 && instruction->argument_count > 0) {
       reject_name(parser, instruction->name, "needs a label");
     }
     VEC_PUSH(parser->arena, &parser->jumps,
              (Jump){named, parser->scope, parser->kernel.code.count});
-    parser->exits |= span_is(instruction->name, "exit");
   }
 }
 
 void parse_ptx_instruction(Parser *parser, Operand guard, Token name) {
-  if (parser->kernel.code.count == MAX_INSTRUCTIONS) {
+  if (parser->kernel.code.count == MAX_PTX_INSTRUCTIONS) {
     reject(parser->lexer.context, &PAST_LIMIT, source_place(parser->lexer.source, name.text.start),
-           "more than %d instructions in one kernel", MAX_INSTRUCTIONS);
+           "more than %d instructions in one kernel", MAX_PTX_INSTRUCTIONS);
   }
   while (parser->lexer.token.kind == TOKEN_DIRECTIVE) { // a space before a modifier
     name.text = span_between(name.text.start, span_end(take_ptx_token(&parser->lexer).text));
@@ -229,7 +224,7 @@ void parse_ptx_instruction(Parser *parser, Operand guard, Token name) {
   if (fault) {
     reject_name(parser, name.text, fault);
   }
-  link_instruction(parser, &instruction, named, is_call);
+  note_target(parser, &instruction, named, is_call);
   VEC_PUSH(parser->arena, &parser->kernel.code, instruction);
 }
 
@@ -243,7 +238,7 @@ static const Symbol *find_label(Parser *parser, const Jump *jump, SymbolKind kin
   return symbol;
 }
 
-static void resolve_jumps(Parser *parser) {
+void resolve_ptx_jumps(Parser *parser) {
   int32_t *targets = NEW_ARRAY(parser->arena, int32_t, parser->jumps.count);
   for (int32_t i = 0; i < parser->jumps.count; i++) {
     const Jump *jump = &parser->jumps.items[i];
@@ -263,38 +258,4 @@ static void resolve_jumps(Parser *parser) {
     }
   }
   parser->jumps.count = 0;
-}
-
-// All dynamic variables start at the same place, after the static ones.
-static void place_shared(Parser *parser, Operand *operand, uint32_t *end) {
-  Symbol *symbol = &parser->symbols.items[operand->index];
-  if (symbol->placed_in != parser->body_number) {
-    symbol->placed_in = parser->body_number;
-    symbol->value = (*end + symbol->alignment - 1) / symbol->alignment * symbol->alignment;
-    *end = symbol->is_dynamic ? *end : symbol->value + symbol->size;
-    if (*end > MAX_SHARED_BYTES) {
-      reject_name(parser, symbol->name, "does not fit in shared memory");
-    }
-    VEC_PUSH(parser->arena, &parser->kernel.shared,
-             (Variable){symbol->name, symbol->value, symbol->size});
-  }
-  operand->value = (int64_t)((uint64_t)operand->value + symbol->value);
-}
-
-void finish_body(Parser *parser) {
-  resolve_jumps(parser);
-  parser->body_number++;
-  uint32_t end = SHARED_START;
-  for (int dynamic = 0; dynamic < 2; dynamic++) {
-    for (int32_t i = 0; i < parser->kernel.code.count; i++) {
-      const Instruction *instruction = &parser->kernel.code.items[i];
-      for (int k = 0; k < instruction->starts[instruction->argument_count]; k++) {
-        Operand *operand = &instruction->operands[k];
-        if (operand->kind == OPERAND_SHARED &&
-            parser->symbols.items[operand->index].is_dynamic == dynamic) {
-          place_shared(parser, operand, &end);
-        }
-      }
-    }
-  }
 }

@@ -9,11 +9,12 @@ enum { MAX_RETRY_BRANCHES = 16 };
 struct Side {
   int32_t barrier; // an instruction that touches one, other than a poll; or SPS_NONE
   int32_t poll;
-  bool stores;
+  int32_t spin; // a branch that waits on memory
   bool edits_maps;
   bool joins;
   bool commits;
   IntVec slots; // that it writes
+  IntVec stores;
 };
 
 static void begin_walk(Machine *machine, int32_t from) {
@@ -43,11 +44,14 @@ static void add_to_side(Machine *machine, Side *side, int32_t pc) {
   const Instruction *instruction = &machine->code[pc];
   Op op = instruction->op;
   int32_t *first = op == OP_POLL ? &side->poll : &side->barrier;
-  if (touches_barrier(op) && (*first == SPS_NONE || pc < *first)) {
+  bool matters = touches_barrier(op) && !(op == OP_INVAL && machine->launch->skips_invals);
+  if (matters && (*first == SPS_NONE || pc < *first)) {
     *first = pc;
   }
-  bool may_store = op == OP_STORE || op == OP_CLOBBER || op == OP_GROUP_ISSUE;
-  side->stores |= may_store && (instruction->flags & FLAG_SHARED);
+  if (stores(instruction) && machine->slice->holds[pc]) {
+    VEC_PUSH(machine->arena, &side->stores, pc);
+  }
+  side->spin = machine->flow->spins[pc] ? pc : side->spin;
   side->edits_maps |= op == OP_MAP_REPLACE || op == OP_MAP_COPY;
   side->joins |= joins_lanes(op);
   side->commits |= op == OP_GROUP_COMMIT;
@@ -63,7 +67,7 @@ static const Side *side_of(Machine *machine, int32_t branch, int32_t edge) {
   const Flow *flow = machine->flow;
   if (!machine->sides[edge]) {
     Side *side = machine->sides[edge] = NEW_ARRAY(machine->arena, Side, 1);
-    *side = (Side){.barrier = SPS_NONE, .poll = SPS_NONE};
+    *side = (Side){.barrier = SPS_NONE, .poll = SPS_NONE, .spin = SPS_NONE};
     for (begin_walk(machine, flow->successors.items[edge]); machine->work.count > 0;) {
       int32_t pc = VEC_POP(&machine->work);
       if (pc != flow->joins[branch] && pc != flow->end) {
@@ -80,8 +84,8 @@ static void doubt_branch(const Step *step, Cause cause, int32_t decided) {
 }
 
 static void forget_effects(const Step *step, const Side *side, Cause cause) {
-  if (side->stores) {
-    clobber_all_shared(step, cause);
+  for (int32_t i = 0; i < side->stores.count; i++) {
+    clobber_skipped(step, &step->machine->code[side->stores.items[i]], cause);
   }
   step->machine->maps_unknown |= side->edits_maps;
   step->warp->skipped_a_join |= side->joins;
@@ -91,18 +95,19 @@ static void forget_effects(const Step *step, const Side *side, Cause cause) {
   }
 }
 
-// Leaves unknown all that the side may have done. False if that includes a barrier.
+// Leaves unknown all that the side may have done. False if that includes a barrier or a spin.
 static bool skip_side(const Step *step, int32_t edge, Cause cause) {
   const Side *side = side_of(step->machine, step->pc, edge);
-  if (side->barrier != SPS_NONE || side->poll != SPS_NONE) {
-    doubt_branch(step, cause, side->barrier != SPS_NONE ? side->barrier : side->poll);
+  int32_t decided = side->barrier != SPS_NONE ? side->barrier : side->poll;
+  if (decided != SPS_NONE || side->spin != SPS_NONE) {
+    doubt_branch(step, cause, decided != SPS_NONE ? decided : side->spin);
     return false;
   }
   for (int32_t i = 0; i < side->slots.count; i++) {
     forget_slot(step, side->slots.items[i], cause);
   }
   forget_effects(step, side, cause);
-  return spend_steps(step, (uint64_t)side->slots.count);
+  return spend_steps(step, (uint64_t)side->slots.count + side->stores.count);
 }
 
 // Returns the join, or SPS_NONE if the warp has stopped.
@@ -133,6 +138,8 @@ typedef struct Retry {
   int32_t branch_count;
   int32_t join;
   bool spins; // there is no way to the join but for the poll to succeed
+  const Side *failure;
+  uint64_t state; // a hash of what was known at the last poll
 } Retry;
 
 // The poll that the guard depends on in all lanes alike, or SPS_NONE.
@@ -233,6 +240,27 @@ static int32_t branch_in_retry(Retry *retry) {
   return guard.passing != 0 ? step->instruction->targets[0] : step->pc + 1;
 }
 
+// Whether all that is known is as it was at the last poll. Failure can then only come back here,
+// even past a way out that these values rule out, such as a timeout of zero.
+static bool is_steady(Retry *retry) {
+  const Step *step = &retry->step;
+  uint64_t state = hash_stack(step) + (uint64_t)step->pc;
+  for (int32_t i = 0; i < retry->failure->slots.count; i++) {
+    const Value *value = &step->warp->registers[retry->failure->slots.items[i]];
+    uint32_t lanes = value->known & step->lanes;
+    state = mix_bits(state + lanes);
+    FOR_EACH_BIT(lane, value->uniform ? lanes & -lanes : lanes) {
+      state = mix_bits(state + lane_bits(value, lane));
+    }
+  }
+  for (int32_t i = 0; i < step->machine->launch->overrides.count * 32; i++) {
+    state += step->warp->override_uses[i];
+  }
+  bool is_same = state == retry->state;
+  retry->state = state;
+  return is_same;
+}
+
 static int32_t step_in_retry(Retry *retry) {
   const Step *step = &retry->step;
   Op op = step->instruction->op;
@@ -244,7 +272,7 @@ static int32_t step_in_retry(Retry *retry) {
   } else {
     forget_results(step, retry->cause);
   }
-  if (op == OP_POLL && retry->spins && !step->warp->log->stopped) {
+  if (op == OP_POLL && !step->warp->log->stopped && (retry->spins || is_steady(retry))) {
     if (!polls_the_same(retry, step->pc) || read_guard(step).passing != step->lanes) {
       doubt_branch(step, retry->cause, SPS_NONE);
       return SPS_NONE;
@@ -286,12 +314,13 @@ static void forget_changes(const Step *step, const Side *side, Cause cause) {
 // Follows the path of failure until it has waited or given up. Returns the join, or SPS_NONE.
 static int32_t retry_poll(const Step *step, int32_t poll, bool failure_jumps) {
   Machine *machine = step->machine;
+  const Side *failure = side_of(machine, step->pc, edge_of(step, failure_jumps));
   Retry retry = {*step,
                  {CAUSE_POLL, poll, 0},
                  poll,
                  *poll_record(step, poll),
-                 .join = machine->flow->joins[step->pc]};
-  const Side *failure = side_of(machine, step->pc, edge_of(step, failure_jumps));
+                 .join = machine->flow->joins[step->pc],
+                 .failure = failure};
   if (failure->barrier != SPS_NONE || retry.join == SPS_NONE) {
     doubt_branch(step, retry.cause, failure->barrier);
     return SPS_NONE;

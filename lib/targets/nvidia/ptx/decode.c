@@ -30,7 +30,7 @@ static const Opcode OPCODES[] = {
     {"ld", OP_LOAD, 2, 3}, {"st.async", OP_COPY, 2, 3}, {"st.bulk", OP_CLOBBER, 3, 3},
     {"st", OP_STORE, 2, 3}, {"red.async", OP_COPY, 2, 3}, {"red", OP_CLOBBER, 2, 3},
     {"atom", OP_CLOBBER, 3, 5}, {"stmatrix", OP_CLOBBER, 2, 2}, {"wmma.store", OP_CLOBBER, 2, 3},
-    {"tcgen05.alloc", OP_CLOBBER, 2, 2},
+    {"tcgen05.alloc", OP_CLOBBER, 2, 2}, {"isspacep", OP_IN_SPACE, 2, 2},
     {"tensormap.replace", OP_MAP_REPLACE, 2, 3}, {"tensormap.cp_fenceproxy", OP_MAP_COPY, 3, 3},
 
     {"bar.warp.sync", OP_WARP_SYNC, 1, 1}, {"redux", OP_WARP_SYNC, 3, 3},
@@ -70,7 +70,7 @@ static const Opcode OPCODES[] = {
 // The other instructions that can touch neither a barrier nor shared memory.
 static const char PLAIN_OPCODES[] =
     " fma ex2 mma ldmatrix fence wgmma rcp sqrt rsqrt lg2 sin cos tanh copysign testp set slct "
-    "addc subc madc mul24 mad24 sad fns bmsk szext dp2a dp4a activemask isspacep istypep "
+    "addc subc madc mul24 mad24 sad fns bmsk szext dp2a dp4a activemask istypep "
     "ldu prefetch prefetchu applypriority discard createpolicy multimem membar griddepcontrol "
     "setmaxnreg pmevent brkpt call alloca stacksave tex tld4 txq suld sust sured suq wmma "
     "movmatrix tcgen05 clusterlaunchcontrol shfl vote vadd vadd2 vadd4 vsub vsub2 vsub4 vmad "
@@ -94,8 +94,11 @@ static const Modifier MODIFIERS[] = {
     {"uni", MODE_UNIFORM, 0}, {"ballot", MODE_BALLOT, 0}, {"rank", MODE_RANK, 0},
     {"box_dim", MODE_BOX, 0}, {"element_stride", MODE_STRIDE, 0}, {"elemtype", MODE_ELEMENT, 0},
     {"interleave_layout", MODE_INTERLEAVE, 0},
+    {"shared::cluster", MODE_NONE, FLAG_SHARED | FLAG_CLUSTER},
+    {"volatile", MODE_NONE, FLAG_VOLATILE}, {"relaxed", MODE_NONE, FLAG_VOLATILE},
+    {"acquire", MODE_NONE, FLAG_VOLATILE}, {"cv", MODE_NONE, FLAG_VOLATILE},
     {"shared*", MODE_NONE, FLAG_SHARED}, {"global", MODE_NONE, FLAG_ELSEWHERE},
-    {"local", MODE_NONE, FLAG_ELSEWHERE}, {"const", MODE_NONE, FLAG_ELSEWHERE},
+    {"local", MODE_NONE, FLAG_LOCAL}, {"const", MODE_NONE, FLAG_ELSEWHERE},
     {"param*", MODE_NONE, FLAG_PARAM}, {"to", MODE_NONE, FLAG_TO}, {"and", MODE_NONE, FLAG_AND},
     {"or", MODE_NONE, FLAG_OR}, {"xor", MODE_NONE, FLAG_XOR}, {"clamp", MODE_NONE, FLAG_CLAMP},
     {"parity", MODE_NONE, FLAG_PARITY}, {"expect_tx", MODE_NONE, FLAG_EXPECT_TX},
@@ -216,7 +219,7 @@ static Op refine_arithmetic(Instruction *instruction) {
 }
 
 static uint32_t bytes_of_argument(const Instruction *instruction, int index) {
-  return (uint32_t)argument_size(instruction, index) * MAX(instruction->types[0].bits / 8U, 1U);
+  return (uint32_t)argument_size(instruction, index) * element_bytes(instruction);
 }
 
 static Op refine_copy(Instruction *instruction) {
@@ -257,6 +260,9 @@ static Op refine(Instruction *instruction) {
   }
   if (op == OP_COPY) {
     return refine_copy(instruction);
+  }
+  if (op == OP_GROUP_ISSUE) {
+    instruction->size = 16; // at most
   }
   if (op == OP_OPAQUE && (instruction->flags & FLAG_ALIGNED)) {
     return OP_ALIGNED;

@@ -10,16 +10,31 @@ typedef struct Lists {
   int32_t *items;
 } Lists;
 
+// What a register may point into, on any path.
+typedef struct Pointer {
+  uint32_t spaces; // FLAG_SHARED and FLAG_LOCAL
+  bool varies;
+  uint32_t offset; // on the stack, if it never varies
+} Pointer;
+
 // The nodes are the instructions, and one more for the kernel's end. Paths into a trap do not
 // count: a kernel that traps has stopped, not hung.
 typedef struct Flow {
   const Kernel *kernel;
   int32_t end;
   Lists successors;
-  int32_t *joins;  // where all paths from a node meet: its nearest post-dominator, or SPS_NONE
-  int32_t *depths; // in the tree of those
-  bool *is_join;   // of a branch
+  int32_t *joins;    // where all paths from a node meet: its nearest post-dominator, or SPS_NONE
+  int32_t *depths;   // in the tree of those
+  bool *is_join;     // of a branch
+  Lists definitions; // by register
+  Lists deciders;    // by instruction: the branches that decide whether it runs
+  Pointer *pointers; // by register
+  bool *spins;       // the branch repeats a loop until another thread has stored something
 } Flow;
+
+static inline bool forks(const Flow *flow, int32_t node) {
+  return flow->successors.starts[node + 1] - flow->successors.starts[node] > 1;
+}
 
 typedef struct Slice {
   bool follows_memory; // stores to shared memory are in it
@@ -31,5 +46,12 @@ typedef struct Slice {
 
 Flow analyse_ptx_flow(Arena *arena, const Kernel *kernel);
 Slice slice_kernel(Arena *arena, const Flow *flow, bool follows_memory);
+void find_spins(Arena *arena, Flow *flow);
+
+// pointers.c
+Pointer *find_pointers(Arena *arena, const Kernel *kernel);
+Pointer pointer_in(const Flow *flow, const Operand *operand);
+Pointer pointer_of(const Flow *flow, const Instruction *instruction, int index); // an address
+bool may_touch_stack(const Flow *flow, const Instruction *instruction);
 
 #endif

@@ -119,10 +119,10 @@ static sps_status check_each_cluster(Check *check) {
   return status;
 }
 
-static bool can_hang(const Kernel *kernel) {
-  for (int32_t pc = 0; pc < kernel->code.count; pc++) {
-    Op op = kernel->code.items[pc].op;
-    if (touches_barrier(op) || op == OP_WARP_SYNC || op == OP_GROUP_WAIT) {
+static bool can_hang(const Flow *flow) {
+  for (int32_t pc = 0; pc < flow->end; pc++) {
+    Op op = flow->kernel->code.items[pc].op;
+    if (flow->spins[pc] || touches_barrier(op) || op == OP_WARP_SYNC || op == OP_GROUP_WAIT) {
       return true;
     }
   }
@@ -133,13 +133,16 @@ static sps_status check_kernel(Check *check) {
   const Kernel *kernel = check->subject.kernel;
   const Launch *launch = &check->launch;
   Arena *arena = check->job->arena;
-  if (!can_hang(kernel)) {
+  check->flow = analyse_ptx_flow(arena, kernel);
+  if (!find_setting(check->job, "allow-spin")) {
+    find_spins(arena, &check->flow);
+  }
+  if (!can_hang(&check->flow)) {
     return SPS_OK;
   }
   if (launch->block[0] == 0 || (kernel->needs_cluster && launch->cluster[0] == 0)) {
     return report_missing_shape(&check->subject, launch->block[0] != 0);
   }
-  check->flow = analyse_ptx_flow(arena, kernel);
   check->slice = slice_kernel(arena, &check->flow, false);
   memset(check->watch, 0, sizeof *check->watch);
   check->steps_left = launch->steps;
@@ -163,7 +166,7 @@ static bool is_chosen(const Module *module, const Kernel *kernel, const char *wa
 }
 
 typedef struct Chosen {
-  const Kernel *kernel;
+  Kernel kernel;
   Launch launch;
 } Chosen;
 
@@ -174,9 +177,9 @@ static Choice choose_kernels(Job *job, const Module *module) {
   bool *used = ZERO_ARRAY(job->arena, bool, job->settings.count);
   Choice choice = {0};
   for (int32_t i = 0; i < module->kernels.count; i++) {
-    const Kernel *kernel = &module->kernels.items[i];
-    if (is_chosen(module, kernel, wanted)) {
-      VEC_PUSH(job->arena, &choice, (Chosen){kernel, read_ptx_launch(job, kernel, used)});
+    if (is_chosen(module, &module->kernels.items[i], wanted)) {
+      Kernel kernel = link_ptx_kernel(job->arena, module, &module->kernels.items[i]);
+      VEC_PUSH(job->arena, &choice, (Chosen){kernel, read_ptx_launch(job, &kernel, used)});
     }
   }
   sps_place file = {module->path, 0, 0};
@@ -206,7 +209,7 @@ static sps_status check_ptx(Job *job) {
                  .judge = {.context = job->context, .safe = {job->arena, NULL}}};
   sps_status status = SPS_OK;
   for (int32_t i = 0; i < choice.count; i++) {
-    const Kernel *kernel = check.subject.kernel = choice.items[i].kernel;
+    const Kernel *kernel = check.subject.kernel = &choice.items[i].kernel;
     check.launch = choice.items[i].launch;
     sps_status verdict = check_kernel(&check);
     if (verdict != SPS_OK && module.kernels.count > 1) {

@@ -15,8 +15,10 @@ const Option PTX_OPTIONS[] = {
      "the bytes of one tensor copy: through map P, on line L, or of all others"},
     {"value", "L=N[,N...]", "what line L yields each time a thread runs it; the last repeats"},
     {"thread-value", "L=N[,N...]", "what line L yields in threads 0, 1, ...; the last repeats"},
-    {"steps", "N", "the most instructions to evaluate_lanes, counted by warp (default 50000000)"},
+    {"steps", "N", "the most instructions to evaluate, counted by warp (default 50000000)"},
     {"allow-peer-exit", NULL, "accept a block that may exit while a peer still arrives on it"},
+    {"allow-spin", NULL, "take a loop that waits on memory to end, and to order nothing"},
+    {"allow-unknown-inval", NULL, "leave unchecked an mbarrier.inval behind an unknown branch"},
     {NULL, NULL, NULL}};
 
 typedef struct Reading {
@@ -172,6 +174,8 @@ static bool read_setting(Reading *reading) {
     read_shape(reading, launch->grid, NULL, UINT32_MAX);
   } else if (span_is(name, "steps")) {
     launch->steps = read_number(reading, span_of(reading->setting->value), 1, INT64_MAX);
+  } else if (span_is(name, "allow-unknown-inval")) {
+    launch->skips_invals = true;
   } else if (span_is(name, "param")) {
     return read_param(reading);
   } else if (span_is(name, "tensor-bytes")) {

@@ -30,6 +30,7 @@ typedef struct Launch {
   uint32_t tensor_bytes; // for all other copies; 0 if it is not given
   VEC(Override) overrides;
   uint64_t steps;
+  bool skips_invals; // that an unknown branch decides
 } Launch;
 
 extern const Option PTX_OPTIONS[];

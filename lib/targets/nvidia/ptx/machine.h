@@ -55,6 +55,8 @@ typedef struct Poll {
   int32_t phases[32]; // a parity, or the number of an arrival
 } Poll;
 
+typedef struct StackWord StackWord;
+
 typedef struct Warp {
   WarpLog *log;
   int32_t index;
@@ -62,6 +64,8 @@ typedef struct Warp {
   Strand strands[32];
   int32_t strand_count;
   Value *registers;
+  Table word_numbers;
+  VEC(StackWord) words;
   Poll *polls;
   uint32_t *override_uses; // for each override, by lane
   bool skipped_a_join;
@@ -136,6 +140,7 @@ const Value *read_argument(const Step *step, int index, Value *room);
 const Value *require_known(const Step *step, const Value *value, const char *what); // or NULL
 void write_slot(const Step *step, int32_t slot, const Value *value);
 void write_ptx_result(const Step *step, int index, const Value *value);
+uint64_t new_value_name(Machine *machine);
 void forget_slot(const Step *step, int32_t slot, Cause cause);
 void forget_results(const Step *step, Cause cause);
 void run_arithmetic(const Step *step);
@@ -170,12 +175,24 @@ void log_poll_as_wait(const Step *step);
 void run_memory(const Step *step);
 void clobber_shared(const Step *step, uint32_t address, uint32_t size, Cause cause);
 void clobber_argument(const Step *step, int index, uint32_t size, Cause cause);
-void clobber_all_shared(const Step *step, Cause cause);
+void clobber_skipped(const Step *step, const Instruction *store, Cause cause);
+
+// stack.c. An access lies within eight aligned bytes.
+void store_on_stack(const Step *step, uint32_t lane, uint32_t offset, const Value *data);
+void load_from_stack(const Step *step, uint32_t lane, uint32_t offset, Value *loaded);
+void clobber_stack(const Step *step, uint32_t offset, uint32_t size, Cause cause);
+uint64_t hash_stack(const Step *step); // of what is known
+
+// An option for the line that stored a value, such as an atomic's, need not settle what is loaded.
+static inline Cause blame_for_load(const Step *step, Cause stored) {
+  bool is_own = stored.kind == CAUSE_UNSET || stored.kind == CAUSE_RESULT;
+  return is_own ? (Cause){CAUSE_RESULT, step->pc, 0} : stored;
+}
 
 // False if it is no address in shared memory.
 static inline bool to_shared(const Instruction *instruction, uint64_t bits, uint32_t *address) {
   *address = (uint32_t)bits;
-  return (instruction->flags & FLAG_SHARED) || bits >> 32 == SHARED_WINDOW >> 32;
+  return (instruction->flags & FLAG_SHARED) || is_in_window(bits, SHARED_WINDOW);
 }
 
 // tensor_maps.c

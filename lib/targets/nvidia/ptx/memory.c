@@ -1,6 +1,6 @@
-// Shared memory, where it steers control. A byte is known to a load only if barriers order the
-// store before the load, and the load before the next different store. Then every schedule reads
-// the same value.
+// Loads and stores, where they steer control. A byte of shared memory is known to a load only if
+// barriers order the store before the load, and the load before the next different store. Then
+// every schedule reads the same value.
 #include "targets/nvidia/ptx/machine.h"
 
 struct Cell {
@@ -86,7 +86,7 @@ static bool load_byte(const Step *step, uint32_t address, uint8_t *byte, Cause *
     return false;
   }
   if (!cell->known) {
-    *cause = cell->written_at != 0 ? cell->cause : (Cause){CAUSE_RESULT, step->pc, 0};
+    *cause = blame_for_load(step, cell->cause);
     return false;
   }
   cell->was_read = true;
@@ -108,37 +108,69 @@ void clobber_shared(const Step *step, uint32_t address, uint32_t size, Cause cau
   }
 }
 
-void clobber_all_shared(const Step *step, Cause cause) {
-  for (int32_t rank = 0; rank < step->machine->rank_count; rank++) {
+static void clobber_anywhere(const Step *step, Pointer pointer, uint32_t size, Cause cause) {
+  for (int32_t rank = 0; (pointer.spaces & FLAG_SHARED) && rank < step->machine->rank_count;
+       rank++) {
     clobber_shared(step, shared_address(rank, 0), SHARED_BYTES, cause);
+  }
+  if (pointer.spaces & FLAG_LOCAL) {
+    clobber_stack(step, pointer.varies ? 0 : pointer.offset, pointer.varies ? UINT32_MAX : size,
+                  cause);
   }
 }
 
-// A generic address that is not known is taken to be outside shared memory.
+void clobber_skipped(const Step *step, const Instruction *store, Cause cause) {
+  Pointer pointer = pointer_of(step->machine->flow, store, memory_argument(store));
+  clobber_anywhere(step, pointer, store->size, cause);
+}
+
+static bool is_on_stack(const Instruction *instruction, uint64_t address) {
+  return (instruction->flags & FLAG_LOCAL) || is_in_window(address, LOCAL_WINDOW);
+}
+
+static Step in_lanes(const Step *step, uint32_t lanes) {
+  Step part = *step;
+  part.lanes &= lanes;
+  return part;
+}
+
 void clobber_argument(const Step *step, int index, uint32_t size, Cause cause) {
-  if (!step->machine->order) {
+  const Instruction *instruction = step->instruction;
+  Pointer pointer = pointer_of(step->machine->flow, instruction, index);
+  if (!step->machine->order && !(pointer.spaces & FLAG_LOCAL)) {
     return;
   }
   Value room;
   const Value *addresses = read_argument(step, index, &room);
-  if ((step->lanes & ~addresses->known) && (step->instruction->flags & FLAG_SHARED)) {
-    clobber_all_shared(step, addresses->cause);
+  Step part = in_lanes(step, ~addresses->known);
+  if (part.lanes != 0) {
+    clobber_anywhere(&part, pointer, size, addresses->cause);
   }
   FOR_EACH_BIT(lane, step->lanes & addresses->known) {
     uint32_t address = 0;
-    if (to_shared(step->instruction, lane_bits(addresses, lane), &address)) {
+    if (to_shared(instruction, lane_bits(addresses, lane), &address)) {
       clobber_shared(step, address, size, cause);
+    } else if (is_on_stack(instruction, lane_bits(addresses, lane))) {
+      part = in_lanes(step, 1U << lane);
+      clobber_stack(&part, address, size, cause);
     }
   }
 }
 
-static uint32_t element_bytes(const Instruction *instruction) {
-  return MAX(instruction->types[0].bits / 8U, 1U);
+static void store_lane(const Step *step, uint64_t generic, uint32_t lane, const Value *data) {
+  uint32_t address = 0;
+  if (to_shared(step->instruction, generic, &address)) {
+    for (uint32_t i = 0; step->machine->order && i < element_bytes(step->instruction); i++) {
+      store_byte(step, address + i, (uint8_t)(lane_bits(data, lane) >> (8 * i)),
+                 (data->known >> lane & 1) ? NULL : &data->cause);
+    }
+  } else if (is_on_stack(step->instruction, generic)) {
+    store_on_stack(step, lane, address, data);
+  }
 }
 
 static void store(const Step *step) {
   const Instruction *instruction = step->instruction;
-  uint32_t width = element_bytes(instruction);
   Value rooms[2];
   const Value *addresses = read_argument(step, 0, &rooms[0]);
   if (step->lanes & ~addresses->known) {
@@ -148,12 +180,8 @@ static void store(const Step *step) {
   for (int index = 0; index < argument_size(instruction, 1); index++) {
     const Value *data = read_ptx_operand(step, argument(instruction, 1) + index, &rooms[1]);
     FOR_EACH_BIT(lane, step->lanes) {
-      uint32_t address = 0;
-      bool is_shared = to_shared(instruction, lane_bits(addresses, lane), &address);
-      for (uint32_t i = 0; is_shared && i < width; i++) {
-        store_byte(step, address + (index * width) + i, (uint8_t)(lane_bits(data, lane) >> (8 * i)),
-                   (data->known >> lane & 1) ? NULL : &data->cause);
-      }
+      store_lane(step, lane_bits(addresses, lane) + (index * element_bytes(instruction)), lane,
+                 data);
     }
   }
 }
@@ -163,13 +191,17 @@ static void load_lane(const Step *step, uint64_t generic, uint32_t lane, Value *
   uint32_t address = 0;
   uint64_t bits = 0;
   bool known = to_shared(instruction, generic, &address);
+  if (!known && is_on_stack(instruction, generic)) {
+    load_from_stack(step, lane, address, loaded);
+    return;
+  }
   for (uint32_t i = 0; known && i < element_bytes(instruction); i++) {
     uint8_t byte = 0;
     known = load_byte(step, address + i, &byte, &loaded->cause);
     bits |= (uint64_t)byte << (8 * i);
   }
-  set_lane(loaded, lane, known ? extend(bits, instruction->types[0]) : ++step->machine->names_made,
-           known);
+  set_lane(loaded, lane,
+           known ? extend(bits, instruction->types[0]) : new_value_name(step->machine), known);
 }
 
 static void load(const Step *step) {
@@ -177,8 +209,12 @@ static void load(const Step *step) {
   Value room;
   Value addresses = *read_argument(step, 1, &room);
   if (step->lanes & ~addresses.known) {
-    bool is_shared = instruction->flags & FLAG_SHARED;
-    forget_results(step, is_shared ? addresses.cause : (Cause){CAUSE_RESULT, step->pc, 0});
+    bool is_followed = pointer_of(step->machine->flow, instruction, 1).spaces != 0;
+    forget_results(step, blame_for_load(step, is_followed ? addresses.cause : (Cause){0}));
+    return;
+  }
+  if (is_in_window(lane_bits(&addresses, first_lane(step->lanes)), PARAM_WINDOW)) {
+    load_param(step);
     return;
   }
   for (int index = 0; index < instruction->result_count; index++) {
@@ -193,15 +229,61 @@ static void load(const Step *step) {
   }
 }
 
+// A pointer that the host has passed, plus or minus a number, is into global memory.
+static bool is_from_host(const Value *addresses, uint32_t lane) {
+  uint64_t distance = lane_bits(addresses, lane) - param_name(addresses->cause.detail);
+  return !(addresses->known >> lane & 1) && addresses->cause.kind == CAUSE_PARAM &&
+         distance + UINT32_MAX <= 2ULL * UINT32_MAX;
+}
+
+// False if it is not known whether the address lies in the space that the instruction names.
+static bool test_lane(const Step *step, const Value *addresses, uint32_t lane, bool *lies_in) {
+  const Instruction *instruction = step->instruction;
+  uint64_t address = lane_bits(addresses, lane);
+  uint32_t asked = instruction->flags & (FLAG_SHARED | FLAG_LOCAL);
+  if (is_from_host(addresses, lane)) {
+    *lies_in = span_ends(instruction->name, ".global");
+    return true;
+  }
+  *lies_in = false;
+  if (!(addresses->known >> lane & 1)) {
+    return asked != 0 &&
+           !(pointer_in(step->machine->flow, argument(instruction, 1)).spaces & asked);
+  }
+  if (is_in_window(address, SHARED_WINDOW)) {
+    *lies_in = asked == FLAG_SHARED && ((instruction->flags & FLAG_CLUSTER) ||
+                                        address_rank((uint32_t)address) == step->warp->log->rank);
+    return true;
+  }
+  *lies_in = asked == FLAG_LOCAL && is_in_window(address, LOCAL_WINDOW);
+  return asked != 0 || is_in_window(address, LOCAL_WINDOW);
+}
+
+static void test_space(const Step *step) {
+  Value room;
+  const Value *addresses = read_argument(step, 1, &room);
+  Value result;
+  set_varied(&result);
+  result.cause = (Cause){CAUSE_RESULT, step->pc, 0};
+  FOR_EACH_BIT(lane, step->lanes) {
+    bool lies_in = false;
+    bool known = test_lane(step, addresses, lane, &lies_in);
+    set_lane(&result, lane, lies_in, known);
+  }
+  write_ptx_result(step, 0, &result);
+}
+
 void run_memory(const Step *step) {
   const Instruction *instruction = step->instruction;
   Cause cause = {CAUSE_RESULT, step->pc, 0};
-  if (instruction->op == OP_LOAD) {
+  if (instruction->op == OP_IN_SPACE) {
+    test_space(step);
+  } else if (instruction->op == OP_LOAD) {
     load(step);
-  } else if (instruction->op == OP_CLOBBER) {
-    clobber_argument(step, !is_address(instruction, 0), instruction->size, cause);
-    forget_results(step, cause);
-  } else if (step->machine->order) {
+  } else if (instruction->op == OP_STORE) {
     store(step);
+  } else {
+    clobber_argument(step, memory_argument(instruction), instruction->size, cause);
+    forget_results(step, cause);
   }
 }

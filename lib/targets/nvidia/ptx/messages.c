@@ -31,19 +31,56 @@ static void add_short_name(Text *text, Span name) {
   }
 }
 
+static Span file_name(const Module *module, const Origin *origin) {
+  for (int32_t i = 0; origin->line != 0 && i < module->files.count; i++) {
+    if (module->files.items[i].number == origin->file) {
+      return module->files.items[i].name;
+    }
+  }
+  return span_of("");
+}
+
+// The innermost place outside the headers of libraries, or failing that the innermost of all.
+static const Origin *choose_origin(const Module *module, const Instruction *instruction) {
+  const Origin *innermost = NULL;
+  for (; instruction; instruction = instruction->call) {
+    for (const Origin *origin = instruction->origin; origin; origin = origin->inlined_at) {
+      Span name = file_name(module, origin);
+      if (name.length != 0 && !span_find(name, "/include/")) {
+        return origin;
+      }
+      innermost = innermost || name.length == 0 ? innermost : origin;
+    }
+  }
+  return innermost;
+}
+
 const char *describe_ptx_site(void *subject, Arena *arena, int32_t pc) {
   const Module *module = ((Subject *)subject)->module;
   const Instruction *instruction = &((Subject *)subject)->kernel->code.items[pc];
+  const Origin *origin = choose_origin(module, instruction);
   Text text = {.arena = arena};
   add_short_name(&text, instruction->name);
-  for (int32_t i = 0; instruction->origin.line != 0 && i < module->files.count; i++) {
-    if (module->files.items[i].number == instruction->origin.file) {
-      text_format(&text, " (%.*s:%u)", SPAN_ARGS(module->files.items[i].name),
-                  instruction->origin.line);
-      break;
-    }
+  if (origin) {
+    text_format(&text, " (%.*s:%u)", SPAN_ARGS(file_name(module, origin)), origin->line);
   }
   return text_string(&text);
+}
+
+// C++ ends the name of a function's static variable with 'E', a length and the name in the source.
+static Span source_name(Span name) {
+  for (const char *at = name.start; span_starts(name, "_ZZ") && at + 1 < span_end(name); at++) {
+    const char *end = at + 1;
+    while (end < span_end(name) && is_digit(*end)) {
+      end++;
+    }
+    int64_t length = 0;
+    if (*at == 'E' && span_to_integer(span_between(at + 1, end), &length) &&
+        length == span_end(name) - end) {
+      return span_between(end, span_end(name));
+    }
+  }
+  return name;
 }
 
 const char *describe_shared_mbarrier(void *subject, Arena *arena, uint32_t address) {
@@ -54,9 +91,9 @@ const char *describe_shared_mbarrier(void *subject, Arena *arena, uint32_t addre
     return arena_format(arena, "mbarrier 0x%x%s", address_offset(address), owner);
   }
   uint32_t offset = address_offset(address) - variable->offset;
-  return offset == 0
-             ? arena_format(arena, "mbarrier %.*s%s", SPAN_ARGS(variable->name), owner)
-             : arena_format(arena, "mbarrier %.*s+%u%s", SPAN_ARGS(variable->name), offset, owner);
+  Span name = source_name(variable->name);
+  return offset == 0 ? arena_format(arena, "mbarrier %.*s%s", SPAN_ARGS(name), owner)
+                     : arena_format(arena, "mbarrier %.*s+%u%s", SPAN_ARGS(name), offset, owner);
 }
 
 static const char *describe(Subject *subject, int32_t pc) {
@@ -101,13 +138,25 @@ static const char *explain_cause(Subject *subject, Cause cause) {
   }
 }
 
+static void report_decided(Subject *subject, int32_t pc) {
+  Op op = subject->kernel->code.items[pc].op;
+  if (op >= OP_BRANCH) {
+    report_note(subject->context, place_of(subject, pc),
+                "%s repeats until another thread stores something; --allow-spin takes it to end",
+                describe(subject, pc));
+  } else {
+    report_note(subject->context, place_of(subject, pc), "it decides whether %s runs%s",
+                describe(subject, pc),
+                op == OP_INVAL ? "; --allow-unknown-inval leaves that unchecked" : "");
+  }
+}
+
 static void report_unknown_value(Subject *subject, const Doubt *doubt) {
   sps_context *context = subject->context;
   report_error(context, &UNKNOWN_VALUE, place_of(subject, doubt->pc), "undecided: %s depends on %s",
                doubt->what, explain_cause(subject, doubt->cause));
   if (doubt->other != SPS_NONE) {
-    report_note(context, place_of(subject, doubt->other), "it decides whether %s runs",
-                describe(subject, doubt->other));
+    report_decided(subject, doubt->other);
   }
   if (doubt->cause.kind != CAUSE_UNSET && doubt->cause.pc != doubt->pc) {
     report_note(context, place_of(subject, doubt->cause.pc), "the value comes from %s",

@@ -4,12 +4,24 @@
 
 #include "support/report.h"
 #include "support/source.h"
+#include "support/table.h"
 
 extern const Rule BAD_PTX;
 
-// Where generic addresses have shared memory and the parameters.
+// Where generic addresses have shared memory, the parameters and a thread's own stack.
 #define SHARED_WINDOW 0x7f0100000000U
 #define PARAM_WINDOW 0x7f0200000000U
+#define LOCAL_WINDOW 0x7f0300000000U
+
+static inline bool is_in_window(uint64_t address, uint64_t window) {
+  return address >> 32 == window >> 32;
+}
+
+static inline uint32_t round_up(uint32_t offset, uint32_t alignment) {
+  return (offset + alignment - 1) / alignment * alignment;
+}
+
+enum { MAX_PTX_INSTRUCTIONS = 1 << 22, MAX_PTX_REGISTERS = 1 << 22, MAX_VARIABLE_BYTES = 1 << 23 };
 
 typedef enum Op {
   OP_NOTHING,
@@ -53,7 +65,8 @@ typedef enum Op {
   OP_UNPACK,
 
   OP_LOAD_PARAM,
-  OP_LOAD,  // from shared or generic memory
+  OP_IN_SPACE,
+  OP_LOAD,  // from shared, local or generic memory
   OP_STORE, // to the same
   OP_CLOBBER,
   OP_MAP_REPLACE,
@@ -126,7 +139,7 @@ typedef enum Mode {
 
 enum {
   FLAG_SHARED = 1 << 0,
-  FLAG_ELSEWHERE = 1 << 1, // global, local or constant memory
+  FLAG_ELSEWHERE = 1 << 1, // global or constant memory
   FLAG_PARAM = 1 << 2,
   FLAG_TO = 1 << 3,
   FLAG_AND = 1 << 4,
@@ -145,7 +158,10 @@ enum {
   FLAG_MBARRIER = 1 << 17,
   FLAG_ALIGNED = 1 << 18,
   FLAG_SYNC = 1 << 19,
-  FLAG_INEXACT = 1 << 20 // floating point, saturation or a mode that is not evaluated
+  FLAG_LOCAL = 1 << 20,
+  FLAG_CLUSTER = 1 << 21,  // .shared::cluster
+  FLAG_VOLATILE = 1 << 22, // can see what other threads store meanwhile
+  FLAG_INEXACT = 1 << 23   // floating point, saturation or a mode that is not evaluated
 };
 
 typedef struct Type {
@@ -178,8 +194,12 @@ typedef enum OperandKind {
   OPERAND_SINK,
   OPERAND_NUMBER,
   OPERAND_REGISTER, // number `index`, plus `value`
-  OPERAND_SHARED,   // at offset `value` in this thread block's shared memory
-  OPERAND_SPECIAL   // `index`, on axis `value`
+  OPERAND_SHARED,   // `value` bytes into variable `index`; once linked, into shared memory
+  OPERAND_SPECIAL,  // `index`, on axis `value`
+
+  // Linking turns these into numbers and registers.
+  OPERAND_LOCAL,   // at offset `value` in the function's frame
+  OPERAND_ARGUMENT // a call's .param variable. It has a register for each byte, from `index` on
 } OperandKind;
 
 typedef struct Operand {
@@ -191,10 +211,11 @@ typedef struct Operand {
 
 enum { MAX_ARGUMENTS = 16 };
 
-// Where in the user's own source an instruction comes from.
+// Where in the source an instruction comes from.
 typedef struct Origin {
   uint32_t file;
-  uint32_t line; // 0 if there is no .loc
+  uint32_t line;
+  const struct Origin *inlined_at;
 } Origin;
 
 typedef struct Instruction {
@@ -205,8 +226,10 @@ typedef struct Instruction {
   uint32_t size; // the bytes that it writes to shared memory; 0 if an operand gives them
   Span name;
   uint32_t line;
-  Origin origin;
-  Operand guard; // a sink if there is none
+  const Origin *origin;           // NULL if there is no .loc
+  const struct Instruction *call; // that linking has replaced with this; or NULL
+  Span callee;                    // of a call
+  Operand guard;                  // a sink if there is none
 
   // An argument is one operand, or several: a vector, a pair, an address with coordinates.
   Operand *operands;
@@ -231,6 +254,26 @@ static inline bool is_address(const Instruction *instruction, int index) {
   return instruction->addresses >> index & 1;
 }
 
+static inline int operand_count(const Instruction *instruction) {
+  return instruction->starts[instruction->argument_count];
+}
+
+static inline uint32_t element_bytes(const Instruction *instruction) {
+  return MAX(instruction->types[0].bits / 8U, 1U);
+}
+
+// Of the writes to memory that no mbarrier tracks. `size` gives their bytes.
+static inline bool stores(const Instruction *instruction) {
+  Op op = instruction->op;
+  return op == OP_STORE || op == OP_CLOBBER ||
+         (op == OP_GROUP_ISSUE && !(instruction->flags & FLAG_BULK));
+}
+
+// The argument with the address of a load or a store.
+static inline int memory_argument(const Instruction *instruction) {
+  return !is_address(instruction, 0);
+}
+
 // The argument with the mbarrier's address, or with the member mask.
 static inline int mbarrier_argument(const Instruction *instruction) {
   return 31 - __builtin_clz(instruction->addresses | 1U);
@@ -247,11 +290,28 @@ typedef struct Variable {
 
 typedef VEC(Variable) Variables;
 
+typedef struct SharedVariable {
+  Span name;
+  uint32_t size;
+  uint32_t alignment;
+  bool is_dynamic;
+} SharedVariable;
+
+// A function's result or parameter: `size` registers for a .param, or 0 for one .reg.
+typedef struct Formal {
+  int32_t first;
+  int32_t size;
+} Formal;
+
+// Also a function.
 typedef struct Kernel {
   Span name;
   uint32_t line;
   Variables params;
-  Variables shared;  // those that it names
+  VEC(Formal) formals;
+  int32_t result_formals; // the first of them
+  uint32_t frame_bytes;
+  Variables shared;  // those that it names, once linked
   uint32_t block[3]; // 0 if it is not fixed
   uint32_t most_threads;
   uint32_t cluster[3];
@@ -268,10 +328,16 @@ typedef struct SourceFile {
 typedef struct Module {
   const char *path;
   VEC(Kernel) kernels;
+  VEC(Kernel) functions; // those that have a body
+  Table function_numbers;
+  VEC(SharedVariable) shared;
   VEC(SourceFile) files;
 } Module;
 
 Module parse_ptx(Arena *arena, const Source *source);
+
+// The kernel with its calls replaced by the functions' bodies, and its memory laid out.
+Kernel link_ptx_kernel(Arena *arena, const Module *module, const Kernel *entry);
 
 // Sets the operation, mode, flags, types, size and result count from the name and the arguments.
 // Returns what is wrong with the arguments, or NULL.

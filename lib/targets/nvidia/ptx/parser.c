@@ -1,7 +1,7 @@
 // Declarations and scopes.
 #include "targets/nvidia/ptx/parser.h"
 
-enum { MAX_DEPTH = 64, MAX_REGISTERS = 1 << 22, MAX_VARIABLE_BYTES = 1 << 23 };
+enum { MAX_DEPTH = 64 };
 
 static Span key_of(Parser *parser, int32_t scope, Span name, bool is_range) {
   int32_t prefix = (scope * 2) + is_range;
@@ -18,7 +18,7 @@ static Symbol *declare_as(Parser *parser, Span name, SymbolKind kind, bool is_ra
            "'%.*s' is defined twice in one scope", SPAN_ARGS(name));
   }
   *slot = parser->symbols.count;
-  VEC_PUSH(parser->arena, &parser->symbols, (Symbol){.kind = kind, .name = name});
+  VEC_PUSH(parser->arena, &parser->symbols, (Symbol){.kind = kind});
   return &VEC_LAST(&parser->symbols);
 }
 
@@ -120,6 +120,8 @@ static void apply_qualifier(Parser *parser, Qualifiers *qualifiers, Span word, b
     qualifiers->kind = SYMBOL_PARAM;
   } else if (span_starts(word, ".shared") && !*is_pointer) {
     qualifiers->kind = SYMBOL_SHARED;
+  } else if (span_is(word, ".local") && !*is_pointer) {
+    qualifiers->kind = SYMBOL_LOCAL;
   } else if (span_is(word, ".func") || span_is(word, ".entry")) {
     qualifiers->kind = SYMBOL_FUNCTION;
     qualifiers->is_entry = span_is(word, ".entry");
@@ -138,20 +140,24 @@ static Qualifiers parse_qualifiers(Parser *parser) {
   return qualifiers;
 }
 
-static void declare_registers(Parser *parser, Span name) {
-  uint32_t count = 0;
-  bool is_range = take_mark(&parser->lexer, '<');
-  if (is_range) {
-    count = expect_ptx_number(&parser->lexer, 0, MAX_REGISTERS);
-    expect_ptx_mark(&parser->lexer, '>');
-  }
-  Symbol *symbol = declare_as(parser, name, SYMBOL_REGISTERS, is_range);
+static Formal add_registers(Parser *parser, Symbol *symbol, uint32_t count) {
   symbol->value = (uint32_t)parser->kernel.register_count;
   symbol->size = count;
   parser->kernel.register_count += (int32_t)MAX(count, 1);
-  if (parser->kernel.register_count > MAX_REGISTERS) {
-    reject_limit(parser, MAX_REGISTERS, "registers in one kernel");
+  if (parser->kernel.register_count > MAX_PTX_REGISTERS) {
+    reject_limit(parser, MAX_PTX_REGISTERS, "registers in one kernel");
   }
+  return (Formal){(int32_t)symbol->value, (int32_t)count};
+}
+
+static Formal declare_registers(Parser *parser, Span name) {
+  uint32_t count = 0;
+  bool is_range = take_mark(&parser->lexer, '<');
+  if (is_range) {
+    count = expect_ptx_number(&parser->lexer, 0, MAX_PTX_REGISTERS);
+    expect_ptx_mark(&parser->lexer, '>');
+  }
+  return add_registers(parser, declare_as(parser, name, SYMBOL_REGISTERS, is_range), count);
 }
 
 static uint32_t parse_size(Parser *parser, const Qualifiers *qualifiers) {
@@ -159,25 +165,50 @@ static uint32_t parse_size(Parser *parser, const Qualifiers *qualifiers) {
   while (take_mark(&parser->lexer, '[')) {
     size *= at_mark(&parser->lexer, ']') ? 0 : expect_ptx_number(&parser->lexer, 0, UINT32_MAX);
     if (size > MAX_VARIABLE_BYTES) {
-      reject_limit(parser, MAX_VARIABLE_BYTES, "bytes in a parameter or a shared variable");
+      reject_limit(parser, MAX_VARIABLE_BYTES, "bytes in a parameter or a variable");
     }
     expect_ptx_mark(&parser->lexer, ']');
   }
   return (uint32_t)size;
 }
 
+static Formal declare_argument(Parser *parser, Span name, const Qualifiers *qualifiers) {
+  uint32_t size = parse_size(parser, qualifiers);
+  return add_registers(parser, declare_ptx_symbol(parser, name, SYMBOL_ARGUMENT), MAX(size, 1));
+}
+
+static void declare_shared(Parser *parser, Span name, const Qualifiers *qualifiers) {
+  SharedVariable variable = {name, parse_size(parser, qualifiers), qualifiers->alignment,
+                             qualifiers->is_extern};
+  declare_ptx_symbol(parser, name, SYMBOL_SHARED)->value = (uint32_t)parser->module.shared.count;
+  VEC_PUSH(parser->arena, &parser->module.shared, variable);
+}
+
+// A kernel's parameter or a local variable, after those that fill the frame so far.
+static Variable declare_in_frame(Parser *parser, Span name, const Qualifiers *qualifiers,
+                                 uint32_t *end) {
+  Variable variable = {name, round_up(*end, qualifiers->alignment), parse_size(parser, qualifiers)};
+  *end = variable.offset + variable.size;
+  if (*end > MAX_VARIABLE_BYTES) {
+    reject_limit(parser, MAX_VARIABLE_BYTES, "bytes of parameters or of local variables");
+  }
+  declare_ptx_symbol(parser, name, qualifiers->kind)->value = variable.offset;
+  return variable;
+}
+
 static void parse_variables(Parser *parser, const Qualifiers *qualifiers) {
   Lexer *lexer = &parser->lexer;
+  SymbolKind kind = parser->depth > 0 ? qualifiers->kind : SYMBOL_OTHER;
   do {
     Span name = expect_ptx_token(lexer, TOKEN_NAME, "a name").text;
-    if (qualifiers->kind == SYMBOL_REGISTERS && !qualifiers->is_vector && parser->depth > 0) {
+    if (qualifiers->kind == SYMBOL_SHARED) {
+      declare_shared(parser, name, qualifiers);
+    } else if (kind == SYMBOL_REGISTERS && !qualifiers->is_vector) {
       declare_registers(parser, name);
-    } else if (qualifiers->kind == SYMBOL_SHARED) {
-      uint32_t size = parse_size(parser, qualifiers);
-      Symbol *symbol = declare_ptx_symbol(parser, name, SYMBOL_SHARED);
-      symbol->size = size;
-      symbol->alignment = qualifiers->alignment;
-      symbol->is_dynamic = qualifiers->is_extern;
+    } else if (kind == SYMBOL_PARAM) {
+      declare_argument(parser, name, qualifiers);
+    } else if (kind == SYMBOL_LOCAL) {
+      declare_in_frame(parser, name, qualifiers, &parser->kernel.frame_bytes);
     } else {
       declare_ptx_symbol(parser, name, SYMBOL_OTHER);
       skip_until(lexer, ";,");
@@ -186,30 +217,24 @@ static void parse_variables(Parser *parser, const Qualifiers *qualifiers) {
   expect_ptx_mark(lexer, ';');
 }
 
-static void add_param(Parser *parser, Span name, const Qualifiers *qualifiers) {
-  Variables *params = &parser->kernel.params;
-  uint32_t end = params->count ? VEC_LAST(params).offset + VEC_LAST(params).size : 0;
-  if (end > MAX_VARIABLE_BYTES) {
-    reject_limit(parser, MAX_VARIABLE_BYTES, "bytes of parameters");
-  }
-  uint32_t offset = (end + qualifiers->alignment - 1) / qualifiers->alignment;
-  Variable param = {name, offset * qualifiers->alignment, parse_size(parser, qualifiers)};
-  VEC_PUSH(parser->arena, params, param);
-  declare_ptx_symbol(parser, name, SYMBOL_PARAM)->value = param.offset;
-}
-
-static void parse_params(Parser *parser) {
+static void parse_params(Parser *parser, bool of_entry) {
   Lexer *lexer = &parser->lexer;
   if (!take_mark(lexer, '(') || take_mark(lexer, ')')) {
     return;
   }
+  uint32_t end = 0;
   do {
     Qualifiers qualifiers = parse_qualifiers(parser);
     Span name = expect_ptx_token(lexer, TOKEN_NAME, "a parameter's name").text;
-    if (qualifiers.kind == SYMBOL_REGISTERS) {
-      declare_registers(parser, name);
+    if (of_entry) {
+      qualifiers.kind = SYMBOL_PARAM;
+      Variable param = declare_in_frame(parser, name, &qualifiers, &end);
+      VEC_PUSH(parser->arena, &parser->kernel.params, param);
     } else {
-      add_param(parser, name, &qualifiers);
+      Formal formal = qualifiers.kind == SYMBOL_REGISTERS
+                          ? declare_registers(parser, name)
+                          : declare_argument(parser, name, &qualifiers);
+      VEC_PUSH(parser->arena, &parser->kernel.formals, formal);
     }
   } while (take_mark(lexer, ','));
   expect_ptx_mark(lexer, ')');
@@ -255,14 +280,36 @@ static void parse_file(Parser *parser, uint32_t line) {
   skip_line(&parser->lexer, line);
 }
 
+// Reads a file, a line and a column, and returns the number of that place.
+static int32_t parse_place(Parser *parser, Origin *origin) {
+  uint32_t place[3];
+  for (int i = 0; i < 3; i++) {
+    place[i] = expect_ptx_number(&parser->lexer, 0, UINT32_MAX);
+  }
+  *origin = (Origin){place[0], place[1], NULL};
+  int32_t *number = table_slot(&parser->location_numbers, KEY_OF(place));
+  if (*number == SPS_NONE) {
+    *number = parser->locations.count;
+    const Origin *first = COPY_ARRAY(parser->arena, Origin, origin, 1);
+    VEC_PUSH(parser->arena, &parser->locations, first);
+  }
+  return *number;
+}
+
 static void parse_location(Parser *parser, uint32_t line) {
   Lexer *lexer = &parser->lexer;
-  parser->origin.file = expect_ptx_number(lexer, 0, UINT32_MAX);
-  parser->origin.line = expect_ptx_number(lexer, 0, UINT32_MAX);
-  expect_ptx_number(lexer, 0, UINT32_MAX);
-  if (at_mark(lexer, ',')) {
-    skip_line(lexer, line);
+  Origin *origin = NEW_ARRAY(parser->arena, Origin, 1);
+  int32_t number = parse_place(parser, origin);
+  while (take_mark(lexer, ',')) {
+    if (span_is(take_ptx_token(lexer).text, "inlined_at")) {
+      int32_t outer = parse_place(parser, &(Origin){0});
+      origin->inlined_at = parser->locations.items[outer];
+    }
+    while (lexer->token.kind != TOKEN_END && lexer->token.line == line && !at_mark(lexer, ',')) {
+      take_ptx_token(lexer);
+    }
   }
+  parser->origin = parser->locations.items[number] = origin;
 }
 
 // The directives that declare nothing.
@@ -333,49 +380,46 @@ static void parse_statement(Parser *parser) {
   }
 }
 
-static bool is_harmless(const Parser *parser) {
-  for (int32_t i = 0; i < parser->kernel.code.count; i++) {
-    if (touches_barrier(parser->kernel.code.items[i].op)) {
-      return false;
-    }
+static void parse_body(Parser *parser, bool of_entry) {
+  Module *module = &parser->module;
+  expect_ptx_mark(&parser->lexer, '{');
+  while (parser->depth > 0) {
+    parse_statement(parser);
   }
-  return !parser->exits;
+  resolve_ptx_jumps(parser);
+  if (of_entry) {
+    VEC_PUSH(parser->arena, &module->kernels, parser->kernel);
+  } else {
+    *table_slot(&module->function_numbers, parser->kernel.name) = module->functions.count;
+    VEC_PUSH(parser->arena, &module->functions, parser->kernel);
+  }
 }
 
-// A function from outside the file is a call of the runtime's, such as vprintf.
-static void parse_function(Parser *parser, const Qualifiers *qualifiers) {
+static void parse_function(Parser *parser, bool is_entry) {
   Lexer *lexer = &parser->lexer;
   parser->kernel = (Kernel){.line = lexer->token.line};
-  parser->origin = (Origin){0};
-  parser->exits = false;
+  parser->origin = NULL;
   enter_scope(parser);
-  parse_params(parser);
+  parse_params(parser, false);
+  parser->kernel.result_formals = parser->kernel.formals.count;
   parser->kernel.name = expect_ptx_token(lexer, TOKEN_NAME, "a kernel's name").text;
-  parse_params(parser);
+  parse_params(parser, is_entry);
   parse_tuning(parser);
-  bool harmless = qualifiers->is_extern;
   if (take_mark(lexer, ';')) {
     leave_scope(parser);
   } else {
-    expect_ptx_mark(lexer, '{');
-    while (parser->depth > 0) {
-      parse_statement(parser);
-    }
-    finish_body(parser);
-    harmless = is_harmless(parser);
-    if (qualifiers->is_entry) {
-      VEC_PUSH(parser->arena, &parser->module.kernels, parser->kernel);
-    }
+    parse_body(parser, is_entry);
   }
-  declare_ptx_symbol(parser, parser->kernel.name, SYMBOL_FUNCTION)->is_harmless = harmless;
+  declare_ptx_symbol(parser, parser->kernel.name, SYMBOL_FUNCTION);
 }
 
 Module parse_ptx(Arena *arena, const Source *source) {
   Parser parser = {arena,
                    ptx_lexer_begin(arena->context, source),
-                   {.path = source->path},
+                   {.path = source->path, .function_numbers = {arena, NULL}},
                    .names = {arena, NULL},
-                   .key = {.arena = arena}};
+                   .key = {.arena = arena},
+                   .location_numbers = {arena, NULL}};
   VEC_PUSH(arena, &parser.parents, SPS_NONE);
   while (parser.lexer.token.kind != TOKEN_END) {
     if (parser.lexer.token.kind != TOKEN_DIRECTIVE) {
@@ -386,7 +430,7 @@ Module parse_ptx(Arena *arena, const Source *source) {
     }
     Qualifiers qualifiers = parse_qualifiers(&parser);
     if (qualifiers.kind == SYMBOL_FUNCTION) {
-      parse_function(&parser, &qualifiers);
+      parse_function(&parser, qualifiers.is_entry);
     } else {
       parse_variables(&parser, &qualifiers);
     }

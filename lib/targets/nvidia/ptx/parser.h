@@ -8,8 +8,10 @@
 typedef enum SymbolKind {
   SYMBOL_OTHER,
   SYMBOL_REGISTERS, // `size` of them from number `value`; 0 for a single one
-  SYMBOL_SHARED,
+  SYMBOL_SHARED,    // number `value`
+  SYMBOL_LOCAL,     // at offset `value`, as is the next
   SYMBOL_PARAM,
+  SYMBOL_ARGUMENT, // as SYMBOL_REGISTERS
   SYMBOL_LABEL,
   SYMBOL_TARGETS, // `size` jumps from number `value`
   SYMBOL_FUNCTION
@@ -17,13 +19,8 @@ typedef enum SymbolKind {
 
 typedef struct Symbol {
   SymbolKind kind;
-  Span name;
   uint32_t value;
   uint32_t size;
-  uint32_t alignment;
-  bool is_dynamic;   // .extern .shared
-  bool is_harmless;  // a function that can neither touch a barrier nor exit
-  int32_t placed_in; // one more than the number of the last body that gave it an offset
 } Symbol;
 
 // A use of a label, which may come before it.
@@ -45,9 +42,9 @@ typedef struct Parser {
   int32_t depth;
 
   Kernel kernel;
-  int32_t body_number;
-  bool exits;
-  Origin origin;
+  Table location_numbers;
+  VEC(const Origin *) locations; // the latest .loc of each place
+  const Origin *origin;
   VEC(Operand) operands;
   VEC(Jump) jumps;
 } Parser;
@@ -60,7 +57,6 @@ Symbol *find_ptx_symbol(Parser *parser, int32_t scope, Span name, uint32_t *offs
 void parse_ptx_instruction(Parser *parser, Operand guard, Token name);
 Operand parse_guard(Parser *parser);
 
-// Resolves the labels, and lays out the shared memory that the body names.
-void finish_body(Parser *parser);
+void resolve_ptx_jumps(Parser *parser);
 
 #endif

@@ -87,7 +87,7 @@ static const Value *read_special(const Step *step, const Operand *operand, Value
   return set_unknown(room, mix_bits(~name), (Cause){missing, step->pc, 0});
 }
 
-static uint64_t new_name(Machine *machine) { return mix_bits(++machine->names_made << 24); }
+uint64_t new_value_name(Machine *machine) { return mix_bits(++machine->names_made << 24); }
 
 static const Value *read_register(const Step *step, const Operand *operand, Value *room) {
   int32_t slot = step->machine->slice->slots[operand->index];
@@ -119,7 +119,8 @@ const Value *read_ptx_operand(const Step *step, const Operand *operand, Value *r
   case OPERAND_SPECIAL:
     return read_special(step, operand, room);
   default:
-    return set_unknown(room, operand->value ? (uint64_t)operand->value : new_name(step->machine),
+    return set_unknown(room,
+                       operand->value ? (uint64_t)operand->value : new_value_name(step->machine),
                        (Cause){CAUSE_RESULT, step->pc, 0});
   }
 }
@@ -202,7 +203,7 @@ void write_ptx_result(const Step *step, int index, const Value *value) {
 
 void forget_slot(const Step *step, int32_t slot, Cause cause) {
   Value unknown;
-  write_slot(step, slot, set_unknown(&unknown, new_name(step->machine), cause));
+  write_slot(step, slot, set_unknown(&unknown, new_value_name(step->machine), cause));
 }
 
 void forget_results(const Step *step, Cause cause) {
@@ -220,8 +221,7 @@ void run_arithmetic(const Step *step) {
   Value results[MAX_SOURCES];
   const Value *sources[MAX_SOURCES] = {NULL};
   int first = instruction->result_count;
-  for (int i = 0; i < MAX_SOURCES && first + i < instruction->starts[instruction->argument_count];
-       i++) {
+  for (int i = 0; i < MAX_SOURCES && first + i < operand_count(instruction); i++) {
     sources[i] = read_ptx_operand(step, &instruction->operands[first + i], &rooms[i]);
   }
   for (int index = 0; index < first; index++) {
@@ -268,8 +268,10 @@ void apply_override(const Step *step) {
   Value value;
   set_varied(&value);
   FOR_EACH_BIT(lane, step->lanes) {
-    uint32_t index = override->by_thread ? (step->warp->log->number * 32) + lane : uses[lane]++;
-    set_lane(&value, lane, override->values.items[MIN(index, override->values.count - 1U)], true);
+    uint32_t last = override->values.count - 1U;
+    uint32_t index = override->by_thread ? (step->warp->log->number * 32) + lane : uses[lane];
+    uses[lane] += uses[lane] < last;
+    set_lane(&value, lane, override->values.items[MIN(index, last)], true);
   }
   for (int index = 0; index < step->instruction->result_count; index++) {
     write_ptx_result(step, index, &value);

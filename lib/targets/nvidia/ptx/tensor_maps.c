@@ -98,7 +98,7 @@ static Cause find_param(const Step *step, uint32_t lane) {
   const Value *address = read_argument(step, 1, &room);
   uint64_t bits = lane_bits(address, lane);
   if (address->known >> lane & 1) {
-    return (Cause){bits >> 32 == PARAM_WINDOW >> 32 ? CAUSE_PARAM : CAUSE_UNSET, 0, (uint32_t)bits};
+    return (Cause){is_in_window(bits, PARAM_WINDOW) ? CAUSE_PARAM : CAUSE_UNSET, 0, (uint32_t)bits};
   }
   bool is_param = address->cause.kind == CAUSE_PARAM && bits == param_name(address->cause.detail);
   return is_param ? address->cause : (Cause){CAUSE_UNSET, 0, 0};

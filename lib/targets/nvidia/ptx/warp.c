@@ -59,7 +59,7 @@ static void run_instruction(const Step *step) {
     run_arithmetic(step);
   } else if (op == OP_LOAD_PARAM) {
     load_param(step);
-  } else if (op >= OP_LOAD && op <= OP_CLOBBER) {
+  } else if (op >= OP_IN_SPACE && op <= OP_CLOBBER) {
     run_memory(step);
   } else if (op == OP_MAP_REPLACE || op == OP_MAP_COPY) {
     run_tensor_map(step);
@@ -83,10 +83,8 @@ static void run_unsure(const Step *step, Cause cause) {
   Op op = instruction->op;
   if (touches_barrier(op)) {
     stop_warp(step, (Doubt){DOUBT_VALUE, .what = "whether this runs", cause, SPS_NONE});
-  } else if (op == OP_STORE || op == OP_CLOBBER) {
-    clobber_argument(step, !is_address(instruction, 0), instruction->size, cause);
-  } else if (op == OP_GROUP_ISSUE && !(instruction->flags & FLAG_BULK)) {
-    clobber_argument(step, 0, 16, cause);
+  } else if (stores(instruction)) {
+    clobber_argument(step, memory_argument(instruction), instruction->size, cause);
   } else if (op == OP_GROUP_COMMIT) {
     track_groups(step);
   }
@@ -349,7 +347,8 @@ static void add_warp(Machine *machine, int32_t index, uint32_t threads, int32_t 
              {{0, lanes, .state = STRAND_READY}},
              1,
              NEW_ARRAY(arena, Value, machine->slice->slot_count),
-             ZERO_ARRAY(arena, Poll, polls),
+             .word_numbers = {arena, NULL},
+             .polls = ZERO_ARRAY(arena, Poll, polls),
              .override_uses = ZERO_ARRAY(arena, uint32_t, machine->launch->overrides.count * 32)};
   for (int32_t slot = 0; slot < machine->slice->slot_count; slot++) {
     set_unknown(&warp->registers[slot], 0, (Cause){CAUSE_UNSET, 0, 0});
