@@ -37,15 +37,19 @@ static void add_node_demand(const Draft *draft, int32_t node, Demand *demand) {
   }
 }
 
-// A run that could be a clause waits once, before its first access.
+// A run waits once, before its first access. LDS stores still wait each for its own load.
 void draft_demand(const Draft *draft, int32_t node, Demand *demand) {
   demand->result = 0;
   demand->queues = 0;
   const Node *leader = &draft->region->nodes.items[node];
-  int32_t followers = leader->instruction->kind == KIND_DS ? 0 : leader->followers;
-  for (int32_t i = 0; i <= followers; i++) {
-    add_node_demand(draft, node + i, demand);
+  bool is_lds = leader->instruction->kind == KIND_DS;
+  if (!is_lds || (leader->instruction->flags & IN_EXPERT_MODE)) {
+    for (int32_t i = 1; i <= leader->followers; i++) {
+      add_node_demand(draft, node + i, demand);
+    }
+    demand->queues &= is_lds ? VALU_QUEUES : UINT32_MAX;
   }
+  add_node_demand(draft, node, demand);
 }
 
 static Step *add_step(Draft *draft, StepKind kind, int32_t value) {

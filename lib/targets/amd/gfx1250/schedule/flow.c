@@ -163,12 +163,21 @@ const Snapshot *find_block_entries(Arena *arena, Machine *machine) {
   return flow.entries;
 }
 
+static int32_t turns_since_write(const Machine *machine, int reg) {
+  return MIN(machine->turn - machine->marks[TRACK_WRITE_TURN][reg], MAX_VA_VDST_WAIT + 1);
+}
+
+static bool is_fresher(const Machine *machine, const Machine *model, int track, int reg) {
+  return (VALU_QUEUES >> track & 1) &&
+         turns_since_write(machine, reg) < turns_since_write(model, reg);
+}
+
 static void demand_track(const Machine *machine, const Machine *model, int track, Demand *demand) {
   Queue queue = queue_of_track(track);
   FOR_EACH_BIT(chunk, busy_chunks(machine, track)) {
     for (int reg = (int)chunk * CHUNK; reg < ((int)chunk + 1) * CHUNK; reg++) {
       int32_t allowed = distance_of(model, track, reg);
-      if (distance_of(machine, track, reg) > allowed) {
+      if (distance_of(machine, track, reg) > allowed || is_fresher(machine, model, track, reg)) {
         int32_t excused = queue == QUEUE_SLOTS ? MAX(allowed, 0) : 0;
         demand_place(demand, machine, queue, machine->marks[track][reg] - excused);
       }

@@ -58,13 +58,13 @@ static int name_dependence(const Region *region, const Steps *steps, int32_t at)
   return 0;
 }
 
-// One instruction names two dependences, if only ALU instructions lie between them.
+// One instruction names two dependences, if only ALU instructions and waits lie between them.
 void add_delays(const Region *region, Steps *steps) {
   int32_t half_full = SPS_NONE;
   for (int32_t i = 0; i < steps->count; i++) {
     Step *step = &steps->items[i];
     if (step->kind != STEP_NODE || instruction_at(region, step)->kind >= KIND_SMEM) {
-      half_full = SPS_NONE;
+      half_full = step->kind == STEP_WAIT ? half_full : SPS_NONE;
       continue;
     }
     int dependence = step->stalls ? name_dependence(region, steps, i) : 0;
@@ -79,23 +79,22 @@ void add_delays(const Region *region, Steps *steps) {
   }
 }
 
-static int32_t clause_at(const Region *region, const Step *step) {
-  return step->kind == STEP_NODE ? region->nodes.items[step->value].clause : SPS_NONE;
+static bool can_share_clause(const Instruction *a, const Instruction *b) {
+  uint32_t telling = IS_PREFETCH | IS_ASYNC;
+  return a && b && is_memory(a->kind) && a->kind == b->kind && !((a->flags ^ b->flags) & telling);
 }
 
-// Members of one clause of the input that are still neighbours form a clause again.
+// Accesses of one kind in a row form one clause, if the input had any of them in one. Loads and
+// stores share it, as they do in llc's code for this chip.
 void add_clauses(const Region *region, Steps *steps) {
-  for (int32_t first = 0, end = 1; first < steps->count; first = end++) {
-    int32_t clause = clause_at(region, &steps->items[first]);
-    if (clause == SPS_NONE) {
-      continue;
+  for (int32_t first = 0, end = 0; first < steps->count; first = MAX(end, first + 1)) {
+    const Instruction *leader = instruction_at(region, &steps->items[first]);
+    bool is_wanted = false;
+    for (end = first; end < MIN(steps->count, first + MAX_CLAUSE - 1) &&
+                      can_share_clause(leader, instruction_at(region, &steps->items[end]));
+         end++) {
+      is_wanted |= region->nodes.items[steps->items[end].value].in_clause;
     }
-    Kind kind = instruction_at(region, &steps->items[first])->kind;
-    while (is_memory(kind) && end < steps->count && end - first < MAX_CLAUSE - 1 &&
-           clause_at(region, &steps->items[end]) == clause &&
-           instruction_at(region, &steps->items[end])->kind == kind) {
-      end++;
-    }
-    steps->items[first].clause = (uint8_t)(end - first > 1 ? end - first : 0);
+    steps->items[first].clause = (uint8_t)(is_wanted && end - first > 1 ? end - first : 0);
   }
 }

@@ -363,7 +363,7 @@ static sps_node take_signal(Lowering *lowering, const Instruction *wait) {
   return signal;
 }
 
-static void add_node(Lowering *lowering, const Instruction *instruction, int32_t clause) {
+static void add_node(Lowering *lowering, const Instruction *instruction, bool in_clause) {
   Region *region = lowering->region;
   sps_node_info info;
   describe_instruction(instruction, &info);
@@ -375,7 +375,7 @@ static void add_node(Lowering *lowering, const Instruction *instruction, int32_t
   }
   must(lowering->arena->context, sps_add_node(lowering->program, &info, NULL));
   VEC_PUSH(lowering->arena, &region->nodes,
-           (Node){instruction, region->needs.count, 0, lowering->leader, 0, clause});
+           (Node){instruction, region->needs.count, 0, lowering->leader, 0, in_clause});
   region->nodes.items[lowering->leader].followers = lowering->node - lowering->leader;
   VEC_PUSH(lowering->arena, &lowering->links, (Link){SPS_NONE, 0});
 }
@@ -490,19 +490,17 @@ static bool shares_run(Kind a, Kind b) {
 void lower_region(Lowering *lowering, Region *region) {
   begin_region(lowering, region);
   const Instruction *clause_end = region->first;
-  int32_t clause = SPS_NONE;
   Kind before = KIND_WAIT;
   for (const Instruction *at = region->first; at < region->end; at++) {
     if (at->kind < KIND_WAIT) {
       lowering->node = region->nodes.count;
       lowering->leader = shares_run(before, at->kind) ? lowering->leader : lowering->node;
-      add_node(lowering, at, at < clause_end ? clause : SPS_NONE);
+      add_node(lowering, at, at < clause_end);
       order_node(lowering, at);
     } else if (at->kind == KIND_CLAUSE) {
-      clause = region->nodes.count;
       clause_end = at + MIN(2 + (at->value & (MAX_CLAUSE - 1)), region->end - at);
     }
-    before = at->kind <= KIND_WAIT ? at->kind : before;
+    before = at->kind <= KIND_WAIT && at->special != OP_WAIT_ALU ? at->kind : before;
     machine_run(region->written, at);
     if (at->kind == KIND_WAIT) {
       note_completions(lowering);

@@ -68,7 +68,7 @@ void machine_reset(Machine *machine) {
   }
   memset(machine->last_write, 0, sizeof machine->last_write);
   machine->after_cmpx = false;
-  machine->clock = machine->matrix_start = machine->matrix_free = 0;
+  machine->turn = machine->clock = machine->matrix_start = machine->matrix_free = 0;
   machine->valu_finish = machine->barrier_finish = 0;
 }
 
@@ -323,6 +323,8 @@ static void issue_valu(Machine *machine, const Instruction *instruction, int32_t
     Queue queue = valu_queue(instruction->kind);
     int32_t place = enqueue(machine, queue, finish);
     mark_operands(machine, instruction, ACCESS_WRITE, VGPR_COUNT, queue, place);
+    mark_operands(machine, instruction, ACCESS_WRITE, VGPR_COUNT, TRACK_WRITE_TURN,
+                  ++machine->turn);
     mark_operands(machine, instruction, ACCESS_READ, VGPR_COUNT,
                   TRACK_VALU_SOURCES + (int)queue - QUEUE_PLAIN, place);
   }
@@ -334,11 +336,24 @@ static void hold_sources(Machine *machine, const Instruction *instruction, Queue
   mark_operands(machine, instruction, ACCESS_READ, limit, queue, place);
 }
 
+// A load that overwrites the source of an earlier access waits for its translation by itself. An
+// access from before the region may lie on only one of the paths, so it proves nothing.
+static void pass_overwritten(Machine *machine, const Instruction *load) {
+  const Operand *result = operands_of(machine->listing, load);
+  int32_t place = highest_mark(machine, QUEUE_VMEM_ADDRESS, result);
+  if ((result->access & ACCESS_WRITE) && place > INHERITED) {
+    machine->done[QUEUE_VMEM_ADDRESS] = MAX(machine->done[QUEUE_VMEM_ADDRESS], place);
+  }
+}
+
 static void issue_memory(Machine *machine, const Instruction *instruction, int32_t start) {
   Kind kind = instruction->kind;
   if ((kind == KIND_SMEM || is_vmem(kind)) && !(instruction->flags & IS_PREFETCH)) {
     Queue queue = kind == KIND_SMEM ? QUEUE_SMEM_ADDRESS : QUEUE_VMEM_ADDRESS;
     complete(machine, ADDRESS_QUEUES & ~(1U << queue), 0);
+    if (kind != KIND_SMEM && (instruction->flags & IN_MULTI_GROUP_MODE)) {
+      pass_overwritten(machine, instruction);
+    }
     hold_sources(machine, instruction, queue, ALL_REGISTERS, start);
   }
   if ((instruction->flags & IN_EXPERT_MODE) && (kind == KIND_DS || is_vmem(kind))) {
@@ -386,6 +401,8 @@ void machine_issue(Machine *machine, const Instruction *instruction, int32_t res
     issue_memory(machine, instruction, start);
   } else if (kind == KIND_SIGNAL) {
     machine->barrier_finish = start + BARRIER_LATENCY;
+  } else if (kind == KIND_BARRIER_WAIT) {
+    machine->turn += MAX_VA_VDST_WAIT + 1;
   }
   if (instruction->counters) {
     count_data(machine, instruction, start);

@@ -46,7 +46,8 @@ typedef enum Track {
   GAP_FACTOR_READ, // by a WMMA, as anything but its accumulator
   GAP_ACCUMULATOR_READ,
   GAP_MATRIX_WRITE,
-  TRACK_RESULT, // the cycle at which an ALU result is ready
+  TRACK_RESULT,     // the cycle at which an ALU result is ready
+  TRACK_WRITE_TURN, // Machine.turn at the register's last write by the VALU
   TRACK_COUNT
 } Track;
 
@@ -64,6 +65,10 @@ typedef struct Machine {
   int32_t done[QUEUE_COUNT];            // all up to this place are known to be complete
   int32_t last_write[DATA_QUEUE_COUNT]; // the youngest that a later load may be relying on
   bool after_cmpx;                      // with no other VALU instruction since
+
+  // Some generators leave out a va_vdst wait after 15 VALU instructions, or after a barrier wait.
+  // This counts the first as 1 each, and the second as 15.
+  int32_t turn;
 
   int32_t clock; // the next free cycle
   int32_t matrix_start;

@@ -26,6 +26,7 @@ typedef struct Item {
   int32_t ready;
   uint8_t lane;
   uint8_t group;
+  bool closes_region; // a barrier wait that holds nothing back
   Demand demand;
 } Item;
 
@@ -71,7 +72,9 @@ static void assign_lanes(Picker *picker) {
     while (used && lane < count && names[lane] != name) {
       lane++;
     }
-    if (!used || lane == LANE_COUNT) {
+    if (!picker->taste) {
+      lane = 0;
+    } else if (!used || lane == LANE_COUNT) {
       lane = item->group;
     } else if (lane == count) {
       names[count++] = name;
@@ -104,6 +107,8 @@ static void find_heights(Picker *picker, const sps_region *graph) {
       later_matrix = height = MAX(height, later_matrix + latency);
     }
     item->height = height;
+    item->closes_region =
+        item->group == GROUP_BARRIER_WAIT && graph->succ_start[node] == graph->succ_start[node + 1];
   }
 }
 
@@ -130,7 +135,9 @@ static bool is_early(const Machine *machine, int32_t ready) { return ready > mac
 static void file_item(Picker *picker, int32_t node) {
   const Machine *machine = picker->draft->machine;
   const Item *item = &picker->items.items[node];
-  if (is_early(machine, item->ready)) {
+  if (!picker->taste) {
+    heap_push(&picker->heaps[0], heap_key(0, node));
+  } else if (is_early(machine, item->ready)) {
     heap_push(&picker->heaps[EARLY], heap_key((uint32_t)item->ready, node));
   } else if (slots_short(machine, &item->demand) > 0) {
     heap_push(&picker->heaps[IN_GAP], heap_key((uint32_t)item->demand.place[QUEUE_SLOTS], node));
@@ -224,6 +231,9 @@ static bool is_better(const Picker *picker, const Candidate *a, const Candidate 
   if (!b) {
     return true;
   }
+  if (a->item->closes_region != b->item->closes_region) {
+    return b->item->closes_region;
+  }
   if (continues_run(picker, a) != continues_run(picker, b)) {
     return continues_run(picker, a);
   }
@@ -253,6 +263,9 @@ static const Candidate *choose(const Picker *picker, const Candidate *candidates
 
 static int32_t pick(void *state) {
   Picker *picker = state;
+  if (!picker->taste) {
+    return picker->heaps[0].count ? key_item(heap_pop(&picker->heaps[0])) : SPS_NONE;
+  }
   file_matured(picker);
   Candidate candidates[HEAP_COUNT];
   int count = 0;

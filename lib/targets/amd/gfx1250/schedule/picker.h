@@ -15,7 +15,8 @@ typedef struct Picker Picker;
 
 Picker *create_picker(Arena *arena, Draft *draft);
 
-// Scheduling the region's program with the result builds the draft, up to draft_end.
+// Scheduling the region's program with the result builds the draft, up to draft_end. A NULL
+// taste keeps the written order.
 sps_picker use_picker(Picker *picker, const Region *region, const Taste *taste);
 
 #endif

@@ -21,7 +21,7 @@ typedef struct Node {
   int32_t need_count;
   int32_t leader;    // the first of its run of accesses, or itself
   int32_t followers; // in the run that it leads
-  int32_t clause;    // the same for the members of one clause; else SPS_NONE
+  bool in_clause;
 } Node;
 
 typedef struct Region {

@@ -2,6 +2,8 @@
 // its tokens tie it to. The scheduler then lets it sink as far as its dependences allow.
 #include "targets/amd/gfx1250/schedule/repair.h"
 
+#include "targets/amd/gfx1250/schedule/machine.h"
+
 enum { BLOCK_START = -2 }; // stands for a signal in an earlier block
 
 typedef struct Repair {
@@ -91,23 +93,37 @@ static void plan_block(Repair *repair, int32_t index) {
   }
 }
 
-// The xcnt drain that `wait` gave.
-static Instruction make_drain(const Repair *repair, const Instruction *wait) {
+// Stands in for what `wait` drained where it stood.
+static void add_drain(const Repair *repair, Listing *result, const Instruction *wait,
+                      Counter counter) {
   Span line = own_line(wait);
   Span indent = span_between(line.start, span_trim(line).start);
-  Instruction drain = {
-      .text = span_of(arena_format(repair->arena, "%.*ss_wait_xcnt 0x0%.*s", SPAN_ARGS(indent),
-                                   SPAN_ARGS(repair->listing->newline))),
-      .line = wait->line,
-      .flags = wait->flags & (IN_EXPERT_MODE | IN_MULTI_GROUP_MODE),
-      .column = wait->column,
-      .mnemonic = SPS_NONE,
-      .kind = KIND_WAIT,
-      .banks = wait->banks,
-      .banks_after = wait->banks};
+  const char *text = counter == XCNT ? "s_wait_xcnt 0x0" : "s_wait_alu depctr_va_vdst(0)";
+  Instruction drain = {.text = span_of(arena_format(repair->arena, "%.*s%s%.*s", SPAN_ARGS(indent),
+                                                    text, SPAN_ARGS(repair->listing->newline))),
+                       .line = wait->line,
+                       .flags = wait->flags & (IN_EXPERT_MODE | IN_MULTI_GROUP_MODE),
+                       .column = wait->column,
+                       .mnemonic = SPS_NONE,
+                       .kind = KIND_WAIT,
+                       .banks = wait->banks,
+                       .banks_after = wait->banks};
   memset(drain.waits, NO_WAIT, COUNTER_COUNT);
-  drain.waits[XCNT] = 0;
-  return drain;
+  drain.waits[counter] = 0;
+  VEC_PUSH(repair->arena, &result->instructions, drain);
+}
+
+// The counters that a barrier wait would drain after `instruction`. Some generators count on it
+// for va_vdst, as they may for xcnt.
+static uint32_t busy_after(uint32_t busy, const Instruction *instruction) {
+  Kind kind = instruction->kind;
+  if (is_barrier(kind)) {
+    return kind == KIND_SIGNAL ? busy & ~(1U << XCNT) : 0;
+  }
+  if (kind == KIND_SMEM || is_vmem(kind)) {
+    return busy | 1U << XCNT;
+  }
+  return is_valu_slot(kind) && (instruction->flags & IN_EXPERT_MODE) ? busy | 1U << VA_VDST : busy;
 }
 
 static void add_lifted(const Repair *repair, Listing *result, int32_t wait, int32_t before) {
@@ -124,7 +140,7 @@ static void add_lifted(const Repair *repair, Listing *result, int32_t wait, int3
 static void copy_block(const Repair *repair, Listing *result, int32_t index) {
   const Block *block = &repair->listing->blocks.items[index];
   int32_t first = result->instructions.count;
-  bool translating = false; // an access since the last barrier instruction
+  uint32_t busy = repair->instructions[block->first].flags & IN_EXPERT_MODE ? 1U << VA_VDST : 0;
   for (int32_t i = block->first; i < block->first + block->count; i++) {
     const Instruction *instruction = &repair->instructions[i];
     if (i == start_of_code(repair, block)) {
@@ -133,11 +149,10 @@ static void copy_block(const Repair *repair, Listing *result, int32_t index) {
     if (repair->signal_of[i] == SPS_NONE) {
       VEC_PUSH(repair->arena, &result->instructions, *instruction);
       add_lifted(repair, result, repair->lifted_to[i], i + 1);
-    } else if (translating) {
-      VEC_PUSH(repair->arena, &result->instructions, make_drain(repair, instruction));
+    } else {
+      FOR_EACH_BIT(counter, busy) { add_drain(repair, result, instruction, (Counter)counter); }
     }
-    translating |= instruction->kind == KIND_SMEM || is_vmem(instruction->kind);
-    translating &= !is_barrier(instruction->kind);
+    busy = busy_after(busy, instruction);
   }
   result->blocks.items[index].first = first;
   result->blocks.items[index].count = result->instructions.count - first;

@@ -5,16 +5,24 @@
 #include "support/heap.h"
 #include "targets/amd/gfx1250/schedule/draft.h"
 
+typedef struct Played {
+  sps_node_info info;
+  int32_t index; // before the nodes are put back into the order of the text
+  int32_t rank;  // in the schedule
+} Played;
+
 typedef struct Replay {
   Arena *arena;
   const Listing *listing;
   sps_program *program;
-  IntVec ranks; // by node
+  VEC(Played) nodes;
+  VEC(sps_edge_info) edges;
+  IntVec block_starts;
   Heap offered;
   sps_node first; // of the block being replayed
 } Replay;
 
-void replay_block(Replay *replay, const Block *block);
+void replay_block(Replay *replay); // starts the listing's next block
 
 // Instructions that stay as they are written.
 void replay_fixed(Replay *replay, const Instruction *first, const Instruction *end);
@@ -23,7 +31,7 @@ void replay_fixed(Replay *replay, const Instruction *first, const Instruction *e
 void replay_region(Replay *replay, const Region *region, const sps_program *lowered,
                    const Steps *steps);
 
-// Links the blocks and schedules the program.
+// Builds the program, with lifted waits back where the text has them, and schedules it.
 sps_status finish_replay(Replay *replay);
 
 #endif

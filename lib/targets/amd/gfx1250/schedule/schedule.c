@@ -2,6 +2,7 @@
 // few tastes, and writes the best draft if that beats the region as it is written.
 #include "targets/amd/gfx1250/schedule/schedule.h"
 
+#include "targets/amd/gfx1250/check/check.h"
 #include "targets/amd/gfx1250/schedule/lower.h"
 #include "targets/amd/gfx1250/schedule/picker.h"
 #include "targets/amd/gfx1250/schedule/repair.h"
@@ -56,6 +57,10 @@ static sps_program *create_program(const Job *job) {
   return program;
 }
 
+static Replay start_replay(const Job *job, const Listing *listing) {
+  return (Replay){.arena = job->arena, .listing = listing, .program = create_program(job)};
+}
+
 static Machine *create_machine(Arena *arena, const Listing *listing) {
   Machine *machine = ZERO_ARRAY(arena, Machine, 1);
   machine->listing = listing;
@@ -73,9 +78,31 @@ static Timing make_draft(Scheduler *scheduler, const Taste *taste) {
 }
 
 // What is still in flight at the end is the next region's delay, so neither figure may grow.
-static bool beats_written(Timing draft, Timing written) {
-  return draft.end <= written.end && draft.finish <= written.finish &&
-         draft.end + draft.finish < written.end + written.finish;
+static bool is_no_slower(Timing draft, Timing written) {
+  return draft.end <= written.end && draft.finish <= written.finish;
+}
+
+static int32_t total_of(Timing timing) { return timing.end + timing.finish; }
+
+static void keep_draft(Scheduler *scheduler) {
+  Steps spare = scheduler->best;
+  scheduler->best = scheduler->draft.steps;
+  scheduler->draft.steps = spare;
+}
+
+// How many more instructions the draft has than the region as it is written, hints aside.
+static int32_t growth_of(const Draft *draft) {
+  int32_t growth = draft->steps.count;
+  for (const Instruction *at = draft->region->first; at < draft->region->end; at++) {
+    growth -= at->kind != KIND_DELAY && at->kind != KIND_CLAUSE;
+  }
+  return growth;
+}
+
+// Each added instruction takes an issue slot from the other waves, so it has to save a cycle.
+static bool pays(const Draft *draft, Timing timing, Timing written) {
+  return is_no_slower(timing, written) &&
+         total_of(written) - total_of(timing) > 2 * MAX(growth_of(draft), 0);
 }
 
 // Leaves the best draft in `best`, unless none beats the written order.
@@ -85,16 +112,30 @@ static bool find_best(Scheduler *scheduler, Timing *timing) {
   bool found = false;
   for (size_t i = 0; i < taste_count; i++) {
     Timing draft = make_draft(scheduler, &TASTES[i]);
-    if ((scheduler->region.is_nested || beats_written(draft, written)) &&
-        (!found || draft.end + draft.finish < timing->end + timing->finish)) {
-      Steps spare = scheduler->best;
-      scheduler->best = scheduler->draft.steps;
-      scheduler->draft.steps = spare;
+    if ((!found || total_of(draft) < total_of(*timing)) &&
+        (scheduler->region.is_nested || pays(&scheduler->draft, draft, written))) {
+      keep_draft(scheduler);
       *timing = draft;
       found = true;
     }
   }
   return found;
+}
+
+// The written order may still do with less bookkeeping.
+static bool trim_bookkeeping(Scheduler *scheduler, Timing *timing) {
+  const Region *region = &scheduler->region;
+  if (region->end - region->first == region->nodes.count) {
+    return false;
+  }
+  Timing draft = make_draft(scheduler, NULL);
+  bool is_shorter = is_no_slower(draft, *timing) && growth_of(&scheduler->draft) < 0;
+  if (!is_shorter && !pays(&scheduler->draft, draft, *timing)) {
+    return false;
+  }
+  keep_draft(scheduler);
+  *timing = draft;
+  return true;
 }
 
 static void write_best(Scheduler *scheduler) {
@@ -122,7 +163,7 @@ static void schedule_region(Scheduler *scheduler) {
   lower_region(scheduler->lowering, region);
   Timing written = machine_timing(region->written);
   Timing timing = written;
-  bool rewrites = find_best(scheduler, &timing);
+  bool rewrites = find_best(scheduler, &timing) || trim_bookkeeping(scheduler, &timing);
   if (rewrites) {
     write_best(scheduler);
   }
@@ -202,7 +243,7 @@ static void schedule_blocks(Scheduler *scheduler) {
     report_progress(arena->context, "scheduling", (uint64_t)block->first,
                     (uint64_t)listing->instructions.count);
     if (scheduler->replay) {
-      replay_block(scheduler->replay, block);
+      replay_block(scheduler->replay);
     }
     restore_snapshot(region->written, &entries[i]);
     region->pairs_may_swap = common[i];
@@ -230,7 +271,7 @@ static Totals run(Job *job, const Listing *input, Text *output, Replay *replay) 
       (Writer){.listing = listing, .output = output, .next = listing->instructions.items};
   scheduler->replay = replay;
   if (replay) {
-    *replay = (Replay){.arena = arena, .listing = listing, .program = create_program(job)};
+    *replay = start_replay(job, listing);
   }
   VEC_RESERVE(output->arena, output, listing->text.length * 9 / 8);
   schedule_blocks(scheduler);
@@ -271,10 +312,43 @@ sps_status schedule_listing(Job *job, const Listing *listing) {
   return SPS_OK;
 }
 
-sps_status draw_listing(Job *job, const Listing *listing, sps_program **program) {
+typedef struct Drawing {
+  Job *job;
+  const Listing *listing;
   Replay replay;
-  Text unused = {.arena = job->arena};
-  run(job, listing, &unused, &replay);
-  *program = replay.program;
-  return finish_replay(&replay);
+} Drawing;
+
+static sps_status draw_scheduled(void *argument) {
+  Drawing *drawing = argument;
+  Text unused = {.arena = drawing->job->arena};
+  run(drawing->job, drawing->listing, &unused, &drawing->replay);
+  return SPS_OK;
+}
+
+static void draw_as_written(Drawing *drawing) {
+  const Listing *listing = drawing->listing;
+  drawing->replay = start_replay(drawing->job, listing);
+  for (int32_t i = 0; i < listing->blocks.count; i++) {
+    const Block *block = &listing->blocks.items[i];
+    replay_block(&drawing->replay);
+    replay_fixed(&drawing->replay, listing->instructions.items + block->first,
+                 last_of(listing, block) + 1);
+  }
+}
+
+// The checker's verdict is the picture's: it knows the waits, and which wave signals the cluster.
+sps_status draw_listing(Job *job, const Listing *listing, sps_program **program) {
+  sps_status verdict = check_listing(job->context, listing);
+  size_t known = sps_diagnostic_count(job->context);
+  Drawing drawing = {.job = job, .listing = listing};
+  sps_status status = protect(job->context, draw_scheduled, &drawing);
+  if (status != SPS_OK) {
+    draw_as_written(&drawing);
+  }
+  status = worse_status(status, finish_replay(&drawing.replay));
+  *program = drawing.replay.program;
+  if (status == SPS_OK || (status != SPS_NO_MEMORY && verdict != SPS_OK)) {
+    sps_drop_diagnostics(job->context, known);
+  }
+  return worse_status(verdict, status);
 }
