@@ -188,6 +188,7 @@ static const char *name_copy(void *state, const char *name, int32_t statement, i
 static void read_payload(Reader *reader, Launch *launch, Call *call) {
   int64_t id = need_number(reader, "sem", 0, UINT32_MAX);
   call->semaphore = semaphore_numbered(launch, id);
+  call->vc = (int32_t)take_integer(reader, "vc", 0, UINT8_MAX, SPS_NONE);
   if (is_atomic(call)) {
     call->value = (int32_t)(uint32_t)take_integer(reader, "value", INT32_MIN, UINT32_MAX, 1);
     return;
@@ -266,6 +267,7 @@ static void lower(void *state, const Member *member, int32_t step) {
     launch->tile = tile_of(launch, member);
     begin_noc(launch);
   }
+  launch->step = step;
   const Operation *operation = operation_at(member, step);
   const Call *call = operation->detail;
   if (is_request(call)) {

@@ -48,6 +48,7 @@ typedef struct Call {
   int32_t source;    // SPS_NONE if `value` is sent
   int32_t buffer;
   int32_t trid;  // SPS_NONE if it has none
+  int32_t vc;    // SPS_NONE for the call's usual virtual channel
   int64_t value; // or pages
   bool loopback;
   bool linked;
@@ -70,12 +71,23 @@ static inline bool is_atomic(const Call *call) {
   return call->code == SEMAPHORE_INC || call->code == SEMAPHORE_INC_MULTICAST;
 }
 
+// The last of a run of packets that take effect in order.
+typedef struct Route {
+  const Call *call; // NULL if there is none
+  sps_party party;
+  sps_event last;
+} Route;
+
 // A semaphore on one core.
 typedef struct Cell {
   sps_object counter;
   bool is_written;
   sps_party known_by; // the party that `known` is right for, or SPS_NONE
   int64_t known;      // what that party last stored or waited for
+  int32_t next_stop;  // that party's step which next sets it or flushes, if found yet
+  int64_t highest_stored;
+  int64_t total_added;
+  Route writes;
 } Cell;
 
 typedef struct Semaphore {
@@ -117,12 +129,6 @@ typedef enum Traffic { READS, WRITES, POSTED_WRITES, ATOMICS, TRAFFICS } Traffic
 
 enum { TT_TRIDS = 16, NO_TRID = TT_TRIDS };
 
-// Packets on one route and virtual channel stay in order.
-typedef struct Route {
-  const Call *call; // the last to use it, or NULL
-  sps_event last;
-} Route;
-
 // What the party that is being lowered has done on one NoC.
 typedef struct Interface {
   sps_queue landing[TRAFFICS];
@@ -132,7 +138,7 @@ typedef struct Interface {
   bool hangs;                 // an earlier barrier never passes
   const Site *outstanding[TRAFFICS][TT_TRIDS + 1];
   const Operation *linked;
-  Route routes[2][TT_MAX_TILES]; // unicast, multicast
+  Route atomics[2][TT_MAX_TILES]; // unicast, multicast
 } Interface;
 
 // Who uses one kind of traffic on one NoC of a core.
@@ -155,6 +161,7 @@ typedef struct Launch {
   Sharing sharing[TT_MAX_TILES][TT_NOCS][TRAFFICS];
 
   const Member *member; // the one that is being lowered
+  int32_t step;
   int32_t tile;
   Interface interfaces[TT_NOCS];
 } Launch;
