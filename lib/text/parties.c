@@ -217,20 +217,37 @@ static Site read_site(Reader *reader, const sps_node_info *info) {
                 .title = arena_format(reader->arena, "'%.*s'", SPAN_ARGS(reader->head))};
 }
 
-// A misspelt operation would pass for an ordinary one, and its fault would go unseen.
-static void reject_lookalike(Reader *reader, const Dialect *dialect, const char *operation) {
-  for (const char *const *prefix = dialect->prefixes; *prefix; prefix++) {
-    if (span_starts(span_of(operation), *prefix)) {
-      reject(reader->context, &UNKNOWN_OPERATION, place_of(reader, reader->head),
-             "there is no operation '%.*s'; in a party, names that start with '%s' are reserved",
-             SPAN_ARGS(span_of(operation)), *prefix);
+static const char *reserved_prefix(const Dialect *dialect, const char *operation) {
+  for (int32_t index = 0; dialect && dialect->prefixes[index]; index++) {
+    if (span_starts(span_of(operation), dialect->prefixes[index])) {
+      return dialect->prefixes[index];
     }
+  }
+  return NULL;
+}
+
+// A misspelt or misplaced operation would pass for an ordinary one, and its fault would go unseen.
+static void reject_lookalike(Reader *reader, const Dialect *dialect, const char *operation) {
+  const char *prefix = reserved_prefix(dialect, operation);
+  if (prefix) {
+    reject(reader->context, &UNKNOWN_OPERATION, place_of(reader, reader->head),
+           "there is no operation '%.*s'; in a party, names that start with '%s' are reserved",
+           SPAN_ARGS(span_of(operation)), prefix);
+  }
+}
+
+static void reject_stray(Reader *reader, const char *operation) {
+  if (reserved_prefix(target_dialect(reader->program), operation) ||
+      (reader->parties && reserved_prefix(&COMMON_OPERATIONS, operation))) {
+    reject(reader->context, &OUTSIDE_PARTY, place_of(reader, reader->head),
+           "'%.*s' belongs in a party", SPAN_ARGS(span_of(operation)));
   }
 }
 
 static void before_node(Reader *reader, sps_node_info *info) {
   PartiesReader *parties = reader->parties;
   if (!parties || parties->parties.count == 0) {
+    reject_stray(reader, info->operation);
     return;
   }
   parties->pending.detail = NULL;
@@ -244,9 +261,7 @@ static void before_node(Reader *reader, sps_node_info *info) {
       info->flags |= SPS_PINNED;
       return;
     }
-    if (dialect) {
-      reject_lookalike(reader, dialect, info->operation);
-    }
+    reject_lookalike(reader, dialect, info->operation);
   }
 }
 

@@ -85,7 +85,6 @@ static bool refuse_launch(CrossCore *cross, Actor actor, const char *problem, co
                 "%s of %s can never complete in a launch of %d cube and %d vector core%s: %s",
                 actor.site->title, cross->names[actor.core], launch->cubes, launch->vectors,
                 plural(launch->vectors), problem);
-    add_finding(cross->lowering, SPS_NOTE, NULL, actor.site, "it would work if you %s", cure);
   }
   return false;
 }
@@ -133,7 +132,7 @@ static bool all_are_resident(CrossCore *cross, Actor actor) {
       cross, actor,
       arena_format(arena,
                    blocks > room ? "it awaits all %d blocks, and the chip runs only %d at once"
-                                 : "only %d blocks come, and the runtime awaits all %d",
+                                 : "only %d of the %d blocks that the runtime awaits would come",
                    blocks, room),
       arena_format(arena, "launch %s %d blocks", launch->needs_all ? "exactly" : "at most", room));
 }
@@ -243,12 +242,14 @@ void cross_core_wait(CrossCore *cross, Actor actor, bool from_partner, int64_t i
   }
 }
 
-// A core of the other kind passes a barrier for one kind by.
+// A core of the other kind passes a barrier for one kind by, if there are cores that it is for.
 void cross_core_barrier(CrossCore *cross, Actor actor, AllMode mode, int64_t id) {
   Lowering *lowering = cross->lowering;
   bool cube = is_cube(cross, actor.core);
-  if (mode == (cube ? ALL_VECTORS : ALL_CUBES) ||
-      (mode == ALL_CORES && !has_both_kinds(cross, actor, "mode=all", true)) ||
+  static const char *const titles[] = {"mode=all", "mode=all_cube", "mode=all_vector"};
+  bool is_for_own_kind = mode == (cube ? ALL_CUBES : ALL_VECTORS);
+  if ((!is_for_own_kind &&
+       (!has_both_kinds(cross, actor, titles[mode], true) || mode != ALL_CORES)) ||
       !mode_can_work(cross, actor, SAME_KIND)) {
     return;
   }
