@@ -5,6 +5,13 @@
 
 #include "basics.hpp"
 
+#define NOC_ADDR_COORD_SHIFT ::sps_tt::FIRST_FIELD
+#define NOC_XY_ADDR(x, y, address) (::sps_tt::pack_tile(x, y, 0) | (address))
+#define NOC_X(x) (x)
+#define NOC_Y(y) (y)
+#define DYNAMIC_NOC_X(noc, x) (x)
+#define DYNAMIC_NOC_Y(noc, y) (y)
+
 namespace sps_tt {
 
 constexpr int FIRST_FIELD = 36;
@@ -32,7 +39,17 @@ constexpr uint64_t page_address(uint32_t base, uint32_t page, uint32_t size, uin
 template <typename T>
 concept AddressGenerator = requires(const T &generator) { generator.get_noc_addr(0U); };
 
+// A table with the same entry for every index.
+template <typename Entry> struct Uniform {
+  Entry entry;
+  constexpr Entry operator[](size_t /*index*/) const { return entry; }
+};
+
 } // namespace sps_tt
+
+constexpr sps_tt::Uniform<int32_t> bank_to_dram_offset = {0};
+constexpr sps_tt::Uniform<sps_tt::Uniform<uint16_t>> dram_bank_to_noc_xy = {
+    {sps_tt::IN_A_TENSOR >> sps_tt::FIRST_FIELD}};
 
 inline uint64_t get_noc_addr(uint32_t x, uint32_t y, uint32_t address,
                              uint8_t /*noc*/ = noc_index) {
@@ -74,7 +91,7 @@ template <bool in_dram, uint32_t tile_hw = 1024> struct InterleavedAddrGenFast {
 
 template <bool in_dram> using InterleavedAddrGen = InterleavedAddrGenFast<in_dram, 0>;
 
-template <bool in_dram> struct InterleavedPow2AddrGen {
+template <bool in_dram, bool is_fast = false> struct InterleavedPow2AddrGen {
   static constexpr bool is_dram = in_dram;
   uint32_t bank_base_address;
   uint32_t log_base_2_of_page_size;
@@ -84,7 +101,7 @@ template <bool in_dram> struct InterleavedPow2AddrGen {
   }
 };
 
-template <bool in_dram> using InterleavedPow2AddrGenFast = InterleavedPow2AddrGen<in_dram>;
+template <bool in_dram> using InterleavedPow2AddrGenFast = InterleavedPow2AddrGen<in_dram, true>;
 
 // An interleaved tensor takes one compile-time argument, of flags.
 template <size_t offset, size_t common_offset = 0> struct TensorAccessorArgs {
@@ -98,10 +115,12 @@ template <size_t offset, size_t common_offset = 0> struct TensorAccessorArgs {
   static constexpr uint32_t next_common_runtime_args_offset() { return common_offset; }
 };
 
-template <typename Spec> struct TensorAccessor {
+// Kernels choose between two accessors with `?:`, so those of one kind of memory share a type.
+template <typename Kind> struct TensorAccessor {
   uint32_t bank_base_address;
   uint32_t page_size;
 
+  template <typename Spec>
   TensorAccessor(const Spec & /*spec*/, size_t base, uint32_t size = 0)
       : bank_base_address(static_cast<uint32_t>(base)), page_size(size) {}
 
@@ -109,5 +128,24 @@ template <typename Spec> struct TensorAccessor {
     return sps_tt::page_address(bank_base_address, page, page_size, offset);
   }
 };
+
+template <typename Spec, typename... Rest>
+TensorAccessor(const Spec &, Rest...) -> TensorAccessor<std::bool_constant<Spec::is_dram>>;
+
+template <uint32_t count, uint32_t offset> constexpr auto make_tensor_accessor_args_tuple() {
+  return []<size_t... index>(std::index_sequence<index...>) {
+    return std::tuple<TensorAccessorArgs<offset + index>...>{};
+  }(std::make_index_sequence<count>{});
+}
+
+template <typename... Specs>
+auto make_tensor_accessor_tuple(const std::tuple<Specs...> &specs, uint32_t first_base,
+                                uint32_t first_size) {
+  return [&]<size_t... index>(std::index_sequence<index...>) {
+    return std::tuple{TensorAccessor(std::get<index>(specs),
+                                     get_arg_val<uint32_t>(static_cast<int>(first_base + index)),
+                                     kernel_compile_time_args.at(first_size + index))...};
+  }(std::index_sequence_for<Specs...>{});
+}
 
 #endif

@@ -24,6 +24,8 @@
 #define WAYPOINT(...) ((void)0)
 #define DeviceZoneScopedN(...) ((void)0)
 #define DPRINT ::sps_tt::Sink()
+#define DPRINT_DATA0(...) ((void)0)
+#define DPRINT_DATA1(...) ((void)0)
 
 #ifndef NOC_INDEX
 #define NOC_INDEX 0
@@ -40,15 +42,23 @@
 #ifdef ARCH_BLACKHOLE
 #define NOC_MAX_BURST_SIZE 16384
 #define DRAM_ALIGNMENT 64
+#define VIRTUAL_TENSIX_START_X 1
+#define VIRTUAL_TENSIX_START_Y 2
 #else
 #define NOC_MAX_BURST_SIZE 8192
 #define DRAM_ALIGNMENT 32
+#define VIRTUAL_TENSIX_START_X 18
+#define VIRTUAL_TENSIX_START_Y 18
 #endif
 #define L1_ALIGNMENT 16
+#define NOC_DRAM_READ_ALIGNMENT_BYTES DRAM_ALIGNMENT
+#define NOC_L1_READ_ALIGNMENT_BYTES L1_ALIGNMENT
 #define NOC_UNICAST_WRITE_VC 1
 #define NOC_MULTICAST_WRITE_VC 4
 #define MEM_ZEROS_BASE ::sps_tt::ZEROS
 #define MEM_ZEROS_SIZE 512
+#define RISCV_DEBUG_REG_WALL_CLOCK_L ::sps_tt::MEMORY_END // to read a register ends the record
+#define RISCV_DEBUG_REG_WALL_CLOCK_H ::sps_tt::MEMORY_END
 
 constexpr uint8_t noc_index = NOC_INDEX;
 constexpr uint8_t write_cmd_buf = 0;
@@ -80,41 +90,21 @@ enum class DataFormat : uint8_t {
 };
 
 namespace tt {
+// clang-format off
 enum CBIndex : uint8_t {
-  c_0,
-  c_1,
-  c_2,
-  c_3,
-  c_4,
-  c_5,
-  c_6,
-  c_7,
-  c_8,
-  c_9,
-  c_10,
-  c_11,
-  c_12,
-  c_13,
-  c_14,
-  c_15,
-  c_16,
-  c_17,
-  c_18,
-  c_19,
-  c_20,
-  c_21,
-  c_22,
-  c_23,
-  c_24,
-  c_25,
-  c_26,
-  c_27,
-  c_28,
-  c_29,
-  c_30,
-  c_31,
+  c_0, c_1, c_2, c_3, c_4, c_5, c_6, c_7, c_8, c_9, c_10, c_11, c_12, c_13, c_14, c_15,
+  c_16, c_17, c_18, c_19, c_20, c_21, c_22, c_23, c_24, c_25, c_26, c_27, c_28, c_29, c_30, c_31,
   SIZE
 };
+
+enum CB : uint8_t {
+  c_in0, c_in1, c_in2, c_in3, c_in4, c_in5, c_in6, c_in7,
+  dataflow0, dataflow1, dataflow2, dataflow3, dataflow4, dataflow5, dataflow6, dataflow7,
+  c_out0, c_out1, c_out2, c_out3, c_out4, c_out5, c_out6, c_out7,
+  c_intermed0, c_intermed1, c_intermed2, c_intermed3, c_intermed4, c_intermed5, c_intermed6,
+  c_intermed7
+};
+// clang-format on
 } // namespace tt
 
 namespace sps_tt {
@@ -163,7 +153,20 @@ inline void add_buffer_call(const char *name, int32_t buffer, int32_t pages, Sit
 
 } // namespace sps_tt
 
+namespace ckernel {
+enum ThreadId : uint8_t { BriscThreadId, UnpackThreadId, MathThreadId, PackThreadId };
+
+inline void mailbox_write(uint8_t /*thread*/, uint32_t /*value*/, SPS_TT_SITE) {
+  sps_tt::give_up("the kernel writes to a compute thread's mailbox, which is not modelled", site);
+}
+} // namespace ckernel
+
 inline sps_tt::Sink ENDL() { return {}; }
+inline sps_tt::Sink HEX() { return {}; }
+inline sps_tt::Sink DEC() { return {}; }
+inline sps_tt::Sink U32(uint32_t /*printed*/) { return {}; }
+inline sps_tt::Sink BF16(uint16_t /*printed*/) { return {}; }
+inline sps_tt::Sink F32(float /*printed*/) { return {}; }
 inline void invalidate_l1_cache() {}
 
 constexpr auto kernel_compile_time_args = sps_tt::as_words(KERNEL_COMPILE_TIME_ARGS);
@@ -223,16 +226,30 @@ inline uint32_t get_write_ptr(uint32_t buffer) {
 }
 inline uint32_t get_read_ptr(uint32_t buffer) { return get_write_ptr(buffer); }
 
+// Only the fields whose values are known, so that a kernel which needs another does not compile.
+struct LocalCBInterface {
+  uint32_t fifo_page_size;
+  uint32_t fifo_rd_ptr;
+  uint32_t fifo_wr_ptr;
+};
+
+inline LocalCBInterface get_local_cb_interface(uint32_t buffer) {
+  return {static_cast<uint32_t>(get_tile_size(static_cast<int32_t>(buffer))), get_read_ptr(buffer),
+          get_write_ptr(buffer)};
+}
+
 inline void cb_reserve_back(int32_t buffer, int32_t pages, SPS_TT_SITE) {
   sps_tt::add_buffer_call("cb_reserve_back", buffer, pages, site);
 }
 inline void cb_push_back(int32_t buffer, int32_t pages, SPS_TT_SITE) {
+  sps_tt::record.moved_buffers.insert(static_cast<uint32_t>(buffer));
   sps_tt::add_buffer_call("cb_push_back", buffer, pages, site);
 }
 inline void cb_wait_front(int32_t buffer, int32_t pages, SPS_TT_SITE) {
   sps_tt::add_buffer_call("cb_wait_front", buffer, pages, site);
 }
 inline void cb_pop_front(int32_t buffer, int32_t pages, SPS_TT_SITE) {
+  sps_tt::record.moved_buffers.insert(static_cast<uint32_t>(buffer));
   sps_tt::add_buffer_call("cb_pop_front", buffer, pages, site);
 }
 inline bool cb_pages_reservable_at_back(int32_t /*buffer*/, int32_t /*pages*/, SPS_TT_SITE) {

@@ -69,14 +69,14 @@ inline void record_store(uint32_t address) {
   if (value >> 16 == POISON >> 16 && is_semaphore(address)) {
     give_up_here("the kernel changes a semaphore through a pointer, building on its old value");
   }
-  record.lines.push_back({"noc_semaphore_set" + semaphore_key("sem", address) + key("value", value),
-                          record.last_site, address});
+  add("noc_semaphore_set" + semaphore_key("sem", address) + key("value", value), record.last_site,
+      address);
 }
 
 inline void on_step(int /*signal*/, siginfo_t * /*info*/, void *context) {
   static_cast<ucontext_t *>(context)->uc_mcontext.gregs[REG_EFL] &= ~SINGLE_STEP;
   for (Touch touch : touches) {
-    if (touch.is_store && (touch.address < BUFFERS || is_semaphore(touch.address))) {
+    if (touch.is_store) {
       record_store(touch.address);
     }
   }

@@ -41,6 +41,7 @@ struct Record {
   std::string party;
   std::vector<Line> lines;
   std::set<uint32_t> semaphores; // the addresses that have been used as one
+  std::set<uint32_t> moved_buffers;
   Site last_site;
 };
 
@@ -94,11 +95,11 @@ inline std::string as_word(const std::string &text) {
   print_and_exit();
 }
 
-inline void add(std::string text, Site site) {
+inline void add(std::string text, Site site, uint32_t stored_to = 0) {
   if (record.lines.size() >= MAX_CALLS) {
-    give_up("the kernel makes more than " + std::to_string(MAX_CALLS) + " calls", site);
+    give_up("the kernel makes more than " + std::to_string(MAX_CALLS) + " calls and stores", site);
   }
-  record.lines.push_back({std::move(text), record.last_site = site, 0});
+  record.lines.push_back({std::move(text), record.last_site = site, stored_to});
 }
 
 // A run of equal unicast transfers says no more than one does.

@@ -7,9 +7,15 @@
 namespace sps_tt {
 
 inline std::string use_semaphore(const char *name, uint64_t address) {
+  uint32_t buffer = (static_cast<uint32_t>(address) - BUFFERS) / BUFFER_STRIDE;
+  if (record.moved_buffers.contains(buffer)) {
+    give_up_here("the kernel keeps a semaphore in a circular buffer whose pointers have moved");
+  }
   record.semaphores.insert(static_cast<uint32_t>(address));
   return semaphore_key(name, static_cast<uint32_t>(address));
 }
+
+inline std::string vc_key(uint8_t vc, uint8_t usual) { return vc == usual ? "" : key("vc", vc); }
 
 inline void add_local(const char *call, const volatile uint32_t *semaphore, uint32_t value,
                       Site site) {
@@ -53,18 +59,21 @@ inline void noc_semaphore_wait_min(volatile uint32_t *semaphore, uint32_t value,
 }
 
 template <bool posted = false>
-void noc_semaphore_inc(uint64_t to, uint32_t amount, uint8_t noc = noc_index, uint8_t /*vc*/ = 0,
-                       SPS_TT_SITE) {
+void noc_semaphore_inc(uint64_t to, uint32_t amount, uint8_t noc = noc_index,
+                       uint8_t vc = NOC_UNICAST_WRITE_VC, SPS_TT_SITE) {
   sps_tt::add_unicast("noc_semaphore_inc", to,
-                      sps_tt::key("value", amount) + sps_tt::flag("posted", posted), noc, site);
+                      sps_tt::key("value", amount) + sps_tt::flag("posted", posted) +
+                          sps_tt::vc_key(vc, NOC_UNICAST_WRITE_VC),
+                      noc, site);
 }
 
 template <bool posted = false>
 void noc_semaphore_inc_multicast(uint64_t to, uint32_t amount, uint32_t dests,
-                                 uint8_t noc = noc_index, uint8_t /*vc*/ = 0, SPS_TT_SITE) {
+                                 uint8_t noc = noc_index, uint8_t vc = NOC_MULTICAST_WRITE_VC,
+                                 SPS_TT_SITE) {
   sps_tt::add("noc_semaphore_inc_multicast" + sps_tt::multicast_keys(to, dests, false, false, noc) +
                   sps_tt::use_semaphore("sem", to) + sps_tt::key("value", amount) +
-                  sps_tt::flag("posted", posted),
+                  sps_tt::flag("posted", posted) + sps_tt::vc_key(vc, NOC_MULTICAST_WRITE_VC),
               site);
 }
 
@@ -87,12 +96,14 @@ inline void noc_semaphore_set_multicast_loopback_src(uint32_t from, uint64_t to,
 
 template <InlineWriteDst = InlineWriteDst::DEFAULT, bool posted = false, bool = true>
 void noc_inline_dw_write(uint64_t to, uint32_t value, uint8_t bytes = 0xf, uint8_t noc = noc_index,
-                         uint8_t /*vc*/ = 0, uint32_t /*scratch*/ = 0, SPS_TT_SITE) {
+                         uint8_t vc = NOC_UNICAST_WRITE_VC, uint32_t /*scratch*/ = 0, SPS_TT_SITE) {
   if (sps_tt::is_in_a_tensor(to) || bytes != 0xf) {
     sps_tt::add_write(to, posted, noc, site);
   } else {
     sps_tt::add_unicast("noc_semaphore_set_remote", to,
-                        sps_tt::key("value", value) + sps_tt::flag("posted", posted), noc, site);
+                        sps_tt::key("value", value) + sps_tt::flag("posted", posted) +
+                            sps_tt::vc_key(vc, NOC_UNICAST_WRITE_VC),
+                        noc, site);
   }
 }
 
