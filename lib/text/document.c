@@ -58,18 +58,24 @@ static void read_declarations(Reader *reader) {
   Positions targets = {0};
   Positions others = {0};
   int32_t node_count = 0;
+  int32_t block_count = 0;
   for (Lines lines = lines_begin(&reader->document->source); lines_next(&lines);) {
     Span rest = lines.line;
     Span head = cut_word(&rest);
     bool is_node = span_ends(head, ":");
     const Statement *statement = head.length && !is_node ? find_statement(head) : NULL;
     node_count += is_node;
+    block_count += span_is(head, "block");
+    if (MAX(node_count, block_count) > SPS_MAX_NODES) { // before they fill the memory
+      reject(reader->context, &PAST_LIMIT, lines_place(&lines, head.start),
+             "a program has at most %d %s", SPS_MAX_NODES, is_node ? "nodes" : "blocks");
+    }
     if (statement && statement->is_declaration) {
       Positions *positions = span_is(head, "target") ? &targets : &others;
       VEC_PUSH(reader->arena, positions, lines);
     }
   }
-  VEC_RESERVE(reader->document->arena, &reader->document->nodes, MIN(node_count, SPS_MAX_NODES));
+  VEC_RESERVE(reader->document->arena, &reader->document->nodes, node_count);
   declare_at(reader, &targets);
   declare_at(reader, &others);
   CALL_EXTENSIONS(declared, reader);

@@ -118,7 +118,7 @@ static void fail_each_allocation(Work work, const char *path, Command command) {
 }
 
 static sps_status run_program(const char *path, Command command) {
-  bool has_against = !strstr(path, ".pt") && !strstr(path, ".trace");
+  bool has_against = !strstr(path, ".ptx") && !strstr(path, ".trace");
   Session session = {.arguments = {.command = command,
                                    .output = OUT,
                                    .picture = "html",
