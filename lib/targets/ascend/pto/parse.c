@@ -1,6 +1,7 @@
 // Reads MLIR's custom syntax by its brackets and line ends, with no grammar for each operation.
 #include "targets/ascend/pto/operations.h"
 #include "targets/ascend/pto/scanner.h"
+#include "text/names.h"
 
 static const Rule SYNTAX = {"syntax", "give the text that `ptoas --emit-pto-ir` prints"};
 static const Rule NOT_PLACED = {"not-placed",
@@ -14,7 +15,7 @@ typedef struct Parser {
   Arena *arena;
   Scanner scanner;
   Table specs;
-  Table names;    // the latest value of each name, which is the one in scope if any is
+  Names names;    // the latest value of each name, which is the one in scope if any is
   int32_t region; // the opener or PTO_ELSE of the open region
   int32_t depth;
   AscendChip chip;
@@ -50,7 +51,7 @@ static void publish_values(Parser *parser, int32_t first, int32_t count) {
   const PtoValue *values = parser->file->values.items;
   for (int32_t value = first; value < first + count; value++) {
     if (value == first || values[value].name.start != values[value - 1].name.start) {
-      *table_slot(&parser->names, values[value].name) = value;
+      *names_slot(&parser->names, values[value].name) = value;
     }
   }
 }
@@ -76,7 +77,7 @@ static int32_t pick_result(Parser *parser, int32_t value, Span name) {
 }
 
 static void read_operand(Parser *parser, Span name) {
-  int32_t value = table_get(&parser->names, name);
+  int32_t value = names_get(&parser->names, name);
   if (value == SPS_NONE || !in_scope(parser, value)) {
     if (parser->op.code == PTO_UNKNOWN) {
       return; // it may belong to a region of the operation's own
@@ -521,7 +522,7 @@ static void read_marker(Parser *parser) {
   if (opener->code == PTO_FUNCTION) {
     VEC_LAST(&parser->file->functions).end_value = parser->file->values.count;
     parser->function = SPS_NONE;
-    parser->names = (Table){.arena = parser->arena};
+    parser->names = (Names){.arena = parser->arena};
   }
 }
 
