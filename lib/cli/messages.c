@@ -2,16 +2,16 @@
 
 #include "view/printable.h"
 
-enum { QUOTED_BYTES = 160 };
+enum { QUOTED_BYTES = 160, LINES_PER_BOOKMARK = 128 };
 
 static const char BOLD[] = "\033[1m";
 static const char GREEN[] = "\033[1;32m";
 static const char *const SEVERITY_STYLES[] = {"\033[1;36m", "\033[1;35m", "\033[1;31m"};
 
-// A source with its lines, which are found when the first is quoted.
+// A source, with bookmarks as far as it has been quoted.
 typedef struct Quotable {
   const Source *source;
-  VEC(Span) lines;
+  VEC(Lines) bookmarks;
 } Quotable;
 
 typedef struct Printer {
@@ -19,7 +19,7 @@ typedef struct Printer {
   Arena *arena;
   bool colour;
   Quotable sources[2];
-  const Span *last_quoted;
+  const char *last_quoted;
 } Printer;
 
 static void add_styled(const Printer *printer, const char *style, Span words) {
@@ -28,23 +28,29 @@ static void add_styled(const Printer *printer, const char *style, Span words) {
   text_add(printer->text, printer->colour ? "\033[0m" : "");
 }
 
-static const Span *line_of(Arena *arena, Quotable *quotable, uint32_t number) {
-  if (quotable->lines.count == 0) {
-    for (Lines lines = lines_begin(quotable->source); lines_next(&lines);) {
-      VEC_PUSH(arena, &quotable->lines, lines.line);
+// Its start is NULL if there is no such line.
+static Span line_of(Arena *arena, Quotable *quotable, uint32_t number) {
+  if (quotable->bookmarks.count == 0) {
+    VEC_PUSH(arena, &quotable->bookmarks, lines_begin(quotable->source));
+  }
+  uint32_t last = (uint32_t)quotable->bookmarks.count - 1;
+  Lines lines = quotable->bookmarks.items[MIN(number / LINES_PER_BOOKMARK, last)];
+  while (lines.number < number && lines_next(&lines)) {
+    if (lines.number / LINES_PER_BOOKMARK == (uint32_t)quotable->bookmarks.count) {
+      VEC_PUSH(arena, &quotable->bookmarks, lines);
     }
   }
-  return number <= (uint32_t)quotable->lines.count ? &quotable->lines.items[number - 1] : NULL;
+  return lines.number == number ? lines.line : (Span){0};
 }
 
-static const Span *find_line(Printer *printer, sps_place place) {
+static Span find_line(Printer *printer, sps_place place) {
   for (size_t index = 0; index < COUNT_OF(printer->sources) && place.file && place.line; index++) {
     const Source *source = printer->sources[index].source;
     if (source && source->text.length && strcmp(source->path, place.file) == 0) {
       return line_of(printer->arena, &printer->sources[index], place.line);
     }
   }
-  return NULL;
+  return (Span){0};
 }
 
 static bool continues_character(char byte) { return (byte & 0xc0) == 0x80; }
@@ -90,11 +96,11 @@ static void add_diagnostic(Printer *printer, const sps_diagnostic *diagnostic) {
     text_format(printer->text, " [%s]", diagnostic->name);
   }
   text_add_char(printer->text, '\n');
-  const Span *line = find_line(printer, diagnostic->place);
-  if (line && (line != printer->last_quoted || diagnostic->severity != SPS_NOTE)) {
-    add_quote(printer, *line, diagnostic->place);
+  Span line = find_line(printer, diagnostic->place);
+  if (line.start && (line.start != printer->last_quoted || diagnostic->severity != SPS_NOTE)) {
+    add_quote(printer, line, diagnostic->place);
   }
-  printer->last_quoted = line;
+  printer->last_quoted = line.start;
 }
 
 static void add_hint(const Printer *printer, const char *hint) {
