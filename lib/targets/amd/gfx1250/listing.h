@@ -32,6 +32,8 @@ typedef struct Instruction {
     uint8_t waits[COUNTER_COUNT]; // KIND_WAIT: a count or NO_WAIT for each Counter
     uint32_t written;             // OP_SETREG_IMMEDIATE: the bits
   };
+  // Tokens name LDS buffers alone, so a flat access or a copy to global memory counts as untagged.
+  // Its `value` is then the place of its tokens in Listing.buffers, plus one.
   int32_t value; // a barrier's id, or the immediate of a bank switch, clause, s_nop, s_setreg...
   uint16_t column;
   uint16_t counters; // bit c: it counts on Counter c (LOADCNT to ASYNCCNT)
@@ -72,13 +74,16 @@ typedef struct Listing {
   VEC(Block) blocks;
   VEC(Function) functions;
   VEC(int64_t) token_names; // token i has bit i % 64
+  VEC(uint64_t) buffers;
+  uint32_t assumed_modes; // for code that is entered from elsewhere, as the file suggests them
   Span tail;
   Span newline;          // as the file ends its lines
   int32_t unknown_count; // of KIND_UNKNOWN that can run
 } Listing;
 
 // Rejects bad input, and unwinds with SPS_UNDECIDED if a branch target or a bank cannot be known.
-// If `like` is not NULL, the two listings number their mnemonics and tokens alike.
+// If `like` is not NULL, the two listings number their mnemonics and tokens alike, and
+// assume the same modes.
 //
 // Besides what the table calls a fence, IS_FENCE is set on all whose meaning is not plain: the
 // entry sequence, code that depends on its own size, the slots after an unknown VALU instruction,
@@ -111,6 +116,11 @@ static inline bool leads_elsewhere(const Listing *listing, const Block *block) {
 static inline bool writes_hwreg(const Instruction *instruction, int32_t hwreg) {
   return (instruction->special == OP_SETREG || instruction->special == OP_SETREG_IMMEDIATE) &&
          (instruction->value & 63) == hwreg;
+}
+
+// The LDS buffers that an access is tagged with.
+static inline uint64_t buffers_of(const Listing *listing, const Instruction *access) {
+  return access->value ? listing->buffers.items[access->value - 1] : access->tokens;
 }
 
 static inline Span own_line(const Instruction *instruction) {

@@ -313,6 +313,13 @@ const OldName OLD_NAMES[] = {
     {"ds_write_b{8,16,32,64,96,128} ds_write_b{8,16}_d16_hi ds_write2{,st64}_b{32,64}",
      "ds_store_b{8,16,32,64,96,128} ds_store_b{8,16}_d16_hi ds_store_2addr{,_stride64}_b{32,64}"},
     {"{ds,global}_load_tr_b{64,128}", "{ds,global}_load_tr{8_b64,16_b128}"},
+    {"{ds,global}_load_{b64_tr_b4,b96_tr_b6,b64_tr_b8,b128_tr_b16}",
+     "{ds,global}_load_{tr4_b64,tr6_b96,tr8_b64,tr16_b128}"},
+    {"{global,flat,buffer}_atomic_{min,max}_f{32,64} v_fma_mix_f32_f16",
+     "{global,flat,buffer}_atomic_{min,max}_num_f{32,64} v_fma_mix_f32"},
+    {"{global,flat,buffer}_atomic_add ds_wrxchg{,2,2st64}_rtn_b{32,64} ds_{read,write}_addtid_b32",
+     "{global,flat,buffer}_atomic_add_u32 ds_storexchg{,_2addr,_2addr_stride64}_rtn_b{32,64} "
+     "ds_{load,store}_addtid_b32"},
     {"{global,flat,scratch,buffer}_{load,store}_dword{,x2,x3,x4}",
      "{global,flat,scratch,buffer}_{load,store}_b{32,64,96,128}"},
     {"{global,flat,scratch,buffer}_{load_ubyte,load_sbyte,load_ushort,load_sshort,store_byte,"

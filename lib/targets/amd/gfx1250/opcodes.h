@@ -69,7 +69,8 @@ enum {
   IN_EXPERT_MODE = 1 << 26,
   IN_MULTI_GROUP_MODE = 1 << 27, // of xcnt
   HAS_NO_ID = 1 << 28,           // a barrier instruction whose id is in m0
-  HAS_OFFSET_TARGET = 1 << 29    // a branch whose target is a number; none is left in a Listing
+  HAS_OFFSET_TARGET = 1 << 29,   // a branch whose target is a number; none is left in a Listing
+  IN_ASSUMED_MODE = 1 << 30      // the two modes are those that its caller seems to have set
 };
 
 // The opcodes that some rule names.

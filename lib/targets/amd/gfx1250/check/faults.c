@@ -25,7 +25,7 @@ typedef struct Walk {
   int32_t index;
   int32_t anchor;
   bool is_reading; // the operand in hand
-  bool reads_scratch_base;
+  bool uses_scratch_base;
 } Walk;
 
 // Findings ----------------------------------------------------------------------------------------
@@ -72,13 +72,17 @@ static bool is_disputed(const Walk *walk, Fault fault, Track track, const Stamp 
   const int32_t *issued = walk->board->issued;
   int32_t doubt = issued[second_lane(track)] - stamp->second;
   bool may_be_over = doubt >= stamp->number - issued[LANE_SLOTS];
+  bool is_assumed = user->flags & IN_ASSUMED_MODE;
   switch (fault) {
   case IN_FLIGHT_AT_SIGNAL:
     return walk->listing->token_names.count > 64; // tokens share bits
   case OVERWRITTEN_ADDRESS:
-    return !(user->flags & IN_MULTI_GROUP_MODE);
+    return is_assumed || !(user->flags & IN_MULTI_GROUP_MODE) ||
+           (walk->listing->instructions.items[stamp->cause].flags & IS_ASYNC);
   case EARLY_VALU_RESULT:
-    return doubt > MAX_VA_VDST_WAIT;
+    return is_assumed || doubt > MAX_VA_VDST_WAIT;
+  case OVERWRITTEN_MEMORY_SOURCE:
+    return is_assumed;
   case OVERWRITTEN_VALU_SOURCE:
     return true;
   case MATRIX_TO_MATRIX:
@@ -326,7 +330,7 @@ static void count_on_lanes(Walk *walk) {
   EACH_BIT(lane, lanes_entered(instruction)) {
     Stamp stamp = issue(walk, (Lane)lane);
     stamp_operands(walk, ACCESS_WRITE, REGISTER_COUNT, (Track)lane, stamp);
-    EACH_BIT(token, is_memory(instruction->kind) ? instruction->tokens : 0) {
+    EACH_BIT(token, is_memory(instruction->kind) ? buffers_of(walk->listing, instruction) : 0) {
       stamp_range(walk->board, REG_TOKEN0 + (int32_t)token, 1, (Track)lane, stamp);
     }
   }
@@ -352,7 +356,8 @@ static void run_memory(Walk *walk) {
 }
 
 // An access that is complete has translated its address and read its sources. So a count bounds
-// those lanes too, if all that is in them is on that one counter.
+// those lanes too, if all that is in them is on that one counter. A prefetch has sources and is on
+// no counter, so for sources only 0 serves; Stamp.second covers those of loads.
 static void run_wait(Scoreboard *board, const Instruction *wait) {
   uint32_t busy = 0;
   for (int32_t lane = 0; lane < WAITED_LANES; lane++) {
@@ -364,7 +369,8 @@ static void run_wait(Scoreboard *board, const Instruction *wait) {
   }
   EACH_BIT(lane, 1 << LANE_LOAD | 1 << LANE_STORE) {
     if (wait->waits[lane] != NO_WAIT && !(busy & VMEM_DATA_LANES & ~(1U << lane))) {
-      finish_all_but(board, 1 << LANE_VMEM_ADDRESS | VMEM_SOURCE_TRACKS, wait->waits[lane]);
+      finish_all_but(board, 1 << LANE_VMEM_ADDRESS | (wait->waits[lane] ? 0 : VMEM_SOURCE_TRACKS),
+                     wait->waits[lane]);
     }
   }
   if (wait->waits[DSCNT] != NO_WAIT) {
@@ -411,10 +417,16 @@ static void run_other(Walk *walk) {
   }
 }
 
+static bool reads_scratch_base(const Instruction *instruction) {
+  int32_t hwreg = instruction->special == OP_GETREG ? instruction->value & 63 : 0;
+  return instruction->special == OP_SCRATCH_BASE || hwreg == HWREG_SCRATCH_BASE_LO ||
+         hwreg == HWREG_SCRATCH_BASE_HI;
+}
+
 static void watch_scratch_base(Walk *walk) {
   const Instruction *instruction = walk->instruction;
   int32_t *owed = &walk->board->watches[WATCH_WRITES_OWED];
-  if (instruction->special == OP_SCRATCH_BASE && *owed != SPS_NONE) {
+  if (reads_scratch_base(instruction) && *owed != SPS_NONE) {
     add_plain(walk, EARLY_SCRATCH_BASE, CERTAIN, SPS_NONE);
   }
   const Operand *result = operands_of(walk->listing, instruction);
@@ -465,7 +477,7 @@ static void run_instruction(Walk *walk) {
   if (instruction->operand_count) {
     test_operands(walk);
   }
-  if (walk->reads_scratch_base) {
+  if (walk->uses_scratch_base) {
     watch_scratch_base(walk);
   }
   if (kind == KIND_VNOP) {
@@ -497,9 +509,9 @@ static void run_block(Walk *walk, int32_t number) {
   }
 }
 
-static bool reads_scratch_base(const Listing *listing) {
+static bool uses_scratch_base(const Listing *listing) {
   for (int32_t index = 0; index < listing->instructions.count; index++) {
-    if (listing->instructions.items[index].special == OP_SCRATCH_BASE) {
+    if (reads_scratch_base(&listing->instructions.items[index])) {
       return true;
     }
   }
@@ -514,7 +526,7 @@ typedef struct Visit {
 
 Findings find_faults(Arena *arena, const Listing *listing) {
   Walk walk = {arena, listing, create_scoreboard(arena),
-               .reads_scratch_base = reads_scratch_base(listing)};
+               .uses_scratch_base = uses_scratch_base(listing)};
   Visit *visits = ZERO_ARRAY(arena, Visit, listing->blocks.count);
   for (int32_t index = 0; index < listing->functions.count; index++) {
     visits[listing->functions.items[index].entry].entry = idle_board();

@@ -98,7 +98,8 @@ static int32_t *cut_blocks(const Reader *reader) {
     VEC_LAST(&listing->blocks).count++;
     is_open = !ends_block(instruction);
     if (instruction->kind != KIND_DIRECTIVE) {
-      after_code = falls_through(instruction) && (after_code || instruction->kind != KIND_UNKNOWN);
+      bool may_be_padding = instruction->kind == KIND_UNKNOWN || instruction->special == OP_NOP;
+      after_code = falls_through(instruction) && (after_code || !may_be_padding);
     }
   }
   return blocks;

@@ -107,6 +107,8 @@ void decode_immediates(Part *part) {
     instruction->value = (int16_t)immediate(part, 0, INT16_MIN, UINT16_MAX);
     instruction->flags |= HAS_OFFSET_TARGET;
     part->reader->has_offset_targets = true;
+  } else if (instruction->kind == KIND_CALL) {
+    part->reader->has_fixed_size |= part->written[1].is_known;
   } else if (instruction->kind == KIND_SALU) {
     if (span_starts(part->mnemonic->name, "s_mov") && part->written[1].is_known) {
       instruction->special = OP_SET_M0;

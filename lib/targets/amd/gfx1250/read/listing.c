@@ -170,6 +170,7 @@ static void read_text(Reader *reader, Span text, const Listing *like) {
                      .has_added_labels = reader->has_added_labels};
   listing->text = text;
   listing->instructions.count = listing->operands.count = listing->token_names.count = 0;
+  listing->buffers.count = 0;
   size_t guess = like ? (size_t)like->instructions.count * 5 / 4 : text.length / 32;
   VEC_RESERVE(arena, &listing->instructions, MIN(guess, (size_t)MOST_INSTRUCTIONS));
   VEC_RESERVE(arena, &listing->operands, 4 * MIN(guess, (size_t)MOST_INSTRUCTIONS));
@@ -221,6 +222,7 @@ const Listing *read_listing(Arena *arena, const Source *source, const Listing *l
   Listing *listing = ZERO_ARRAY(arena, Listing, 1);
   listing->source = source;
   listing->mnemonics = like ? like->mnemonics : list_mnemonics(arena);
+  listing->assumed_modes = like ? like->assumed_modes : 0;
   Span text = with_line_feeds(arena, source);
   const char *feed = span_find(text, "\n");
   listing->newline = span_of(feed > text.start && feed[-1] == '\r' ? "\r\n" : "\n");

@@ -20,7 +20,7 @@ static void write_field(Modes *modes, const Instruction *setreg, int32_t bit, ui
   int32_t size = (setreg->value >> 11 & 31) + 1;
   if (bit >= offset && bit < offset + size) {
     bool on = setreg->special == OP_SETREG || (setreg->written >> (bit - offset) & 1);
-    modes->flags = on ? modes->flags | flag : modes->flags & ~flag;
+    modes->flags = (modes->flags & ~(flag | IN_ASSUMED_MODE)) | (on ? flag : 0);
   }
 }
 
@@ -34,6 +34,14 @@ static void write_mode(Modes *modes, const Instruction *setreg) {
   } else if (offset < BANKS_SHIFT + 8 && offset + (setreg->value >> 11 & 31) >= BANKS_SHIFT) {
     modes->banks = 0;
     modes->unknown_banks = UINT8_MAX;
+  }
+}
+
+static void pass_setreg(Modes *modes, const Instruction *instruction) {
+  if (writes_hwreg(instruction, HWREG_MODE)) {
+    write_mode(modes, instruction);
+  } else if (writes_hwreg(instruction, HWREG_SCHED_MODE)) {
+    write_field(modes, instruction, 1, IN_EXPERT_MODE);
   }
 }
 
@@ -62,10 +70,8 @@ static void pass_rare(Modes *modes, Instruction *instruction) {
     modes->padding = MAX(modes->padding, 1);
   } else if (instruction->kind == KIND_WAIT) {
     pass_wait(modes, instruction);
-  } else if (writes_hwreg(instruction, HWREG_MODE)) {
-    write_mode(modes, instruction);
-  } else if (writes_hwreg(instruction, HWREG_SCHED_MODE)) {
-    write_field(modes, instruction, 1, IN_EXPERT_MODE);
+  } else {
+    pass_setreg(modes, instruction);
   }
 }
 
@@ -112,20 +118,60 @@ static bool merge(Modes *into, Modes from) {
          from.foreign != old.foreign || from.padding != old.padding;
 }
 
-// A function that returns was called, with its caller's operations in flight. Compilers set the
-// replay mode in kernels alone, and count on it in what they call.
+// The mode that an instruction sets, or without which it would be of no use.
+static uint32_t mode_suggested(const Instruction *instruction) {
+  Modes modes = {0};
+  if (instruction->kind != KIND_WAIT) {
+    pass_setreg(&modes, instruction);
+    return modes.flags;
+  }
+  if (instruction->flags & IS_FENCE) {
+    return 0;
+  }
+  const uint8_t *waits = instruction->waits;
+  if (waits[VA_VDST] != NO_WAIT || (waits[VM_VSRC] != NO_WAIT && waits[VM_VSRC] > 0)) {
+    return IN_EXPERT_MODE;
+  }
+  return waits[XCNT] != NO_WAIT && instruction[1].kind < KIND_SMEM ? IN_MULTI_GROUP_MODE : 0;
+}
+
+static uint32_t assume_modes(const Listing *listing) {
+  uint32_t flags = IN_ASSUMED_MODE;
+  for (int32_t index = 0; index + 1 < listing->instructions.count; index++) {
+    flags |= mode_suggested(&listing->instructions.items[index]);
+  }
+  return flags;
+}
+
+static bool starts_with_wait(const Listing *listing, int32_t entry) {
+  int32_t index = listing->blocks.items[entry].first;
+  while (index + 1 < listing->instructions.count &&
+         listing->instructions.items[index].kind == KIND_DIRECTIVE) {
+    index++;
+  }
+  return listing->instructions.items[index].kind == KIND_WAIT;
+}
+
+// Code that returns, runs off the end or starts with a wait was entered from other code, with
+// operations in flight. Compilers set the replay mode in kernels alone, and count on it in what
+// they call.
 static Modes *modes_at_entries(const Reader *reader) {
-  const Listing *listing = reader->listing;
+  Listing *listing = reader->listing;
   Modes *modes = ZERO_ARRAY(reader->arena, Modes, listing->blocks.count);
   for (int32_t index = 0; index < listing->blocks.count; index++) {
     const Block *block = &listing->blocks.items[index];
     modes[index].is_reached |= block->is_entry;
-    if (block->function != SPS_NONE && leads_elsewhere(listing, block)) {
+    bool returns = block->function != SPS_NONE && leads_elsewhere(listing, block);
+    if (returns || (block->is_entry && starts_with_wait(listing, index))) {
       const Function *function = &listing->functions.items[block->function];
       int32_t symbol = table_get(&reader->symbol_numbers, function->name);
       bool is_declared = symbol != SPS_NONE && reader->symbols.items[symbol].is_function;
+      if (!listing->assumed_modes) {
+        listing->assumed_modes = assume_modes(listing);
+      }
       modes[function->entry].foreign = ALL_COUNTERS;
-      modes[function->entry].flags = is_declared ? IN_MULTI_GROUP_MODE : 0;
+      modes[function->entry].flags =
+          is_declared && returns ? IN_MULTI_GROUP_MODE : listing->assumed_modes;
     }
   }
   return modes;

@@ -10,6 +10,8 @@ static int64_t read_hwreg_id(Reader *reader) {
              {"STATE_PRIV", HWREG_STATE_PRIV},
              {"EXCP_FLAG_PRIV", HWREG_EXCP_FLAG_PRIV},
              {"EXCP_FLAG_USER", HWREG_EXCP_FLAG_USER},
+             {"SCRATCH_BASE_LO", HWREG_SCRATCH_BASE_LO},
+             {"SCRATCH_BASE_HI", HWREG_SCRATCH_BASE_HI},
              {"SCHED_MODE", HWREG_SCHED_MODE}};
   (void)peek(reader);
   if (!span_starts(span_between(reader->at, reader->end), "HW_REG_")) {

@@ -26,7 +26,7 @@ static void pin_entry(const Listing *listing, int32_t first) {
 
 // The adds after s_get_pc name a symbol, relative to their own place. Where they hold a plain
 // number instead, it may be the distance to anything, and no code may change its size.
-static void pin_distances(const Reader *reader) {
+static void pin_distances(Reader *reader) {
   const Listing *listing = reader->listing;
   const Instruction *instructions = listing->instructions.items;
   const Reference *reference = reader->references.items;
@@ -42,7 +42,7 @@ static void pin_distances(const Reader *reader) {
       }
     }
     if (last == index && !(instructions[index].flags & IS_GLUED)) {
-      pin(listing, 0, listing->instructions.count - 1, IS_GLUED);
+      reader->has_fixed_size = true;
       return;
     }
     while (last + 1 < listing->instructions.count && last < index + LONGEST_GROUP &&
@@ -112,5 +112,8 @@ void pin_groups(Reader *reader) {
   }
   if (reads_pc) {
     pin_distances(reader);
+  }
+  if (reader->has_fixed_size) {
+    pin(listing, 0, listing->instructions.count - 1, IS_GLUED);
   }
 }

@@ -84,6 +84,7 @@ typedef struct Reader {
   bool keeps_debug_labels; // some instruction names one
   bool has_added_labels;
   bool has_offset_targets;
+  bool has_fixed_size; // some number in it may be a distance
 } Reader;
 
 static inline bool is_name_start(char c) {

@@ -47,4 +47,9 @@ void read_tokens(Reader *reader, Instruction *instruction) {
   } while (*reader->at == ',');
   reader->hash = hash_number(reader->hash, names);
   reader->at = comment;
+  if ((instruction->flags & WRITES_GLOBAL) || instruction->kind == KIND_FLAT) {
+    VEC_PUSH(reader->arena, &reader->listing->buffers, instruction->tokens);
+    instruction->value = reader->listing->buffers.count;
+    instruction->tokens = 0;
+  }
 }
