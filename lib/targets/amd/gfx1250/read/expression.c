@@ -16,7 +16,6 @@ typedef struct Term {
 } Term;
 
 typedef struct Detour {
-
   const char *at;
   const char *end;
 } Detour;
@@ -149,7 +148,7 @@ static void push_operator(Yard *yard, Operator meaning) {
   yard->operators[yard->operator_count++] = meaning;
 }
 
-static bool parse_digits(Span digits, unsigned base, uint64_t *number) {
+static inline bool parse_digits(Span digits, unsigned base, uint64_t *number) {
   *number = 0;
   for (size_t at = 0; at < digits.length; at++) {
     char c = lower_case(digits.start[at]);
@@ -298,8 +297,9 @@ Value read_expression(Reader *reader, bool inside_bars) {
     const char *start = reader->at;
     uint64_t number = 0;
     bool is_integer = parse_integer(take_name(reader), &number);
-    char c = *reader->at;
-    if (is_integer && (c == '\n' || c == ',' || c == ':' || c == ']')) {
+    char c = peek(reader);
+    if (is_integer &&
+        (c == '\n' || c == ',' || c == ';' || is_name_start(c) || c == ':' || c == ']')) {
       return (Value){.number = (int64_t)number, .is_known = true, .is_plain = true};
     }
     reader->at = start;

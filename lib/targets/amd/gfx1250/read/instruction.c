@@ -149,8 +149,10 @@ static void read_part(Part *part, int32_t mnemonic) {
   part->count = 0;
   instruction->flags |= part->mnemonic->opcode->flags;
   reader->hash = hash_number(reader->hash, (uint64_t)mnemonic);
-  if (instruction->kind == KIND_DELAY) {
-    hash_rest(reader);
+  if (instruction->kind == KIND_DELAY) { // only a hint, so what it says is of no account
+    while (!at_statement_end(reader)) {
+      reader->at += 1 + strcspn(reader->at + 1, "\n;/");
+    }
     return;
   }
   if (instruction->special == OP_WAIT_ALU && peek(reader) == 'd' &&

@@ -90,7 +90,7 @@ static size_t wrapper_length(const Reader *reader) {
     return *at == '|' || !is_digit(at[1]);
   }
   for (size_t index = 0; index < COUNT_OF(wrappers) && is_name_start(*at); index++) {
-    if (span_starts(span_between(at, reader->end), wrappers[index])) {
+    if (*at == *wrappers[index] && span_starts(span_between(at, reader->end), wrappers[index])) {
       return strlen(wrappers[index]);
     }
   }

@@ -87,10 +87,11 @@ typedef struct Reader {
   bool has_fixed_size; // some number in it may be a distance
 } Reader;
 
-static inline bool is_name_start(char c) {
-  return (uint8_t)((c | 0x20) - 'a') < 26 || c == '_' || c == '.' || c == '$';
-}
-static inline bool is_name_part(char c) { return is_name_start(c) || is_digit(c); }
+enum { STARTS_NAME = 1, IN_NAME = 2, IS_SPACE = 4 };
+extern const uint8_t CHARACTERS[256];
+
+static inline bool is_name_start(char c) { return CHARACTERS[(uint8_t)c] & STARTS_NAME; }
+static inline bool is_name_part(char c) { return CHARACTERS[(uint8_t)c] & IN_NAME; }
 static inline char lower_case(char c) { return (uint8_t)(c - 'A') < 26 ? (char)(c | 0x20) : c; }
 
 static inline uint64_t hash_number(uint64_t hash, uint64_t number) {
@@ -104,7 +105,7 @@ void skip_block_comment(Reader *reader);
 static inline char peek(Reader *reader) {
   for (;;) {
     const char *at = reader->at;
-    while (*at == ' ' || *at == '\t' || *at == '\r' || *at == '\f') {
+    while (CHARACTERS[(uint8_t)*at] & IS_SPACE) {
       at++;
     }
     reader->at = at;

@@ -24,7 +24,37 @@ static const struct {
              {{"scc", 3}, REG_SCC, 1},
              {{"src_scc", 7}, REG_SCC, 1}};
 
+// One to three digits with no zero before them; else SPS_NONE.
+static int32_t take_decimal(const char **at) {
+  const char *digits = *at;
+  int32_t number = 0;
+  for (; is_digit(**at) && *at < digits + 3; ++*at) {
+    number = number * 10 + (**at - '0');
+  }
+  return *at == digits || (*digits == '0' && *at > digits + 1) ? SPS_NONE : number;
+}
+
+// Compilers write every range as [4:7], which needs no expressions.
+static bool read_plain_range(Reader *reader, File file, Operand *operand) {
+  const char *at = reader->at + 1;
+  int32_t first = take_decimal(&at);
+  if (first == SPS_NONE || *at++ != ':') {
+    return false;
+  }
+  int32_t last = take_decimal(&at);
+  if (*at != ']' || last < first || last >= MIN(first + WIDEST, file.size)) {
+    return false;
+  }
+  reader->at = at + 1;
+  operand->first = (uint16_t)(file.first + first);
+  operand->count = (uint8_t)(last - first + 1);
+  return true;
+}
+
 static void read_range(Reader *reader, File file, Operand *operand) {
+  if (read_plain_range(reader, file, operand)) {
+    return;
+  }
   reader->at++;
   int64_t first = read_number(reader, 0, file.size - 1, "a register's number");
   int64_t last = first;

@@ -4,6 +4,18 @@
 const Rule BAD_ASSEMBLY = {"bad-assembly", "give assembly that llvm-mc accepts for gfx1250"};
 const Rule TRUNCATED_ASSEMBLY = {"truncated-assembly", "the file may have been cut short"};
 
+#define TWO(c, class) [(c)] = (class), [(c) + 1] = (class)
+#define EIGHT(c, class) TWO(c, class), TWO((c) + 2, class), TWO((c) + 4, class), TWO((c) + 6, class)
+#define ALPHABET(a)                                                                                \
+  EIGHT(a, LETTER), EIGHT((a) + 8, LETTER), EIGHT((a) + 16, LETTER), TWO((a) + 24, LETTER)
+
+enum { LETTER = STARTS_NAME | IN_NAME };
+
+const uint8_t CHARACTERS[256] = {ALPHABET('a'),     ALPHABET('A'),    EIGHT('0', IN_NAME),
+                                 TWO('8', IN_NAME), ['_'] = LETTER,   ['.'] = LETTER,
+                                 ['$'] = LETTER,    [' '] = IS_SPACE, ['\t'] = IS_SPACE,
+                                 ['\r'] = IS_SPACE, ['\f'] = IS_SPACE};
+
 sps_place here(const Reader *reader) {
   uint32_t column = reader->frames.count ? 1 : (uint32_t)(reader->at - reader->line_start) + 1;
   return (sps_place){reader->listing->source->path, reader->line, column};
@@ -21,17 +33,21 @@ void expect(Reader *reader, char c) {
 }
 
 void skip_block_comment(Reader *reader) {
-  const char *close = span_find(span_between(reader->at + 2, reader->end), "*/");
-  if (!close) {
-    reject(reader->context, &TRUNCATED_ASSEMBLY, here(reader), "this comment never ends");
-  }
-  for (const char *at = reader->at; at < close; at++) {
-    if (*at == '\n' && !reader->frames.count) {
+  sps_place start = here(reader);
+  const char *at = reader->at + 2;
+  for (; *at != '*' || at[1] != '/'; at++) {
+    if (*at != '\n') {
+      continue;
+    }
+    if (at + 1 == reader->end) {
+      reject(reader->context, &TRUNCATED_ASSEMBLY, start, "this comment never ends");
+    }
+    if (!reader->frames.count) {
       reader->line++;
       reader->line_start = at + 1;
     }
   }
-  reader->at = close + 2;
+  reader->at = at + 2;
 }
 
 bool is_word(Span span, const char *lower) {
