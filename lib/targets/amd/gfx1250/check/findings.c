@@ -10,7 +10,7 @@ static const struct {
   const char *after;
   const char *cause;
 } WORDS[FAULT_COUNT] = {
-    [MISSING_WAIT] = {{"missing-wait", "wait for the load first; `schedule` adds such waits"},
+    [MISSING_WAIT] = {{"missing-wait", "wait for the load first"},
                       "uses",
                       "while a load into it may be in flight",
                       "loads it"},

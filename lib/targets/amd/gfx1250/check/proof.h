@@ -32,6 +32,9 @@ bool keeps_order_of_accesses(const Proof *proof);
 bool keeps_reuse_promises(const Proof *proof);
 bool keeps_completion(const Proof *proof);
 
+// By block: whether every path from its function's entry to an exit runs it.
+const bool *find_unavoidable(Arena *arena, const Listing *listing);
+
 // These waits are matched through their signals, since a repair lifts them over fences.
 static inline bool is_workgroup_wait(const Instruction *instruction) {
   return instruction->kind == KIND_BARRIER_WAIT && instruction->value == WORKGROUP_BARRIER;

@@ -23,6 +23,15 @@ static bool is_workgroup_signal(const Instruction *instruction) {
   return instruction->kind == KIND_SIGNAL && instruction->value == WORKGROUP_BARRIER;
 }
 
+static bool has_signal(const Listing *listing, const Block *block) {
+  for (int32_t index = block->first; index < block->first + block->count; index++) {
+    if (is_workgroup_signal(&listing->instructions.items[index])) {
+      return true;
+    }
+  }
+  return false;
+}
+
 static bool starts_open(const Listing *listing, const Block *block) {
   int32_t open = 0;
   for (int32_t index = block->first; index < block->first + block->count && open >= 0; index++) {
@@ -70,85 +79,53 @@ static void find_pairs(Arena *arena, const Listing *listing, int32_t number, Pai
   }
 }
 
-// Whole pairs may swap only in code that no wave has an alternative to.
-typedef struct Reach {
-  IntVec *links[2]; // by block: successors, and predecessors
-  int32_t *seen_by[2];
-  bool *has_barrier;
-  IntVec stack;
-} Reach;
-
-static Reach *prepare_reach(const Proof *proof) {
+// Whole pairs may swap only in code that no wave has an alternative to. A wave that skips a block
+// can make up for its signals only in another block that can be skipped.
+static const int32_t *find_alternatives(const Proof *proof) {
   const Listing *listing = proof->original;
-  Reach *reach = ZERO_ARRAY(proof->arena, Reach, 1);
-  reach->has_barrier = ZERO_ARRAY(proof->arena, bool, listing->blocks.count);
-  for (int32_t way = 0; way < 2; way++) {
-    reach->links[way] = ZERO_ARRAY(proof->arena, IntVec, listing->blocks.count);
-    reach->seen_by[way] = NONE_ARRAY(proof->arena, int32_t, listing->blocks.count);
-  }
+  const bool *is_unavoidable = find_unavoidable(proof->arena, listing);
+  int32_t *alternatives = NONE_ARRAY(proof->arena, int32_t, listing->blocks.count);
+  int32_t *first = NONE_ARRAY(proof->arena, int32_t, listing->functions.count);
   for (int32_t number = 0; number < listing->blocks.count; number++) {
     const Block *block = &listing->blocks.items[number];
-    const int32_t successors[] = {block->next, block->target};
-    for (int32_t side = 0; side < 2; side++) {
-      if (successors[side] != SPS_NONE) {
-        VEC_PUSH(proof->arena, &reach->links[0][number], successors[side]);
-        VEC_PUSH(proof->arena, &reach->links[1][successors[side]], number);
-      }
+    if (block->function == SPS_NONE || is_unavoidable[number] || !has_signal(listing, block)) {
+      continue;
     }
-    for (int32_t index = block->first; index < block->first + block->count; index++) {
-      reach->has_barrier[number] |= is_workgroup_signal(&listing->instructions.items[index]);
-    }
-  }
-  return reach;
-}
-
-static void spread(const Proof *proof, Reach *reach, int32_t way, int32_t start) {
-  VEC_PUSH(proof->arena, &reach->stack, start);
-  reach->seen_by[way][start] = start;
-  while (reach->stack.count) {
-    const IntVec *links = &reach->links[way][VEC_POP(&reach->stack)];
-    for (int32_t at = 0; at < links->count; at++) {
-      if (reach->seen_by[way][links->items[at]] != start) {
-        reach->seen_by[way][links->items[at]] = start;
-        VEC_PUSH(proof->arena, &reach->stack, links->items[at]);
-      }
+    alternatives[number] = first[block->function];
+    if (alternatives[number] == SPS_NONE) {
+      first[block->function] = number;
+    } else {
+      alternatives[alternatives[number]] = number;
     }
   }
+  return alternatives;
 }
 
-// A block with a signal that neither leads to block `number` nor follows it, or SPS_NONE.
-static int32_t find_alternative(const Proof *proof, Reach *reach, int32_t number) {
-  const Listing *listing = proof->original;
-  spread(proof, reach, 0, number);
-  spread(proof, reach, 1, number);
-  for (int32_t other = 0; other < listing->blocks.count; other++) {
-    if (reach->has_barrier[other] && reach->seen_by[0][other] != number &&
-        reach->seen_by[1][other] != number &&
-        listing->blocks.items[other].function == listing->blocks.items[number].function) {
-      return other;
+// The first signal of the block that came before an earlier one in the original, or SPS_NONE.
+static int32_t find_swap(const Proof *proof, const Block *block) {
+  int32_t last = SPS_NONE;
+  for (int32_t index = block->first; index < block->first + block->count; index++) {
+    if (is_workgroup_signal(&proof->result->instructions.items[index])) {
+      if (proof->came_from[index] < last) {
+        return index;
+      }
+      last = proof->came_from[index];
     }
   }
   return SPS_NONE;
 }
 
-static bool swaps_soundly(const Proof *proof, int32_t number, Reach **reach) {
-  const Block *block = &proof->result->blocks.items[number];
-  int32_t last = SPS_NONE;
-  for (int32_t index = block->first; index < block->first + block->count; index++) {
-    if (!is_workgroup_signal(&proof->result->instructions.items[index])) {
-      continue;
+static bool swaps_soundly(const Proof *proof) {
+  const Block *blocks = proof->result->blocks.items;
+  const int32_t *alternatives = find_alternatives(proof);
+  for (int32_t number = 0; number < proof->result->blocks.count; number++) {
+    int32_t swap = alternatives[number] == SPS_NONE ? SPS_NONE : find_swap(proof, &blocks[number]);
+    if (swap != SPS_NONE) {
+      fail_at(proof, &UNSOUND_SWAP, swap, "has changed places with another signal");
+      note_at(proof, proof->result, blocks[alternatives[number]].first,
+              "starts a block with a signal that other waves may run instead");
+      return false;
     }
-    if (proof->came_from[index] < last) {
-      *reach = *reach ? *reach : prepare_reach(proof);
-      int32_t other = find_alternative(proof, *reach, number);
-      if (other != SPS_NONE) {
-        fail_at(proof, &UNSOUND_SWAP, index, "has changed places with another signal");
-        note_at(proof, proof->result, proof->result->blocks.items[other].first,
-                "starts a block with a signal that other waves may run instead");
-      }
-      return other == SPS_NONE;
-    }
-    last = proof->came_from[index];
   }
   return true;
 }
@@ -199,15 +176,13 @@ bool match_waits(Proof *proof) {
   proof->entry_wait = NONE_ARRAY(proof->arena, int32_t, original->blocks.count);
   proof->is_nested = NEW_ARRAY(proof->arena, bool, original->blocks.count);
   Pairs pairs[2] = {0};
-  Reach *reach = NULL;
   for (int32_t number = 0; number < original->blocks.count; number++) {
     find_pairs(proof->arena, original, number, &pairs[0]);
     find_pairs(proof->arena, proof->result, number, &pairs[1]);
     proof->is_nested[number] = pairs[0].is_nested;
-    if (!match_pairs(proof, number, pairs, wait_of) ||
-        (original->token_names.count && !swaps_soundly(proof, number, &reach))) {
+    if (!match_pairs(proof, number, pairs, wait_of)) {
       return false;
     }
   }
-  return true;
+  return !original->token_names.count || swaps_soundly(proof);
 }
