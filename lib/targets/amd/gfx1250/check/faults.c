@@ -13,6 +13,8 @@ enum {
   SOURCE_TRACKS = 1 << LANE_DS_SOURCE | VMEM_SOURCE_TRACKS,
   VALU_RESULT_TRACKS = 15 << LANE_PLAIN,
   VALU_SOURCE_TRACKS = 15 << TRACK_VALU_SOURCE,
+  MATRIX_TRACKS = 15 << TRACK_FACTOR,
+  TO_OLDER = TRACK_OLDER_FACTOR - TRACK_FACTOR,
   VMEM_DATA_LANES = DATA_TRACKS & ~(1 << LANE_DS | 1 << LANE_SCALAR | 1 << LANE_TENSOR)
 };
 
@@ -61,7 +63,7 @@ static Fault fault_of(Track track, int32_t reg) {
     return track < TRACK_VALU_SOURCE ? EARLY_VALU_RESULT : OVERWRITTEN_VALU_SOURCE;
   }
   if (track < TRACK_TRANS_RESULT) {
-    return track == TRACK_FACTOR ? MATRIX_TO_MATRIX : MATRIX_TO_VALU;
+    return track == TRACK_FACTOR || track == TRACK_OLDER_FACTOR ? MATRIX_TO_MATRIX : MATRIX_TO_VALU;
   }
   return TRANS_TO_VALU;
 }
@@ -73,16 +75,17 @@ static bool is_disputed(const Walk *walk, Fault fault, Track track, const Stamp 
   int32_t doubt = issued[second_lane(track)] - stamp->second;
   bool may_be_over = doubt >= stamp->number - issued[LANE_SLOTS];
   bool is_assumed = user->flags & IN_ASSUMED_MODE;
+  bool follows_copy = walk->listing->instructions.items[stamp->cause].flags & IS_ASYNC;
   switch (fault) {
   case IN_FLIGHT_AT_SIGNAL:
     return walk->listing->token_names.count > 64; // tokens share bits
   case OVERWRITTEN_ADDRESS:
-    return is_assumed || !(user->flags & IN_MULTI_GROUP_MODE) ||
-           (walk->listing->instructions.items[stamp->cause].flags & IS_ASYNC);
+    return is_assumed || follows_copy || !(user->flags & IN_MULTI_GROUP_MODE);
   case EARLY_VALU_RESULT:
-    return is_assumed || doubt > MAX_VA_VDST_WAIT;
+    return is_assumed || (user->flags & IS_ASYNC) || doubt > MAX_VA_VDST_WAIT ||
+           stamp->second <= walk->board->done[LANE_DOUBTFUL_WAITS];
   case OVERWRITTEN_MEMORY_SOURCE:
-    return is_assumed;
+    return is_assumed || follows_copy;
   case OVERWRITTEN_VALU_SOURCE:
     return true;
   case MATRIX_TO_MATRIX:
@@ -138,7 +141,7 @@ static Obeyed obeyed_by(const Instruction *instruction) {
     obeyed.writes |= VALU_RESULT_TRACKS | VALU_SOURCE_TRACKS;
   } else if (is_valu_slot(kind)) {
     obeyed.reads |= 1 << TRACK_TRANS_RESULT | (is_matrix(kind) ? 1 << TRACK_FACTOR : 0);
-    obeyed.reads |= kind == KIND_XDL ? 1 << TRACK_SLOW_RESULT : 1 << TRACK_PRODUCT;
+    obeyed.reads |= kind == KIND_XDL ? 1U << TRACK_SLOW_RESULT : 1U << TRACK_PRODUCT;
     obeyed.writes |= 1 << TRACK_TRANS_SOURCE;
     obeyed.writes |= kind == KIND_XDL
                          ? 0
@@ -162,6 +165,7 @@ static void test_operands(Walk *walk) {
     if (is_matrix(instruction->kind) && is_accumulator(instruction, operand)) {
       tracks &= ~(1U << TRACK_FACTOR);
     }
+    tracks |= (tracks & MATRIX_TRACKS) << TO_OLDER;
     for (int32_t reg = operand->first; reg < operand->first + operand->count; reg++) {
       if (walk->board->tracks[reg] & tracks) {
         test_register(walk, reg, tracks, false);
@@ -184,15 +188,26 @@ static void test_everything(Walk *walk) {
 
 // Stamps ------------------------------------------------------------------------------------------
 
-static void stamp_range(Scoreboard *board, int32_t first, int32_t count, Track track, Stamp stamp) {
-  board->used_chunks |= (uint64_t)1 << (first / CHUNK) | (uint64_t)1
-                                                             << ((first + count - 1) / CHUNK);
-  for (int32_t reg = first; reg < first + count; reg++) {
-    Stamp *old = &board->stamps[track][reg];
-    if (!(board->tracks[reg] >> track & 1) || old->number <= stamp.number) {
-      *old = stamp;
+// A stamp can outlast a later one only as the gap after a slower matrix instruction. Both are kept,
+// since the later gap is certain and the older one is then in doubt.
+static void stamp_register(Scoreboard *board, int32_t reg, Track track, Stamp stamp) {
+  Stamp *old = &board->stamps[track][reg];
+  if ((board->tracks[reg] & MATRIX_TRACKS & 1U << track) && old->number > stamp.number) {
+    Stamp *older = &board->stamps[track + TO_OLDER][reg];
+    if (!(board->tracks[reg] >> (track + TO_OLDER) & 1) || older->number < old->number) {
+      *older = *old;
     }
-    board->tracks[reg] |= 1U << track;
+    board->tracks[reg] |= 1U << (track + TO_OLDER);
+  }
+  *old = stamp;
+  board->tracks[reg] |= 1U << track;
+}
+
+static void stamp_range(Scoreboard *board, int32_t first, int32_t count, Track track, Stamp stamp) {
+  int32_t last = first + count - 1;
+  board->used_chunks |= (uint64_t)1 << (first / CHUNK) | (uint64_t)1 << (last / CHUNK);
+  for (int32_t reg = first; reg <= last; reg++) {
+    stamp_register(board, reg, track, stamp);
   }
 }
 
@@ -344,7 +359,9 @@ static void run_memory(Walk *walk) {
       board->issued[LANE_TENSOR] - board->done[LANE_TENSOR] >= MAX_TENSORS_IN_FLIGHT) {
     add_plain(walk, TOO_MANY_TENSORS, DISPUTED, SPS_NONE);
   }
-  board->issued[LANE_DOUBTFUL_SLOTS] += kind == KIND_TENSOR || (instruction->flags & IS_ASYNC);
+  bool is_copy = kind == KIND_TENSOR || (instruction->flags & IS_ASYNC); // VALU work, to LLVM
+  board->issued[LANE_DOUBTFUL_SLOTS] += is_copy;
+  board->issued[LANE_DOUBTFUL_WAITS] += is_copy;
   count_on_lanes(walk);
   if ((kind == KIND_SMEM || is_vmem(kind)) && !(instruction->flags & IS_PREFETCH)) {
     translate(walk, kind == KIND_SMEM ? LANE_SMEM_ADDRESS : LANE_VMEM_ADDRESS);
@@ -359,6 +376,10 @@ static void run_memory(Walk *walk) {
 // those lanes too, if all that is in them is on that one counter. A prefetch has sources and is on
 // no counter, so for sources only 0 serves; Stamp.second covers those of loads.
 static void run_wait(Scoreboard *board, const Instruction *wait) {
+  // LLVM 22 counts some 64-bit instructions among the plain ones.
+  if (wait->waits[VA_VDST] != NO_WAIT && !is_busy(board, LANE_TRANS) && !is_busy(board, LANE_XDL)) {
+    finish_all_but(board, 1 << LANE_DOUBTFUL_WAITS, wait->waits[VA_VDST]);
+  }
   uint32_t busy = 0;
   for (int32_t lane = 0; lane < WAITED_LANES; lane++) {
     int32_t count = left_by(wait, (Lane)lane);

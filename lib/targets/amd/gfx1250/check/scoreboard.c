@@ -24,6 +24,7 @@ void load_board(Scoreboard *board, const Board *from) {
     board->issued[lane] = ORIGIN;
     board->done[lane] = ORIGIN - (lane < WAITED_LANES ? from->depths[lane] : 0);
   }
+  board->done[LANE_DOUBTFUL_WAITS] = 0;
   memcpy(board->watches, from->watches, sizeof board->watches);
   for (int32_t index = 0; index < from->stamps.count; index++) {
     const Aged *aged = &from->stamps.items[index];
@@ -40,6 +41,10 @@ void load_board(Scoreboard *board, const Board *from) {
 static Aged age_stamp(const Scoreboard *board, uint64_t reg, Track track) {
   const Stamp *stamp = &board->stamps[track][reg];
   int32_t second_age = board->issued[second_lane(track)] - stamp->second;
+  if (second_lane(track) == LANE_DOUBTFUL_WAITS &&
+      stamp->second <= board->done[LANE_DOUBTFUL_WAITS]) {
+    second_age = OLDEST;
+  }
   return (Aged){stamp->cause, (uint16_t)(reg << TRACK_BITS | track),
                 (int8_t)MIN(board->issued[lane_of(track)] - stamp->number, OLDEST),
                 (int8_t)(second_age < 0 ? -1 : MIN(second_age, OLDEST))};
