@@ -1,4 +1,6 @@
 splitsched_add_test(gfx1250_reader_test reader_test.c)
+splitsched_add_test(gfx1250_rules_test rules_test.c)
+splitsched_add_test(gfx1250_proof_test proof_test.c)
 splitsched_add_test(gfx1250_mutation_test mutation_test.c simulator.c
                     ../gfx1250-schedule/random_kernel.c)
 

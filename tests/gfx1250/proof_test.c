@@ -1,0 +1,134 @@
+// Reorderings that look harmless and are not, beside their harmless twins. A case is the verdict,
+// the result, and its original.
+#include "gfx1250/verdicts.h"
+
+#define LOAD "global_load_b32 v1, v0, s[0:1]"
+#define STORE "global_store_b32 v0, v2, s[0:1]"
+#define LDS_LOAD "ds_load_b32 v3, v0"
+#define LDS_STORE "ds_store_b32 v0, v4"
+#define COPY_IN "global_load_async_to_lds_b32 v5, v0, s[0:1]"
+#define COPY_OUT "global_store_async_from_lds_b32 v0, v6, s[0:1]"
+#define TAGGED_PAIR(token)                                                                         \
+  SIGNAL TAG(token)                                                                                \
+  WAIT TAG(token)
+#define SWAP(verdict, a, b) {verdict, b "|" a END, a "|" b END}
+#define DROP(verdict, before, line, after) {verdict, before "|" after, before "|" line "|" after}
+
+TEST(values) {
+  static const Case cases[] = {
+      SWAP("", "v_mov_b32 v0, v1", "v_mov_b32 v2, v1"),
+      SWAP("changed-value", "v_mov_b32 v0, v1", "v_mov_b32 v2, v0"),
+      SWAP("changed-value", "v_mov_b32 v0, v1", "v_mov_b32 v1, 0"),
+      SWAP("changed-value", "v_mov_b32 v0, 1", "v_mov_b32 v0, 2"),
+      SWAP("changed-value", "s_mov_b32 exec_lo, 1", "v_mov_b32 v0, 2"),
+      SWAP("changed-value", "v_cmpx_eq_u32 v5, v6", LDS_STORE),
+      SWAP("changed-value", "v_cmp_eq_u32 v0, v1", "v_cndmask_b32 v2, v3, v4"),
+      SWAP("changed-value", "s_mov_b32 m0, 1", "ds_load_addtid_b32 v0"),
+      SWAP("changed-value", "v_swap_b32 v0, v1", "v_mov_b32 v2, v1"),
+      SWAP("changed-value", "v_dual_mov_b32 v0, v1 :: v_dual_mov_b32 v3, v2", "v_mov_b32 v4, v3"),
+      SWAP("", "s_add_co_u32 s0, s0, 1", "s_add_co_u32 s1, s1, 1"),
+      {"changed-value", "s_add_u32 s1, s1, 1|s_add_u32 s0, s0, 1|.L:|s_cbranch_scc1 .L" END,
+       "s_add_u32 s0, s0, 1|s_add_u32 s1, s1, 1|.L:|s_cbranch_scc1 .L" END},
+      SWAP("changed-code", "s_round_mode 1", "v_add_f32 v0, v1, v2"),
+      SWAP("changed-code", "s_nop 0|v_future_b32 v9", "s_mov_b32 s0, 0"),
+      {"changed-code", "v_add_f16 v1, v2.h, v3" END, "v_add_f16 v1, v2, v3.h" END},
+      {"changed-code", "ds_load_b32 v1, v0 offset:4" END, "ds_load_b32 v1, v0 offset:8" END},
+      {"changed-code", "s_nop 0|" STORE "|" STORE END, "s_nop 0|" STORE END},
+      {"changed-code", "s_nop 0" END, "s_nop 0|" STORE END},
+      {"changed-flow", ".La:|s_nop 0|.Lb:|s_cbranch_scc0 .La|s_branch .Lb",
+       ".La:|s_nop 0|.Lb:|s_cbranch_scc0 .Lb|s_branch .La"},
+      DROP("changed-bank", "s_nop 0", "s_set_vgpr_msb 1", "v_mov_b32 v0, v1" END),
+      DROP("", "s_nop 0", "s_set_vgpr_msb 4", "v_mov_b32 v0, v1" END),
+      DROP("changed-bank", "s_nop 0", "s_set_vgpr_msb 1", "s_swap_pc_i64 s[30:31], s[0:1]" END),
+      {"split-group", "s_get_pc_i64 s[0:1]|v_nop|s_add_u32 s0, s0, x@rel32@lo+4" END,
+       "s_get_pc_i64 s[0:1]|s_add_u32 s0, s0, x@rel32@lo+4" END},
+      DROP("changed-code", "s_call_i64 s[30:31], 2", "v_nop", "s_mov_b32 s0, 0" END)};
+  assert_verdicts(context, cases, COUNT_OF(cases));
+}
+
+TEST(memory_order) {
+  static const Case cases[] = {
+      SWAP("", LOAD, "global_load_b32 v7, v0, s[2:3]"),
+      SWAP("changed-order", STORE, LOAD),
+      SWAP("changed-order", STORE, "s_load_b32 s4, s[2:3], 0"),
+      SWAP("changed-order", LOAD " scope:SCOPE_DEV", LDS_LOAD),
+      SWAP("changed-order", LDS_STORE, "flat_load_b32 v7, v[8:9]"),
+      SWAP("changed-order", LDS_LOAD, LDS_STORE),
+      SWAP("", LDS_LOAD TAG(0), LDS_STORE TAG(1)),
+      SWAP("changed-order", LDS_LOAD TAG(0), LDS_STORE),
+      SWAP("changed-order", LDS_LOAD " ; st.token:0", LDS_STORE " ; st.token:1"),
+      SWAP("", PAIR, "v_mov_b32 v0, 0"),
+      SWAP("changed-order", PAIR, LDS_LOAD),
+      SWAP("changed-order", TAGGED_PAIR(0), LOAD),
+      SWAP("", TAGGED_PAIR(0), LDS_LOAD TAG(1)),
+      SWAP("changed-order", TAGGED_PAIR(0), COPY_OUT TAG(1)),
+      SWAP("changed-order", TAGGED_PAIR(0), "flat_load_b32 v7, v[8:9]" TAG(1))};
+  assert_verdicts(context, cases, COUNT_OF(cases));
+}
+
+TEST(completion) {
+  static const Case cases[] = {
+      DROP("weakened-wait", LDS_STORE, "s_wait_dscnt 0", PAIR END),
+      DROP("weakened-wait", LDS_LOAD, "s_wait_dscnt 0", ".L:|" PAIR "|s_cbranch_scc1 .L" END),
+      DROP("weakened-wait", STORE, "s_wait_storecnt 0", LDS_STORE END),
+      DROP("weakened-wait", COPY_IN, "s_wait_asynccnt 0", LDS_LOAD END),
+      DROP("weakened-wait", LDS_LOAD, "s_wait_dscnt 0", COPY_IN END),
+      DROP("weakened-wait", LOAD, "s_wait_loadcnt 0", "global_inv scope:SCOPE_DEV" END),
+      DROP("", LDS_STORE, "s_wait_dscnt 0", LDS_LOAD "|s_wait_dscnt 0" END),
+      DROP("", COPY_IN TAG(0), "s_wait_asynccnt 0", LDS_LOAD TAG(1) "s_wait_asynccnt 0" END),
+      DROP("weakened-wait", COPY_OUT TAG(0), "s_wait_asynccnt 0",
+           COPY_IN TAG(1) "s_wait_asynccnt 0" END),
+      {"weakened-wait", COPY_IN TAG(1) COPY_IN TAG(0) "s_wait_asynccnt 1|" LDS_LOAD TAG(0) END,
+       COPY_IN TAG(0) COPY_IN TAG(1) "s_wait_asynccnt 1|" LDS_LOAD TAG(0) END}};
+  assert_verdicts(context, cases, COUNT_OF(cases));
+}
+
+// Code that returns or runs off its end has a caller, whose modes and accesses are not in the file.
+TEST(callees_and_fragments) {
+  static const Case cases[] = {
+      DROP("changed-code", "f:", "s_wait_loadcnt 0", "v_mov_b32 v0, v1|s_set_pc_i64 s[30:31]"),
+      DROP("changed-code", "f:", "s_wait_loadcnt 0", "v_mov_b32 v0, v1" END),
+      DROP("overwritten-address", "s_wait_xcnt 0|" LOAD, "s_wait_xcnt 0",
+           "v_mov_b32 v0, 0|s_set_pc_i64 s[30:31]"),
+      {"expert-valu-result",
+       "v_mov_b32 v7, 0|v_mov_b32 v4, 0|s_wait_alu depctr_va_vdst(1)|" LDS_STORE,
+       "v_mov_b32 v4, 0|v_mov_b32 v7, 0|s_wait_alu depctr_va_vdst(1)|" LDS_STORE}};
+  assert_verdicts(context, cases, COUNT_OF(cases));
+}
+
+TEST(pairs) {
+#define IN_ORDER TAGGED_PAIR(0) TAGGED_PAIR(1)
+#define SWAPPED TAGGED_PAIR(1) TAGGED_PAIR(0)
+#define GUARDED(label, code) "s_cbranch_scc1 " label "|" code label ":|"
+  static const Case cases[] = {
+      {"", SWAPPED END, IN_ORDER END},
+      {"", IN_ORDER GUARDED(".L", SWAPPED) END, IN_ORDER GUARDED(".L", IN_ORDER) END},
+      {"", GUARDED(".La", IN_ORDER) SWAPPED GUARDED(".Lb", IN_ORDER) END,
+       GUARDED(".La", IN_ORDER) IN_ORDER GUARDED(".Lb", IN_ORDER) END},
+      {"unsound-swap", GUARDED(".La", SWAPPED) GUARDED(".Lb", IN_ORDER) END,
+       GUARDED(".La", IN_ORDER) GUARDED(".Lb", IN_ORDER) END},
+      {"unsound-swap", GUARDED(".L", IN_ORDER "s_endpgm|") SWAPPED END,
+       GUARDED(".L", IN_ORDER "s_endpgm|") IN_ORDER END},
+      {"", PAIR "|" LDS_LOAD "|" PAIR END, SIGNAL "|" LDS_LOAD "|" PAIR "|" WAIT END},
+      {"changed-order", SIGNAL "|" LDS_LOAD "|" WAIT "|" PAIR END,
+       SIGNAL "|" LDS_LOAD "|" PAIR "|" WAIT END}};
+  assert_verdicts(context, cases, COUNT_OF(cases));
+}
+
+TEST(hazards_are_inherited_but_not_added) {
+  static const Case cases[] = {
+      DROP("trans-to-valu", "v_exp_f32 v1, v0", "v_nop", "v_mov_b32 v2, v1" END),
+      DROP("matrix-to-valu", WMMA "|v_nop", "v_nop", "v_mov_b32 v0, v8" END),
+      {"warning: matrix-to-valu", WMMA "|v_nop|v_mov_b32 v0, v8" END, WMMA "|v_mov_b32 v0, v8" END},
+      {"missing-wait", LOAD "|v_mov_b32 v2, v1" END, LOAD "|v_mov_b32 v2, v1" END},
+      {"stale-reuse", WMMA "|" WMMA " matrix_a_reuse" END, WMMA "|" WMMA END}};
+  assert_verdicts(context, cases, COUNT_OF(cases));
+}
+
+int main(void) {
+  const struct CMUnitTest tests[] = {
+      cmocka_unit_test(values),     cmocka_unit_test(memory_order),
+      cmocka_unit_test(completion), cmocka_unit_test(callees_and_fragments),
+      cmocka_unit_test(pairs),      cmocka_unit_test(hazards_are_inherited_but_not_added)};
+  return cmocka_run_group_tests(tests, NULL, NULL);
+}
