@@ -4,6 +4,7 @@
 foreach(name jansson lzma zstd)
   find_library(SPLITSCHED_${name} NAMES lib${name}.a ${name} DOC "Debian: lib${name}-dev" REQUIRED)
 endforeach()
+find_package(Threads REQUIRED)
 
 file(GLOB language_sources CONFIGURE_DEPENDS lib/targets/*/*/*.c lib/targets/*/*/*/*.c)
 add_library(splitsched_languages STATIC ${language_sources})
@@ -22,7 +23,8 @@ file(GLOB cli_sources CONFIGURE_DEPENDS lib/cli/*.c lib/view/*.c)
 list(FILTER cli_sources EXCLUDE REGEX "/main\\.c$")
 add_library(splitsched_cli STATIC ${cli_sources})
 target_include_directories(splitsched_cli PRIVATE ${PROJECT_BINARY_DIR}/embedded)
-target_link_libraries(splitsched_cli PUBLIC splitsched_languages ${SPLITSCHED_jansson})
+target_link_libraries(splitsched_cli PUBLIC splitsched_languages ${SPLITSCHED_jansson}
+                      Threads::Threads)
 
 add_executable(splitsched lib/cli/main.c)
 target_link_libraries(splitsched PRIVATE splitsched_cli)

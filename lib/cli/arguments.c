@@ -170,6 +170,7 @@ static void validate_files(const Parser *parser) {
   for (int32_t index = 0; index < count; index++) {
     from_input += strcmp(arguments->files.items[index], "-") == 0;
   }
+  parser->arguments->reads_input = from_input > 0;
   if (from_input > 1) {
     reject(parser->context, &USAGE, NOWHERE, "standard input can be read only once");
   }

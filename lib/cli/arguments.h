@@ -17,6 +17,7 @@ typedef struct Arguments {
   const char *picture;
   sps_effort effort;
   Colour colour;
+  bool reads_input; // a file is -
   bool explain;
   bool json;
   bool quiet;

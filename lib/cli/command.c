@@ -66,7 +66,7 @@ static sps_status run_command(void *argument) {
   Task *task = argument;
   Job *job = &task->job;
   const Arguments *arguments = &task->session->arguments;
-  if (task->session->shows_progress) {
+  if (task->session->progress.is_running) {
     sps_set_progress(job->context, progress_show, &task->session->progress);
   }
   const Language *language = choose_language(job->context, arguments, task->path);

@@ -30,16 +30,24 @@ static sps_status read_command_line(void *argument) {
   return SPS_OK;
 }
 
+// Not over what someone is typing.
+static bool shows_progress(const Arguments *arguments) {
+  return !arguments->quiet && !arguments->json && isatty(STDERR_FILENO) &&
+         !(arguments->reads_input && isatty(STDIN_FILENO));
+}
+
 static void run_files(Session *session) {
   const Arguments *arguments = &session->arguments;
-  session->shows_progress = !arguments->quiet && !arguments->json && isatty(STDERR_FILENO);
-  session->progress = progress_begin();
-  for (int32_t index = 0; index < arguments->files.count; index++) {
-    if (session->shows_progress) {
-      progress_show(&session->progress, "files", (uint64_t)index, (uint64_t)arguments->files.count);
-    }
+  int32_t count = arguments->files.count;
+  if (shows_progress(arguments)) {
+    progress_begin(&session->progress);
+  }
+  for (int32_t index = 0; index < count; index++) {
+    progress_show(&session->progress, count > 1 ? "files" : "working", (uint64_t)index,
+                  count > 1 ? (uint64_t)count : 0);
     run_file(session, arguments->files.items[index]);
   }
+  progress_end(&session->progress);
 }
 
 int main(int count, char **words) {

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "cli/input.h"
 #include "cli/memory.h"
 #include "cli/messages.h"
 #include "view/printable.h"
@@ -35,7 +36,7 @@ static void print_report(Task *task) {
   }
   bool has_answer = task->status == SPS_OK || arguments->command == CHECK;
   if (job->summary.count && has_answer && !arguments->quiet && arguments->files.count == 1) {
-    text_add_printable(&text, span_of(job->input.path));
+    text_add_printable(&text, span_of(input_name(task->path)));
     text_add(&text, ": ");
     text_add_printable(&text, span_trim(text_span(&job->summary)));
     text_add_char(&text, '\n');
@@ -51,7 +52,7 @@ static void list_report(Task *task, json_t *report) {
   if (!task->path) {
     return;
   }
-  json_t *file = json_printable(job->context, job->input.path);
+  json_t *file = json_printable(job->context, input_name(task->path));
   json_t *summary =
       json_printable(job->context, job->summary.count ? text_string(&job->summary) : NULL);
   json_t *figures = json_object();

@@ -13,7 +13,6 @@ enum { STATUS_COUNT = SPS_INTERNAL + 1 };
 typedef struct Session {
   Arguments arguments;
   Progress progress;
-  bool shows_progress;
   json_t *json; // what --json prints at the end, or NULL
   int32_t files_with[STATUS_COUNT];
   sps_status status;
