@@ -3,8 +3,7 @@
 #include <unistd.h>
 
 #include "support/heap.h"
-#include "support/random.h"
-#include "targets/nvidia/trace/stream.h"
+#include "targets/nvidia/trace/reader.h"
 
 enum {
   BLOCK_BYTES = 1024,
@@ -140,8 +139,14 @@ static void spill(Store *store) {
   memset(store->buckets, 0xff, (store->bucket_mask + 1) * sizeof(int32_t));
 }
 
+// The golden ratio spaces successive thread blocks evenly, and each one's warps share a cache line.
+static uint32_t first_bucket(const Store *store, uint64_t key) {
+  uint64_t fraction = (key >> WARP_BITS) * 0x9e3779b97f4a7c15U >> 32;
+  return (uint32_t)((fraction * store->bucket_mask >> 32) + (key % 32)) & store->bucket_mask;
+}
+
 static Slot *find_slot(Store *store, uint64_t key, const Cta *cta) {
-  uint32_t bucket = (uint32_t)mix_bits(key) & store->bucket_mask;
+  uint32_t bucket = first_bucket(store, key);
   for (; store->buckets[bucket] != SPS_NONE; bucket = (bucket + 1) & store->bucket_mask) {
     Slot *slot = &store->slots[store->buckets[bucket]];
     if (slot->segment.warp.key == key) {
@@ -192,6 +197,7 @@ StoredWarp *store_add(Store *store, uint64_t key, const Cta *cta, Span bytes, in
   }
   char *end = mempcpy(last_block(store, slot) + used, bytes.start, bytes.length);
   *end = '\n';
+  __builtin_prefetch(end + 64, 1);
   if (used + bytes.length + 1 == BLOCK_BYTES) {
     add_block(store, slot);
   }
