@@ -21,7 +21,7 @@ int32_t log_event(const Step *step, WarpEvent event) {
   event.site = step->pc;
   event.line = step->instruction->line;
   VEC_PUSH(machine->arena, &log->events, event);
-  if (machine->order) {
+  if (machine->waits) {
     order_apply(machine, step->warp, log->events.count - 1);
   }
   return log->events.count - 1;

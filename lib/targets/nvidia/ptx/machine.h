@@ -18,6 +18,7 @@ typedef struct Watch {
   bool pages[SHARED_PAGES];
   int32_t page_count;
   uint8_t racy[SHARED_BYTES / 8];
+  bool changes_after_standstill; // some byte that is read does
 } Watch;
 
 typedef enum DoubtKind {
@@ -111,7 +112,8 @@ typedef struct Machine {
   uint32_t visit;
   IntVec work;
   VEC(Value) saved;
-  Order *order; // NULL while warps do not wait
+  Order *order; // NULL while shared memory is not followed
+  bool waits;   // the warps keep to the order, which has not come to a standstill
   Cell **pages;
   Table map_numbers;
   VEC(TensorMap) maps;

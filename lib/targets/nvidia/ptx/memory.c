@@ -55,7 +55,9 @@ static void store_byte(const Step *step, uint32_t address, uint8_t byte, const C
   uint32_t now = order_clock(machine, step->warp)[step->warp->index];
   if (cause || !cell->known || cell->byte != byte) {
     bool ordered = follows_all_accesses(step, cell);
-    if (!ordered && cell->was_read && !is_racy(machine->watch, address)) {
+    if (!machine->waits && cell->was_read) {
+      machine->watch->changes_after_standstill = machine->found_race = true;
+    } else if (!ordered && cell->was_read && !is_racy(machine->watch, address)) {
       machine->watch->racy[address_offset(address) / 8] |= (uint8_t)(1U << (address % 8));
       machine->found_race = true;
     }

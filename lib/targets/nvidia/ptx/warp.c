@@ -128,7 +128,7 @@ static void exit_lanes(Machine *machine, Warp *warp, uint32_t lanes) {
 
 // Once a strand has logged a wait, it holds still until the order lets it pass.
 static bool must_wait(const Machine *machine, const Warp *warp, int32_t first_event) {
-  return machine->order && warp->log->events.count > first_event;
+  return machine->waits && warp->log->events.count > first_event;
 }
 
 static void hold_strands(Warp *warp, uint32_t lanes, int32_t first_event) {
@@ -190,7 +190,7 @@ static void wake_strands(Machine *machine, Warp *warp) {
   for (int32_t i = warp->strand_count - 1; i >= 0; i--) {
     Strand *strand = &warp->strands[i];
     while (strand->state == STRAND_WAITING && strand->first_wait < strand->wait_end &&
-           (!machine->order || order_passes(machine, warp, strand->first_wait))) {
+           (!machine->waits || order_passes(machine, warp, strand->first_wait))) {
       strand->first_wait++;
     }
     if (strand->state == STRAND_WAITING && strand->first_wait == strand->wait_end) {
@@ -301,7 +301,7 @@ static bool is_running(const Warp *warp) { return warp->live != 0 && !warp->log-
 static bool take_turn(Machine *machine, Warp *warp) {
   bool moved = false;
   for (uint64_t begun = machine->steps_left;
-       is_running(warp) && (!machine->order || begun - machine->steps_left < TURN_STEPS);
+       is_running(warp) && (!machine->waits || begun - machine->steps_left < TURN_STEPS);
        moved = true) {
     wake_strands(machine, warp);
     int32_t chosen = choose_strand(machine, warp);
@@ -382,13 +382,16 @@ static void set_up(Machine *machine) {
   if (machine->slice->follows_memory) {
     machine->pages = ZERO_ARRAY(arena, Cell *, machine->rank_count * SHARED_PAGES);
     machine->order = order_create(machine);
+    machine->waits = true;
   }
 }
 
 // The warps go on without waiting, so that the checker sees as much of their programs as is known
 // when it looks for the hang. Lanes that stand waiting for others of their warp stay behind those.
+// What is in shared memory by now stays known, unless it turns out to change.
 static void leave_standstill(Machine *machine) {
-  machine->order = NULL;
+  machine->waits = false;
+  machine->order = machine->watch->changes_after_standstill ? NULL : machine->order;
   for (Warp *warp = machine->warps; warp < machine->warps + machine->warp_count; warp++) {
     for (int32_t i = 0; i < warp->strand_count && machine->doubt.kind == DOUBT_NONE; i++) {
       if (warp->strands[i].state == STRAND_PARKED) {
