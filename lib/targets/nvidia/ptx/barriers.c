@@ -41,15 +41,6 @@ static const Value *read_known(const Step *step, int index, const char *what, Va
   return require_known(step, read_argument(step, index, room), what);
 }
 
-static uint32_t alike_lanes(const Value *value, uint32_t lanes) {
-  uint64_t first = lane_bits(value, first_lane(lanes));
-  uint32_t alike = lanes;
-  FOR_EACH_BIT(lane, value->uniform ? 0 : lanes) {
-    alike &= ~((uint32_t)(value->bits[lane] != first) << lane);
-  }
-  return alike;
-}
-
 // Named barriers ----------------------------------------------------------------------------------
 
 bool read_named_barrier(const Step *step, WarpEvent *event) {

@@ -9,6 +9,7 @@ enum { MAX_RETRY_BRANCHES = 16 };
 struct Side {
   int32_t barrier; // an instruction that touches one, other than a poll; or SPS_NONE
   int32_t poll;
+  int32_t warp_barrier;
   int32_t spin; // a branch that waits on memory
   bool edits_maps;
   bool joins;
@@ -51,6 +52,7 @@ static void add_to_side(Machine *machine, Side *side, int32_t pc) {
   if (stores(instruction) && machine->slice->holds[pc]) {
     VEC_PUSH(machine->arena, &side->stores, pc);
   }
+  side->warp_barrier = is_warp_barrier(instruction) ? pc : side->warp_barrier;
   side->spin = machine->flow->spins[pc] ? pc : side->spin;
   side->edits_maps |= op == OP_MAP_REPLACE || op == OP_MAP_COPY;
   side->joins |= joins_lanes(op);
@@ -67,7 +69,8 @@ static const Side *side_of(Machine *machine, int32_t branch, int32_t edge) {
   const Flow *flow = machine->flow;
   if (!machine->sides[edge]) {
     Side *side = machine->sides[edge] = NEW_ARRAY(machine->arena, Side, 1);
-    *side = (Side){.barrier = SPS_NONE, .poll = SPS_NONE, .spin = SPS_NONE};
+    *side =
+        (Side){.barrier = SPS_NONE, .poll = SPS_NONE, .warp_barrier = SPS_NONE, .spin = SPS_NONE};
     for (begin_walk(machine, flow->successors.items[edge]); machine->work.count > 0;) {
       int32_t pc = VEC_POP(&machine->work);
       if (pc != flow->joins[branch] && pc != flow->end) {
@@ -124,6 +127,30 @@ static int32_t skip_branch(const Step *step, Cause cause) {
                             .other = SPS_NONE});
   }
   return flow->joins[step->pc];
+}
+
+static bool leads_to_exit(const Machine *machine, int32_t pc) {
+  const Flow *flow = machine->flow;
+  pc = machine->slice->skips[pc];
+  return pc == flow->end ||
+         (machine->code[pc].op == OP_BRANCH && !forks(flow, pc) && flow->joins[pc] == flow->end);
+}
+
+// Lanes that miss a bar.warp.sync strand the others there, unless all that they do is exit.
+static int32_t skip_guarded_branch(const Step *step, Cause cause) {
+  Machine *machine = step->machine;
+  const Flow *flow = machine->flow;
+  int32_t join = flow->joins[step->pc];
+  bool exits = join == SPS_NONE || leads_to_exit(machine, join);
+  for (int32_t edge = flow->successors.starts[step->pc];
+       !exits && edge < flow->successors.starts[step->pc + 1]; edge++) {
+    int32_t barrier = side_of(machine, step->pc, edge)->warp_barrier;
+    if (barrier != SPS_NONE && may_part_lanes(step)) {
+      doubt_branch(step, cause, barrier);
+      return SPS_NONE;
+    }
+  }
+  return skip_branch(step, cause);
 }
 
 // Retrying a poll ---------------------------------------------------------------------------------
@@ -378,7 +405,7 @@ void run_branch(const Step *step) {
     bool failure_jumps = false;
     int32_t poll = deciding_poll(&unsure, &failure_jumps);
     if (poll == SPS_NONE) {
-      go(step, skip_branch(step, guard.cause), step->lanes);
+      go(step, skip_guarded_branch(step, guard.cause), step->lanes);
       return;
     }
     go(step, retry_poll(&unsure, poll, failure_jumps), unsure.lanes);

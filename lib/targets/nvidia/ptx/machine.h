@@ -156,6 +156,7 @@ typedef struct Guard {
 } Guard;
 
 Guard read_guard(const Step *step);
+bool may_part_lanes(const Step *step); // of a guard that is not known
 
 // branches.c: adds a strand for each way that the lanes go.
 void run_branch(const Step *step);

@@ -269,6 +269,10 @@ static inline bool stores(const Instruction *instruction) {
          (op == OP_GROUP_ISSUE && !(instruction->flags & FLAG_BULK));
 }
 
+static inline bool is_warp_barrier(const Instruction *instruction) {
+  return instruction->op == OP_WARP_SYNC && instruction->result_count == 0;
+}
+
 // The argument with the address of a load or a store.
 static inline int memory_argument(const Instruction *instruction) {
   return !is_address(instruction, 0);

@@ -151,6 +151,15 @@ Guard read_guard(const Step *step) {
   return (Guard){passing & value->known & step->lanes, step->lanes & ~value->known, value->cause};
 }
 
+// Lanes agree on what they compute alike from the launch. What they load may differ.
+bool may_part_lanes(const Step *step) {
+  Value room;
+  const Value *guard = read_ptx_operand(step, &step->instruction->guard, &room);
+  CauseKind cause = guard->cause.kind;
+  return (cause != CAUSE_PARAM && cause != CAUSE_GRID && cause != CAUSE_CLUSTER) ||
+         alike_lanes(guard, step->lanes) != step->lanes;
+}
+
 static void collapse_if_alike(Value *value, uint32_t live) {
   uint32_t first = first_lane(live);
   uint32_t known = -(value->known >> first & 1);

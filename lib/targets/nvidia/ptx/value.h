@@ -44,6 +44,15 @@ static inline uint64_t lane_bits(const Value *value, uint32_t lane) {
 
 static inline uint32_t first_lane(uint32_t lanes) { return (uint32_t)__builtin_ctz(lanes); }
 
+static inline uint32_t alike_lanes(const Value *value, uint32_t lanes) {
+  uint64_t first = lane_bits(value, first_lane(lanes));
+  uint32_t alike = lanes;
+  FOR_EACH_BIT(lane, value->uniform ? 0 : lanes) {
+    alike &= ~((uint32_t)(value->bits[lane] != first) << lane);
+  }
+  return alike;
+}
+
 static inline const Value *set_known(Value *value, uint64_t bits) {
   value->known = ALL_LANES;
   value->polled = 0;

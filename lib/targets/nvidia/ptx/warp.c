@@ -81,7 +81,7 @@ static void run_instruction(const Step *step) {
 static void run_unsure(const Step *step, Cause cause) {
   const Instruction *instruction = step->instruction;
   Op op = instruction->op;
-  if (touches_barrier(op)) {
+  if (touches_barrier(op) || (is_warp_barrier(instruction) && may_part_lanes(step))) {
     stop_warp(step, (Doubt){DOUBT_VALUE, .what = "whether this runs", cause, SPS_NONE});
   } else if (stores(instruction)) {
     clobber_argument(step, memory_argument(instruction), instruction->size, cause);
