@@ -112,8 +112,9 @@ typedef struct Machine {
   uint32_t visit;
   IntVec work;
   VEC(Value) saved;
-  Order *order; // NULL while shared memory is not followed
-  bool waits;   // the warps keep to the order, which has not come to a standstill
+  Order *order;        // NULL while shared memory is not followed
+  bool waits;          // the warps keep to the order, which has not come to a standstill
+  uint64_t forgets_at; // the steps left when, after a standstill, shared memory becomes unknown
   Cell **pages;
   Table map_numbers;
   VEC(TensorMap) maps;

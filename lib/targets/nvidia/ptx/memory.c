@@ -75,7 +75,7 @@ static void store_byte(const Step *step, uint32_t address, uint8_t byte, const C
 static bool load_byte(const Step *step, uint32_t address, uint8_t *byte, Cause *cause) {
   Machine *machine = step->machine;
   Cell *cell = cell_at(machine, address);
-  if (!cell || !machine->order) {
+  if (!cell || !machine->order || machine->steps_left < machine->forgets_at) {
     bool can_watch = !cell && address_offset(address) < SHARED_BYTES &&
                      !machine->watch->pages[address_offset(address) / PAGE_BYTES];
     *cause = (Cause){can_watch ? CAUSE_UNWATCHED : CAUSE_RESULT, step->pc, address};

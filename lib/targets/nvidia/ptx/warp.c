@@ -1,7 +1,7 @@
 // Steps the strands of each warp, parts them at branches and joins them again.
 #include "targets/nvidia/ptx/machine.h"
 
-enum { TURN_STEPS = 4096, MAX_REGISTER_VALUES = 1 << 22 };
+enum { TURN_STEPS = 4096, STEPS_AFTER_STANDSTILL = 1 << 20, MAX_REGISTER_VALUES = 1 << 22 };
 
 static bool can_be_watched(const Doubt *doubt) { return doubt->cause.kind == CAUSE_UNWATCHED; }
 
@@ -388,9 +388,11 @@ static void set_up(Machine *machine) {
 
 // The warps go on without waiting, so that the checker sees as much of their programs as is known
 // when it looks for the hang. Lanes that stand waiting for others of their warp stay behind those.
-// What is in shared memory by now stays known, unless it turns out to change.
+// What is in shared memory by now stays known, unless it turns out to change; but only for a while,
+// as a loop may wait for a change that the standstill prevents.
 static void leave_standstill(Machine *machine) {
   machine->waits = false;
+  machine->forgets_at = machine->steps_left - MIN(machine->steps_left / 2, STEPS_AFTER_STANDSTILL);
   machine->order = machine->watch->changes_after_standstill ? NULL : machine->order;
   for (Warp *warp = machine->warps; warp < machine->warps + machine->warp_count; warp++) {
     for (int32_t i = 0; i < warp->strand_count && machine->doubt.kind == DOUBT_NONE; i++) {
