@@ -291,6 +291,9 @@ static void hold_sources(Walk *walk, Lane lane, int32_t limit) {
   if (walk->instruction->counters & 1 << LOADCNT) {
     stamp.second = walk->board->issued[LANE_LOAD];
   }
+  EACH_BIT(data, lanes_entered(walk->instruction)) {
+    walk->board->last_in_both[data][lane] = stamp.number;
+  }
   stamp_operands(walk, ACCESS_READ, limit, (Track)lane, stamp);
 }
 
@@ -372,6 +375,12 @@ static void run_memory(Walk *walk) {
   }
 }
 
+static void release_sources(Scoreboard *board, Lane drained) {
+  for (int32_t lane = DATA_LANES; lane < LANE_PLAIN; lane++) {
+    board->done[lane] = MAX(board->done[lane], board->last_in_both[drained][lane]);
+  }
+}
+
 // An access that is complete has translated its address and read its sources. So a count bounds
 // those lanes too, if all that is in them is on that one counter. A prefetch has sources and is on
 // no counter, so for sources only 0 serves; Stamp.second covers those of loads.
@@ -385,6 +394,9 @@ static void run_wait(Scoreboard *board, const Instruction *wait) {
     int32_t count = left_by(wait, (Lane)lane);
     if (count != NO_WAIT) {
       finish_all_but(board, 1U << lane, count);
+    }
+    if (count == 0 && lane < DATA_LANES) {
+      release_sources(board, (Lane)lane);
     }
     busy |= (uint32_t)is_busy(board, (Lane)lane) << lane;
   }

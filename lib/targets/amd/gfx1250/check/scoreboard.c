@@ -25,6 +25,7 @@ void load_board(Scoreboard *board, const Board *from) {
     board->done[lane] = ORIGIN - (lane < WAITED_LANES ? from->depths[lane] : 0);
   }
   board->done[LANE_DOUBTFUL_WAITS] = 0;
+  memset(board->last_in_both, 0, sizeof board->last_in_both);
   memcpy(board->watches, from->watches, sizeof board->watches);
   for (int32_t index = 0; index < from->stamps.count; index++) {
     const Aged *aged = &from->stamps.items[index];

@@ -49,6 +49,8 @@ typedef struct Scoreboard {
   int32_t issued[LANE_COUNT];
   int32_t done[LANE_COUNT];
   int32_t watches[WATCH_COUNT];
+  // By data lane and by lane of sources: the block's last access that is in both, or 0.
+  int32_t last_in_both[DATA_LANES][LANE_PLAIN];
   uint64_t used_chunks;
   uint32_t tracks[TRACKED_REGISTERS + CHUNK]; // those on which the register has a stamp
   Stamp stamps[TRACK_COUNT][TRACKED_REGISTERS];
