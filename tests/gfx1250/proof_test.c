@@ -100,6 +100,7 @@ TEST(pairs) {
 #define IN_ORDER TAGGED_PAIR(0) TAGGED_PAIR(1)
 #define SWAPPED TAGGED_PAIR(1) TAGGED_PAIR(0)
 #define GUARDED(label, code) "s_cbranch_scc1 " label "|" code label ":|"
+#define IF GUARDED(".Lif", "v_mov_b32 v9, 0|")
   static const Case cases[] = {
       {"", SWAPPED END, IN_ORDER END},
       {"", IN_ORDER GUARDED(".L", SWAPPED) END, IN_ORDER GUARDED(".L", IN_ORDER) END},
@@ -109,6 +110,11 @@ TEST(pairs) {
        GUARDED(".La", IN_ORDER) GUARDED(".Lb", IN_ORDER) END},
       {"unsound-swap", GUARDED(".L", IN_ORDER "s_endpgm|") SWAPPED END,
        GUARDED(".L", IN_ORDER "s_endpgm|") IN_ORDER END},
+      {"", PAIR "|" LDS_LOAD "|" IF PAIR END, SIGNAL "|" LDS_LOAD "|" IF PAIR "|" WAIT END},
+      {"changed-order", SIGNAL "|" LDS_LOAD "|" IF WAIT "|" PAIR END,
+       SIGNAL "|" LDS_LOAD "|" IF PAIR "|" WAIT END},
+      {"changed-order", PAIR "|" IF END, SIGNAL "|" IF WAIT END},
+      {"changed-order", SIGNAL "|" IF WAIT END, PAIR "|" IF END},
       {"", PAIR "|" LDS_LOAD "|" PAIR END, SIGNAL "|" LDS_LOAD "|" PAIR "|" WAIT END},
       {"changed-order", SIGNAL "|" LDS_LOAD "|" WAIT "|" PAIR END,
        SIGNAL "|" LDS_LOAD "|" PAIR "|" WAIT END}};

@@ -22,7 +22,7 @@ typedef struct Proof {
   int32_t *moved_to;   // by instruction of the original; SPS_NONE for bookkeeping
   int32_t *came_from;  // by instruction of the result
   int32_t *outer_wait; // by signal: its wait, if another signal came first
-  int32_t *entry_wait; // by block: the same for a signal in an earlier block
+  int32_t *entry_wait; // by block: the same for a signal before the stretch that it starts
   bool *is_nested;     // by block
 } Proof;
 

@@ -14,7 +14,7 @@ typedef struct Pair {
 } Pair;
 
 typedef struct Pairs {
-  VEC(Pair) all; // of one block, by wait
+  VEC(Pair) all; // of one stretch, by wait
   IntVec open;
   bool is_nested;
 } Pairs;
@@ -23,13 +23,68 @@ static bool is_workgroup_signal(const Instruction *instruction) {
   return instruction->kind == KIND_SIGNAL && instruction->value == WORKGROUP_BARRIER;
 }
 
-static bool has_signal(const Listing *listing, const Block *block) {
+static bool holds(const Listing *listing, const Block *block,
+                  bool (*is_wanted)(const Instruction *)) {
   for (int32_t index = block->first; index < block->first + block->count; index++) {
-    if (is_workgroup_signal(&listing->instructions.items[index])) {
+    if (is_wanted(&listing->instructions.items[index])) {
       return true;
     }
   }
   return false;
+}
+
+// Blocks that pair up as one: a wave that runs any barrier instruction in them runs all, once.
+typedef struct Stretch {
+  int32_t first;
+  int32_t last;
+} Stretch;
+
+// By block: the first and the last block that branch to it. A function's entry has all of them.
+static Stretch *find_sources(Arena *arena, const Listing *listing) {
+  Stretch *sources = NEW_ARRAY(arena, Stretch, listing->blocks.count);
+  for (int32_t number = 0; number < listing->blocks.count; number++) {
+    bool is_entry = listing->blocks.items[number].is_entry;
+    sources[number] = is_entry ? (Stretch){0, INT32_MAX} : (Stretch){INT32_MAX, SPS_NONE};
+  }
+  for (int32_t number = 0; number < listing->blocks.count; number++) {
+    int32_t target = listing->blocks.items[number].target;
+    if (target != SPS_NONE) {
+      sources[target] =
+          (Stretch){MIN(sources[target].first, number), MAX(sources[target].last, number)};
+    }
+  }
+  return sources;
+}
+
+static bool has_barrier(const Listing *listing, const Block *block) {
+  return holds(listing, block, is_workgroup_signal) || holds(listing, block, is_workgroup_wait);
+}
+
+// It goes on while control moves only forward, comes from nowhere else, and skips no barrier.
+static Stretch stretch_from(const Listing *listing, const Stretch *sources, int32_t first) {
+  const Block *blocks = listing->blocks.items;
+  Stretch stretch = {first, first};
+  if (!has_barrier(listing, &blocks[first])) {
+    return stretch;
+  }
+  for (int32_t at = first + 1, farthest = first; at < listing->blocks.count; at++) {
+    const Block *before = &blocks[at - 1];
+    bool leaves = before->target == SPS_NONE ? before->next == SPS_NONE : before->target < at;
+    farthest = MAX(farthest, before->target);
+    if (leaves || leads_elsewhere(listing, before) || sources[at].first < first ||
+        sources[at].last >= at || (farthest > at && has_barrier(listing, &blocks[at]))) {
+      break;
+    }
+    stretch.last = farthest > at ? stretch.last : at;
+  }
+  return stretch;
+}
+
+static Block as_one_block(const Listing *listing, Stretch stretch) {
+  const Block *last = &listing->blocks.items[stretch.last];
+  Block block = listing->blocks.items[stretch.first];
+  block.count = last->first + last->count - block.first;
+  return block;
 }
 
 static bool starts_open(const Listing *listing, const Block *block) {
@@ -59,8 +114,9 @@ static int32_t close_signal(const Listing *listing, IntVec *open, uint64_t token
   return signal;
 }
 
-static void find_pairs(Arena *arena, const Listing *listing, int32_t number, Pairs *pairs) {
-  const Block *block = &listing->blocks.items[number];
+static void find_pairs(Arena *arena, const Listing *listing, Stretch stretch, Pairs *pairs) {
+  Block whole = as_one_block(listing, stretch);
+  const Block *block = &whole;
   pairs->all.count = pairs->open.count = 0;
   pairs->is_nested = false;
   if (starts_open(listing, block)) {
@@ -88,7 +144,8 @@ static const int32_t *find_alternatives(const Proof *proof) {
   int32_t *first = NONE_ARRAY(proof->arena, int32_t, listing->functions.count);
   for (int32_t number = 0; number < listing->blocks.count; number++) {
     const Block *block = &listing->blocks.items[number];
-    if (block->function == SPS_NONE || is_unavoidable[number] || !has_signal(listing, block)) {
+    if (block->function == SPS_NONE || is_unavoidable[number] ||
+        !holds(listing, block, is_workgroup_signal)) {
       continue;
     }
     alternatives[number] = first[block->function];
@@ -176,12 +233,16 @@ bool match_waits(Proof *proof) {
   proof->entry_wait = NONE_ARRAY(proof->arena, int32_t, original->blocks.count);
   proof->is_nested = NEW_ARRAY(proof->arena, bool, original->blocks.count);
   Pairs pairs[2] = {0};
-  for (int32_t number = 0; number < original->blocks.count; number++) {
-    find_pairs(proof->arena, original, number, &pairs[0]);
-    find_pairs(proof->arena, proof->result, number, &pairs[1]);
-    proof->is_nested[number] = pairs[0].is_nested;
+  const Stretch *sources = find_sources(proof->arena, original);
+  for (int32_t number = 0; number < original->blocks.count;) {
+    Stretch stretch = stretch_from(original, sources, number);
+    find_pairs(proof->arena, original, stretch, &pairs[0]);
+    find_pairs(proof->arena, proof->result, stretch, &pairs[1]);
     if (!match_pairs(proof, number, pairs, wait_of)) {
       return false;
+    }
+    while (number <= stretch.last) {
+      proof->is_nested[number++] = pairs[0].is_nested;
     }
   }
   return !original->token_names.count || swaps_soundly(proof);
