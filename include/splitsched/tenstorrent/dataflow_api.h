@@ -9,6 +9,7 @@
 
 #include "stand_in/addresses.hpp"
 #include "stand_in/basics.hpp"
+#include "stand_in/classes.hpp"
 #include "stand_in/main.hpp"
 #include "stand_in/semaphores.hpp"
 #include "stand_in/transfers.hpp"

@@ -23,6 +23,7 @@
 #define ASSERT(...) ((void)0)
 #define WAYPOINT(...) ((void)0)
 #define DeviceZoneScopedN(...) ((void)0)
+#define DeviceTimestampedData(...) ((void)0)
 #define DPRINT ::sps_tt::Sink()
 #define DPRINT_DATA0(...) ((void)0)
 #define DPRINT_DATA1(...) ((void)0)
