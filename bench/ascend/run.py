@@ -9,6 +9,7 @@ from common import duration, folders, output_of, print_table, time_commands
 
 TILE = "!pto.tile_buf<vec, 16x64xf32>"
 VIEW = "!pto.partition_tensor_view<16x64xf32>"
+SIZES = (1_000, 10_000, 100_000)
 COUNTS = ("pairs", "barriers", "fences", "clean")
 
 
@@ -88,19 +89,21 @@ def report_speed(build: Path, corpus: Path, folder: Path) -> None:
     recorded = recorded_seconds(corpus)
     rows = []
     for shape in ("straight", "loop"):
-        before = 0.0
-        for size in (1_000, 10_000, 100_000):
-            placed, synced = folder / "placed.pto", folder / "synced.pto"
-            placed.write_text(kernel(size, shape == "loop"))
-            output_of([build / "splitsched", "sync", placed, "-o", synced])
-            sync, check, schedule = (timing.wall for timing in time_commands(
-                [build / "splitsched", "sync", placed], [build / "splitsched", "check", synced],
-                [build / "splitsched", "schedule", placed]))
+        paths = [folder / f"{size}.pto" for size in SIZES]
+        for size, path in zip(SIZES, paths):
+            path.write_text(kernel(size, shape == "loop"))
+        program = build / "splitsched"
+        syncs = [timing.wall for timing in time_commands(
+            *((program, "sync", path) for path in paths), seconds=3)]
+        for size, path, sync, before in zip(SIZES, paths, syncs, [0.0, *syncs]):
+            synced = folder / "synced.pto"
+            output_of([program, "sync", path, "-o", synced])
+            check, schedule = (timing.wall for timing in time_commands(
+                [program, "check", synced], [program, "schedule", path]))
             peer = recorded.get((shape, size))
             rows.append([shape, size, duration(sync), f"{sync / before:.1f}" if before else "",
                          duration(peer) if peer else "", round(peer / sync) if peer else "",
                          duration(check), duration(schedule)])
-            before = sync
     print_table(["Shape", "Operations", "`sync`", "Growth", "ptoas (recorded)", "Ratio", "`check`",
                  "`schedule`"], rows)
 
