@@ -109,7 +109,8 @@ static void add_move(Linker *linker, const Frame *frame, const Instruction *orig
 }
 
 static bool passes_argument(const Instruction *instruction) {
-  return (instruction->flags & FLAG_PARAM) && instruction->argument_count == 2 &&
+  bool is_access = instruction->op == OP_LOAD_PARAM || span_starts(instruction->name, "st.");
+  return is_access && (instruction->flags & FLAG_PARAM) && instruction->argument_count == 2 &&
          instruction->addresses != 0 && instruction->types[0].bits <= 64 &&
          argument(instruction, memory_argument(instruction))->kind == OPERAND_ARGUMENT;
 }
