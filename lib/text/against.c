@@ -2,6 +2,7 @@
 // compared as text, so that the keys of every extension count.
 #include <stdlib.h>
 
+#include "support/table.h"
 #include "text/document.h"
 #include "text/names.h"
 #include "text/words.h"
@@ -222,20 +223,58 @@ static void compare_node(Comparison *comparison, sps_node node) {
   }
 }
 
-// A fragment may start and end with ids open, so the checker passes half a pair that was added.
-static void require_added_pairs(Comparison *comparison) {
-  const sps_document *result = comparison->result;
-  bool *is_paired = ZERO_ARRAY(comparison->arena, bool, result->nodes.count);
-  for (sps_node node = result->nodes.count; node-- > 0;) {
-    if (comparison->origin[node] != SPS_NONE) {
-      continue;
-    }
-    sps_node_info info = node_of(result, node);
-    if (info.signal != SPS_NONE && comparison->origin[info.signal] == SPS_NONE) {
-      is_paired[info.signal] = true;
-    } else if (info.kind != SPS_FENCE && !is_paired[node]) {
-      report_error(comparison->context, &ADDED_NODE, place_in(result, &info),
-                   "'%s' is added without the other half of its pair", info.name);
+// How the added nodes change one id.
+typedef struct IdChange {
+  sps_node first_added;
+  int32_t open_at_start;
+  int32_t signals_less_waits;
+} IdChange;
+
+typedef struct IdChanges {
+  Table index_of_id;
+  VEC(IdChange) list;
+} IdChanges;
+
+// Nothing changes an id before a node is added on it.
+static void count_change(const Comparison *comparison, IdChanges *changes, sps_node node) {
+  sps_node_info info = node_of(comparison->result, node);
+  sps_node origin = comparison->origin[node];
+  if (info.kind != SPS_SIGNAL && info.kind != SPS_WAIT) {
+    return;
+  }
+  int64_t id[2] = {info.pool, info.id};
+  int32_t *index = table_slot(&changes->index_of_id, KEY_OF(id));
+  if (*index == SPS_NONE && origin == SPS_NONE) {
+    *index = changes->list.count;
+    VEC_PUSH(comparison->arena, &changes->list, (IdChange){.first_added = node});
+  }
+  if (*index == SPS_NONE) {
+    return;
+  }
+  IdChange *change = &changes->list.items[*index];
+  if (info.kind == SPS_WAIT) {
+    change->open_at_start += info.signal == SPS_NONE;
+    change->open_at_start -=
+        origin != SPS_NONE && node_of(comparison->original, origin).signal == SPS_NONE;
+  }
+  if (origin == SPS_NONE) {
+    change->signals_less_waits += info.kind == SPS_SIGNAL ? 1 : -1;
+  }
+}
+
+// The checker lets a fragment start and end with any ids open, but its neighbours expect the same.
+static void require_same_open_ids(Comparison *comparison) {
+  IdChanges changes = {.index_of_id.arena = comparison->arena};
+  for (sps_node node = 0; node < comparison->result->nodes.count; node++) {
+    count_change(comparison, &changes, node);
+  }
+  for (int32_t index = 0; index < changes.list.count; index++) {
+    IdChange change = changes.list.items[index];
+    if (change.open_at_start || change.signals_less_waits) {
+      sps_node_info info = node_of(comparison->result, change.first_added);
+      report_error(comparison->context, &ADDED_NODE, place_in(comparison->result, &info),
+                   "the nodes added from '%s' on change whether its id is open at the %s",
+                   info.name, change.open_at_start ? "start" : "end");
       count_fault(comparison);
     }
   }
@@ -312,14 +351,14 @@ static sps_status compare(void *argument) {
   for (sps_node node = 0; node < comparison->result->nodes.count; node++) {
     compare_node(comparison, node);
   }
-  if (!comparison->faults && comparison->result->block_starts.count == 0) {
-    require_added_pairs(comparison);
+  bool has_added = comparison->result->nodes.count > comparison->original->nodes.count;
+  if (has_added && !comparison->faults && comparison->result->block_starts.count == 0) {
+    require_same_open_ids(comparison);
   }
   sps_status status = comparison->faults ? SPS_ILLEGAL : sps_check(comparison->result->program);
   if (status != SPS_OK && status != SPS_UNDECIDED) {
     return status;
   }
-  bool has_added = comparison->result->nodes.count > comparison->original->nodes.count;
   return worse_status(status, has_added ? check_edges(comparison) : check_order(comparison));
 }
 

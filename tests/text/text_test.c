@@ -151,12 +151,16 @@ static void against_finds_each_difference(void **state) {
   }
 }
 
-static void against_refuses_half_an_added_pair(void **state) {
+static void against_keeps_the_ids_that_are_open(void **state) {
   // What is added, and the diagnostic.
-  static const char *const cases[][2] = {{"s: signal pool=a>b id=1\nw: wait for=s\n", ""},
-                                         {"s: signal pool=a>b id=1\n", "3:1 added-node"},
-                                         {"w: wait pool=a>b id=1\n", "3:1 added-node"},
-                                         {"s: signal pool=a>b id=0\n", "3:1 added-node"}};
+  static const char *const cases[][2] = {
+      {"s: signal pool=a>b id=1\nw: wait for=s\n", ""},
+      {"s: signal pool=a>b\nw: wait for=s\n", ""},
+      {"w: wait pool=a>b id=0\ns: signal pool=a>b id=0\n", ""},
+      {"w: wait pool=a>b id=1\ns: signal pool=a>b id=1\n", "3:1 added-node"},
+      {"s: signal pool=a>b id=1\n", "3:1 added-node"},
+      {"w: wait pool=a>b id=1\n", "3:1 added-node"},
+      {"s: signal pool=a>b id=0\n", "3:1 added-node"}};
   const sps_document *original = read_text(*state, "pipe a\npipe b\nv: wait pool=a>b id=0\n");
   for (size_t index = 0; index < COUNT_OF(cases); index++) {
     char text[200];
@@ -268,7 +272,7 @@ static void names_that_hash_alike_stay_apart(void **state) {
 int main(void) {
   const struct CMUnitTest tests[] = {cmocka_unit_test(bad_input_is_refused_with_its_place),
                                      cmocka_unit_test(against_finds_each_difference),
-                                     cmocka_unit_test(against_refuses_half_an_added_pair),
+                                     cmocka_unit_test(against_keeps_the_ids_that_are_open),
                                      cmocka_unit_test(a_schedule_is_written_only_if_there_is_one),
                                      cmocka_unit_test(a_program_is_written_in_full),
                                      cmocka_unit_test(any_program_reads_back_to_the_same_schedule),
