@@ -72,7 +72,7 @@ static Fault fault_of(Track track, int32_t reg) {
 static bool is_disputed(const Walk *walk, Fault fault, Track track, const Stamp *stamp) {
   const Instruction *user = walk->instruction;
   const int32_t *issued = walk->board->issued;
-  int32_t doubt = issued[second_lane(track)] - stamp->second;
+  int32_t doubt = issued[stamp->second_lane] - stamp->second;
   bool may_be_over = doubt >= stamp->number - issued[LANE_SLOTS];
   bool is_assumed = user->flags & IN_ASSUMED_MODE;
   bool follows_copy = walk->listing->instructions.items[stamp->cause].flags & IS_ASYNC;
@@ -222,13 +222,13 @@ static void stamp_operands(Walk *walk, uint8_t access, int32_t limit, Track trac
 }
 
 static Stamp issue(Walk *walk, Lane lane) {
-  return (Stamp){++walk->board->issued[lane], NO_SECOND, walk->index};
+  return (Stamp){++walk->board->issued[lane], NO_SECOND, walk->index, LANE_LOAD};
 }
 
 static Stamp gap_of(const Walk *walk, int32_t slots) {
   const Scoreboard *board = walk->board;
-  return (Stamp){board->issued[LANE_SLOTS] + slots, board->issued[LANE_DOUBTFUL_SLOTS],
-                 walk->index};
+  return (Stamp){board->issued[LANE_SLOTS] + slots, board->issued[LANE_DOUBTFUL_SLOTS], walk->index,
+                 LANE_DOUBTFUL_SLOTS};
 }
 
 static void finish_all_but(Scoreboard *board, uint32_t lanes, int32_t count) {
@@ -278,6 +278,7 @@ static void run_valu(Walk *walk) {
   if (instruction->flags & IN_EXPERT_MODE) {
     int32_t class = kind == KIND_MATRIX ? 0 : (int32_t)kind - KIND_VALU;
     Stamp stamp = issue(walk, (Lane)(LANE_PLAIN + class));
+    stamp.second_lane = LANE_DOUBTFUL_WAITS;
     stamp.second = ++walk->board->issued[LANE_DOUBTFUL_WAITS];
     stamp_operands(walk, ACCESS_WRITE, VGPR_COUNT, LANE_PLAIN + class, stamp);
     stamp_operands(walk, ACCESS_READ, VGPR_COUNT, TRACK_VALU_SOURCE + class, stamp);
@@ -288,10 +289,11 @@ static void run_valu(Walk *walk) {
 
 static void hold_sources(Walk *walk, Lane lane, int32_t limit) {
   Stamp stamp = issue(walk, lane);
-  if (walk->instruction->counters & 1 << LOADCNT) {
-    stamp.second = walk->board->issued[LANE_LOAD];
-  }
   EACH_BIT(data, lanes_entered(walk->instruction)) {
+    if (stamp.second == NO_SECOND) { // a flat access is on two
+      stamp.second = walk->board->issued[data];
+      stamp.second_lane = (uint8_t)data;
+    }
     walk->board->last_in_both[data][lane] = stamp.number;
   }
   stamp_operands(walk, ACCESS_READ, limit, (Track)lane, stamp);
@@ -383,7 +385,7 @@ static void release_sources(Scoreboard *board, Lane drained) {
 
 // An access that is complete has translated its address and read its sources. So a count bounds
 // those lanes too, if all that is in them is on that one counter. A prefetch has sources and is on
-// no counter, so for sources only 0 serves; Stamp.second covers those of loads.
+// no counter, so for sources only 0 serves; Stamp.second covers the rest.
 static void run_wait(Scoreboard *board, const Instruction *wait) {
   // LLVM 22 counts some 64-bit instructions among the plain ones.
   if (wait->waits[VA_VDST] != NO_WAIT && !is_busy(board, LANE_TRANS) && !is_busy(board, LANE_XDL)) {

@@ -35,20 +35,20 @@ void load_board(Scoreboard *board, const Board *from) {
     board->used_chunks |= (uint64_t)1 << (reg / CHUNK);
     board->stamps[track][reg] =
         (Stamp){ORIGIN - aged->age, aged->second_age < 0 ? NO_SECOND : ORIGIN - aged->second_age,
-                aged->cause};
+                aged->cause, aged->second_lane};
   }
 }
 
 static Aged age_stamp(const Scoreboard *board, uint64_t reg, Track track) {
   const Stamp *stamp = &board->stamps[track][reg];
-  int32_t second_age = board->issued[second_lane(track)] - stamp->second;
-  if (second_lane(track) == LANE_DOUBTFUL_WAITS &&
+  int32_t second_age = board->issued[stamp->second_lane] - stamp->second;
+  if (stamp->second_lane == LANE_DOUBTFUL_WAITS &&
       stamp->second <= board->done[LANE_DOUBTFUL_WAITS]) {
     second_age = OLDEST;
   }
   return (Aged){stamp->cause, (uint16_t)(reg << TRACK_BITS | track),
                 (int8_t)MIN(board->issued[lane_of(track)] - stamp->number, OLDEST),
-                (int8_t)(second_age < 0 ? -1 : MIN(second_age, OLDEST))};
+                (int8_t)(second_age < 0 ? -1 : MIN(second_age, OLDEST)), stamp->second_lane};
 }
 
 typedef struct Join {
@@ -71,9 +71,13 @@ static void join_stamp(Join *join, Aged aged) {
   if (join->taken < join->old->stamps.count &&
       join->old->stamps.items[join->taken].key == aged.key) {
     Aged old = join->old->stamps.items[join->taken++];
+    if (aged.second_lane != old.second_lane) {
+      aged.second_age = -1;
+    }
     join->grew |= aged.age < old.age || aged.second_age < old.second_age;
     aged = (Aged){aged.age < old.age ? aged.cause : old.cause, aged.key,
-                  (int8_t)MIN(aged.age, old.age), (int8_t)MIN(aged.second_age, old.second_age)};
+                  (int8_t)MIN(aged.age, old.age), (int8_t)MIN(aged.second_age, old.second_age),
+                  old.second_lane};
   } else {
     join->grew = true;
   }

@@ -27,10 +27,13 @@ enum {
 
 enum { NO_SECOND = INT32_MAX, CHUNK = 32 };
 
+// An access that is complete has read its sources, so their stamps have its data lane as a second.
+// The second lanes of VALU work only cast doubt.
 typedef struct Stamp {
   int32_t number;
-  int32_t second; // in the track's second lane, or NO_SECOND
+  int32_t second; // or NO_SECOND
   int32_t cause;
+  uint8_t second_lane;
 } Stamp;
 
 // Each holds the instruction that started it, or a count, and is SPS_NONE when idle.
@@ -62,6 +65,7 @@ typedef struct Aged {
   uint16_t key; // the register, then the track
   int8_t age;
   int8_t second_age; // -1 for none
+  uint8_t second_lane;
 } Aged;
 
 typedef struct Board {
@@ -78,18 +82,10 @@ static inline Lane lane_of(Track track) {
   return track < TRACK_FACTOR ? (Lane)(LANE_PLAIN + (track - TRACK_VALU_SOURCE)) : LANE_SLOTS;
 }
 
-// A load that is complete has read its sources. The other second lanes only cast doubt.
-static inline Lane second_lane(Track track) {
-  if (track < LANE_PLAIN) {
-    return LANE_LOAD;
-  }
-  return track < TRACK_FACTOR ? LANE_DOUBTFUL_WAITS : LANE_DOUBTFUL_SLOTS;
-}
-
 static inline bool is_pending(const Scoreboard *board, Track track, const Stamp *stamp) {
   Lane lane = lane_of(track);
   return stamp->number > board->done[lane] &&
-         (lane >= LANE_PLAIN || stamp->second > board->done[LANE_LOAD]);
+         (lane >= LANE_PLAIN || stamp->second > board->done[stamp->second_lane]);
 }
 
 static inline bool is_busy(const Scoreboard *board, Lane lane) {
