@@ -6,7 +6,8 @@
 // the detail on the context as diagnostics, and leaves the program as it was.
 //
 // Strings and arrays passed in are copied. Those handed out belong to the library. Names may be
-// NULL, and so may a pointer that only receives the number of something just added.
+// NULL, and so may a pointer that only receives the number of something just added; any other
+// pointer must be valid unless its call says otherwise.
 #ifndef SPLITSCHED_H
 #define SPLITSCHED_H
 
@@ -145,7 +146,8 @@ SPS_API sps_status sps_reserve_id(sps_program *program, sps_pool pool, int64_t i
 SPS_API sps_status sps_allow_ids(sps_program *program, int64_t first, int64_t last);
 
 // All signals and waits on pinned ids keep their written order, across ids too. A `pool` of
-// SPS_NONE means the ids outside any pool; a NULL `id` pins all ids of the pool.
+// SPS_NONE means the ids outside any pool; a NULL `id` pins all ids of the pool. A signal that
+// leaves its id to be chosen may get a pinned one, so it is pinned if any id of its pool is.
 SPS_API sps_status sps_pin_id(sps_program *program, sps_pool pool, const int64_t *id);
 
 // An asynchronous pipe. A signal of a pool that connects two pipes fires when `from` has finished
@@ -399,10 +401,12 @@ typedef struct sps_pick {
   sps_node rival; // the most urgent other node that could have gone, or SPS_NONE
   sps_stall stall;
   uint32_t stall_cycles;
-  sps_node stalled_by;   // the node whose result it waited for, or that held the unit
-  int32_t blocked_count; // signals with no predecessor left that could not go
-  sps_node blocked;      // the most urgent of them, or SPS_NONE
-  sps_node holder;       // the signal that held its id or was due to take it first, or SPS_NONE
+  sps_node stalled_by; // the node whose result it waited for, or that held the unit
+  // Nodes with no predecessor left that could not go. A client's oracle is asked only about those
+  // more urgent than the rival, and about eight at most.
+  int32_t blocked_count;
+  sps_node blocked; // the most urgent of them, or SPS_NONE
+  sps_node holder;  // the signal that held its id or was due to take it first, or SPS_NONE
 } sps_pick;
 
 typedef enum sps_which_order { SPS_WRITTEN_ORDER = 0, SPS_SCHEDULED_ORDER = 1 } sps_which_order;

@@ -2,9 +2,9 @@
 // kernel begin with a signal and end with a wait. This file judges each block alone.
 #include "check/pairing.h"
 
-const Rule NESTED_SIGNAL = {"nested-signal",
-                            "wait before signalling again; `schedule` reorders pairs if it can"};
-const Rule UNPRIMED_WAIT = {
+static const Rule NESTED_SIGNAL = {
+    "nested-signal", "wait before signalling again; `schedule` reorders pairs if it can"};
+static const Rule UNPRIMED_WAIT = {
     "unprimed-wait", "signal the id once on every path to this wait; prime a loop before it"};
 const Rule LEFT_OPEN = {"left-open", "wait for the id on every path to the exit"};
 
@@ -19,22 +19,37 @@ void report_nested(Pairing *pairing, int32_t slot, sps_node signal, sps_node hol
                program, holder, SPS_NONE);
 }
 
-static void report_second_wait(const sps_program *program, sps_node wait, sps_node earlier,
-                               const char *what) {
+void report_unprimed(const sps_program *program, sps_node wait, sps_node earlier,
+                     const char *what) {
   attach_nodes(report_error(program->context, &UNPRIMED_WAIT, node_place(program, wait),
                             "%s waits for %s, which is not open", node_title(program, wait), what),
                program, wait, earlier);
-  attach_nodes(report_note(program->context, node_place(program, earlier), "%s closed it",
-                           node_title(program, earlier)),
-               program, earlier, SPS_NONE);
+  if (earlier != SPS_NONE) {
+    attach_nodes(report_note(program->context, node_place(program, earlier), "%s closed it",
+                             node_title(program, earlier)),
+                 program, earlier, SPS_NONE);
+  }
 }
 
 static void check_one_wait_each(Pairing *pairing, sps_node wait) {
   const sps_program *program = pairing->program;
   sps_node signal = barrier_of(program, wait)->partner;
   if (signal != SPS_NONE && barrier_of(program, signal)->partner != wait && count_fault(pairing)) {
-    report_second_wait(program, wait, barrier_of(program, signal)->partner,
-                       arena_format(pairing->arena, "the id of %s", node_title(program, signal)));
+    report_unprimed(program, wait, barrier_of(program, signal)->partner,
+                    arena_format(pairing->arena, "the id of %s", node_title(program, signal)));
+  }
+}
+
+// A pair that spans blocks names its id at both ends, whatever id an arrangement gives it.
+static void check_choice_closes(Pairing *pairing, sps_node signal) {
+  const sps_program *program = pairing->program;
+  const Barrier *barrier = barrier_of(program, signal);
+  if (program->is_kernel && barrier->slot == SPS_NONE && barrier->partner == SPS_NONE &&
+      count_fault(pairing)) {
+    attach_nodes(report_error(program->context, &LEFT_OPEN, node_place(program, signal),
+                              "%s has no wait in its block, and no id for a later one to name",
+                              node_title(program, signal)),
+                 program, signal, SPS_NONE);
   }
 }
 
@@ -63,7 +78,7 @@ static void check_step(Pairing *pairing, Effect *effect, int32_t *depth, sps_nod
       return;
     }
   } else if (barrier_of(program, node)->partner == SPS_NONE && count_fault(pairing)) {
-    report_second_wait(program, node, effect->last, slot_title(program, effect->slot));
+    report_unprimed(program, node, effect->last, slot_title(program, effect->slot));
   }
   effect->last = node;
 }
@@ -82,7 +97,9 @@ static void check_block(Pairing *pairing, sps_block block, SlotState *states) {
     if (program->nodes.items[node].barrier == SPS_NONE) {
       continue;
     }
-    if (!is_signal(program, node)) {
+    if (is_signal(program, node)) {
+      check_choice_closes(pairing, node);
+    } else {
       check_one_wait_each(pairing, node);
     }
     int32_t slot = arranged_slot(pairing, node);

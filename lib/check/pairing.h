@@ -26,8 +26,6 @@ typedef struct Pairing {
   bool undecided;
 } Pairing;
 
-extern const Rule NESTED_SIGNAL;
-extern const Rule UNPRIMED_WAIT;
 extern const Rule LEFT_OPEN;
 
 static inline bool is_signal(const sps_program *program, sps_node node) {
@@ -49,6 +47,9 @@ static inline int32_t arranged_slot(const Pairing *pairing, sps_node node) {
 static inline bool count_fault(Pairing *pairing) { return pairing->faults++ < MOST_PAIRING_FAULTS; }
 
 void report_nested(Pairing *pairing, int32_t slot, sps_node signal, sps_node holder);
+
+// `earlier` is the wait that closed `what`, or SPS_NONE.
+void report_unprimed(const sps_program *program, sps_node wait, sps_node earlier, const char *what);
 
 // Across blocks: the first operation of each block on an id suits every way in.
 void check_paths(Pairing *pairing);

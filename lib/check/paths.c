@@ -160,15 +160,7 @@ static void report_entry(Paths *paths, const Effect *effect, uint64_t bit) {
   if (nested) {
     report_nested(paths->pairing, effect->slot, effect->first, before);
   } else {
-    attach_nodes(report_error(program->context, &UNPRIMED_WAIT, node_place(program, effect->first),
-                              "%s waits for %s, which is not open",
-                              node_title(program, effect->first),
-                              slot_title(program, effect->slot)),
-                 program, effect->first, before);
-    if (before != SPS_NONE) {
-      report_note(program->context, node_place(program, before), "%s closed it",
-                  node_title(program, before));
-    }
+    report_unprimed(program, effect->first, before, slot_title(program, effect->slot));
   }
   note_path(program, path.items, path.count);
 }

@@ -7,14 +7,6 @@ static sps_status past_limit(const sps_program *program, sps_place place, const 
   return refuse(program->context, &PAST_LIMIT, place, "a program has at most %d %s", most, what);
 }
 
-static sps_status added(sps_program *program, int32_t *receiver, int32_t number) {
-  if (receiver) {
-    *receiver = number;
-  }
-  program->result.valid = false;
-  return SPS_OK;
-}
-
 sps_status sps_add_token(sps_program *program, const char *name, sps_token *token) {
   int32_t count = program->token_names.count;
   if (count == SPS_MAX_NODES) {
@@ -159,6 +151,23 @@ static sps_status add_new_barrier(void *argument) {
   return SPS_OK;
 }
 
+// The tokens from sps_get_node lie in `accesses`, which moves as it grows; the old copy may be
+// freed.
+static bool grow_accesses(sps_program *program, sps_node_info *info, int32_t needed) {
+  uintptr_t old = (uintptr_t)program->accesses.items;
+  if (!VEC_TRY_RESERVE(&program->storage, &program->accesses, needed)) {
+    return false;
+  }
+  const sps_token **lists[] = {&info->reads, &info->writes};
+  for (size_t list = 0; list < COUNT_OF(lists); list++) {
+    uintptr_t offset = ((uintptr_t)*lists[list] - old) / sizeof(sps_token);
+    if (offset < (uintptr_t)program->accesses.count) {
+      *lists[list] = program->accesses.items + offset;
+    }
+  }
+  return true;
+}
+
 sps_status sps_add_node(sps_program *program, const sps_node_info *info, sps_node *node) {
   sps_status status = validate_node(program, info);
   if (status != SPS_OK) {
@@ -168,10 +177,17 @@ sps_status sps_add_node(sps_program *program, const sps_node_info *info, sps_nod
   int32_t first_read = program->accesses.count;
   int32_t first_write = first_read + (int32_t)info->read_count;
   int32_t end_access = first_write + (int32_t)info->write_count;
+  sps_node_info moved;
+  if (end_access > program->accesses.capacity) {
+    moved = *info;
+    info = &moved;
+    if (!grow_accesses(program, &moved, end_access)) {
+      return SPS_NO_MEMORY;
+    }
+  }
   NodeLabel label = {.client = info->client, .line = info->line, .column = info->column};
   if (!VEC_TRY_RESERVE(&program->storage, &program->nodes, index + 1) ||
       !VEC_TRY_RESERVE(&program->storage, &program->labels, index + 1) ||
-      !VEC_TRY_RESERVE(&program->storage, &program->accesses, end_access) ||
       !copy_name(&program->contents, info->name, &label.name) ||
       !copy_name(&program->contents, info->operation, &label.operation)) {
     return SPS_NO_MEMORY;

@@ -23,13 +23,6 @@ static sps_status require_pool(sps_program *program, sps_pool pool) {
 
 static bool same_name(const char *a, const char *b) { return a && b && strcmp(a, b) == 0; }
 
-static sps_status give(int32_t *receiver, int32_t number) {
-  if (receiver) {
-    *receiver = number;
-  }
-  return SPS_OK;
-}
-
 sps_status sps_set_issue_width(sps_program *program, uint32_t width) {
   sps_status status = require_range(program, "the issue width", width, SPS_MAX_NODES);
   if (status == SPS_OK) {
@@ -59,7 +52,7 @@ sps_status sps_add_unit(sps_program *program, const char *name, uint32_t copies,
     machine->units.count++;
   }
   machine->units.items[index].copies = copies;
-  return give(unit, index);
+  return added(program, unit, index);
 }
 
 void add_pool_slots(sps_program *program, sps_pool pool) {
@@ -122,7 +115,7 @@ sps_status sps_add_pool(sps_program *program, const char *name, uint32_t size, s
     return SPS_NO_MEMORY;
   }
   status = old.info.size == size ? SPS_OK : resize_pool(program, index, old, size);
-  return status == SPS_OK ? give(pool, index) : status;
+  return status == SPS_OK ? added(program, pool, index) : status;
 }
 
 sps_status sps_reserve_id(sps_program *program, sps_pool pool, int64_t id) {
@@ -171,7 +164,11 @@ sps_status sps_pin_id(sps_program *program, sps_pool pool, const int64_t *id) {
   }
   program->result.valid = false;
   if (id) {
-    return protect(program->context, pin_one, &(Pinning){&machine->pinned_ids, {*id, pool}});
+    status = protect(program->context, pin_one, &(Pinning){&machine->pinned_ids, {*id, pool}});
+    if (status == SPS_OK && pool != SPS_NONE) {
+      machine->pools.items[pool].has_pinned_id = true;
+    }
+    return status;
   }
   *(pool == SPS_NONE ? &machine->plain_ids_pinned : &machine->pools.items[pool].pinned) = true;
   return SPS_OK;
@@ -194,7 +191,7 @@ sps_status sps_add_pipe(sps_program *program, const char *name, sps_pipe *pipe) 
     }
     machine->pipes.count++;
   }
-  return give(pipe, index);
+  return added(program, pipe, index);
 }
 
 sps_status sps_connect_pipes(sps_program *program, sps_pool pool, sps_pipe from, sps_pipe to) {
@@ -219,6 +216,9 @@ sps_status sps_set_oracle(sps_program *program, const sps_oracle *oracle, sps_or
   }
   if (oracle && (!oracle->reset || !oracle->query || !oracle->commit)) {
     return refuse(context, &BAD_ARGUMENT, NOWHERE, "an oracle needs reset, query and commit");
+  }
+  if ((uint32_t)role > SPS_ALONE) {
+    return refuse(context, &BAD_ARGUMENT, NOWHERE, "an oracle has no role %d", (int)role);
   }
   if (oracle && oracle->resource_count > SPS_MAX_NODES) {
     return refuse(context, &PAST_LIMIT, NOWHERE, "an oracle has at most %d resources",

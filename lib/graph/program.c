@@ -70,10 +70,12 @@ bool copy_name(Arena *arena, const char *name, const char **copy) {
 }
 
 sps_status sps_set_file(sps_program *program, const char *file) {
-  if (file && program->file && strcmp(file, program->file) == 0) {
-    return SPS_OK;
+  size_t size = file ? strlen(file) + 1 : 0;
+  if (!VEC_TRY_RESERVE(&program->storage, &program->file_text, size)) {
+    return SPS_NO_MEMORY;
   }
-  return copy_name(&program->storage, file, &program->file) ? SPS_OK : SPS_NO_MEMORY;
+  program->file = file ? memmove(program->file_text.items, file, size) : NULL;
+  return SPS_OK;
 }
 
 void sps_get_program(const sps_program *program, sps_program_info *info) {
@@ -199,7 +201,10 @@ bool node_is_pinned(const sps_program *program, sps_node node) {
                                 : machine->pools.items[barrier->pool].pinned) {
     return true;
   }
-  if (barrier->slot == SPS_NONE || !machine->pinned_ids.entries) {
+  if (barrier->slot == SPS_NONE) {
+    return machine->pools.items[barrier->pool].has_pinned_id;
+  }
+  if (!machine->pinned_ids.entries) {
     return false;
   }
   PinnedId key = {program->slots.items[barrier->slot].id, barrier->pool};

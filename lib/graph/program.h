@@ -56,6 +56,7 @@ typedef struct Pool {
   sps_pool_info info;
   int32_t first_slot; // its ids are consecutive slots
   bool pinned;
+  bool has_pinned_id;
 } Pool;
 
 typedef struct IdRange {
@@ -101,9 +102,10 @@ typedef struct Result {
 struct sps_program {
   Dependent dependent;
   sps_context *context;
-  Arena storage;  // the machine and the vectors below, whose room outlasts sps_program_clear
-  Arena contents; // names and the optional parts, which do not
-  const char *file;
+  Arena storage;    // the machine and the vectors below, whose room outlasts sps_program_clear
+  Arena contents;   // names and the optional parts, which do not
+  const char *file; // NULL, or in `file_text`
+  VEC(char) file_text;
   Machine machine;
   sps_oracle oracle; // `query` is NULL if the client has none
   bool oracle_alone;
@@ -140,6 +142,15 @@ static inline const Barrier *barrier_of(const sps_program *program, sps_node nod
 }
 
 static inline bool is_index(int32_t index, int32_t count) { return index >= 0 && index < count; }
+
+// How each call that adds something ends.
+static inline sps_status added(sps_program *program, int32_t *receiver, int32_t number) {
+  if (receiver) {
+    *receiver = number;
+  }
+  program->result.valid = false;
+  return SPS_OK;
+}
 
 // False if there is no memory. A NULL name stays NULL.
 bool copy_name(Arena *arena, const char *name, const char **copy);

@@ -286,5 +286,8 @@ static sps_status visit_edges(void *argument) {
 }
 
 sps_status sps_visit_edges(const sps_program *program, sps_edge_visitor visit, void *user) {
+  if (!visit) {
+    return refuse(program->context, &BAD_ARGUMENT, NOWHERE, "there is no visitor");
+  }
   return protect(program->context, visit_edges, &(Visit){program, visit, user});
 }

@@ -180,6 +180,15 @@ bool find_pairs(PairFinder *finder, const Region *region, const bool *open_slots
   return one_wait_each && fits;
 }
 
+bool has_mixed_group(const Pairs *pairs) {
+  for (int32_t group = 0; group < pairs->group_count; group++) {
+    if (pairs->groups[group].mixed) {
+      return true;
+    }
+  }
+  return false;
+}
+
 Pairs pairs_subset(Arena *arena, const Pairs *pairs, const IntVec *kept) {
   Pairs subset = *pairs;
   subset.count = kept->count;

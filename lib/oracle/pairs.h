@@ -32,6 +32,7 @@ typedef struct Pairs {
   int32_t first_barrier;
   int32_t barrier_count;
   int32_t *pair_of_barrier;
+  bool choices_only_count; // for the search: a choice takes a share of its group, but no lane
 } Pairs;
 
 static inline int32_t pair_of(const Pairs *pairs, int32_t node) {
@@ -45,6 +46,8 @@ static inline int32_t pair_of(const Pairs *pairs, int32_t node) {
 static inline int32_t first_node(const Pair *pair) {
   return pair->signal != SPS_NONE ? pair->signal : pair->wait;
 }
+
+bool has_mixed_group(const Pairs *pairs);
 
 // Scratch that the blocks of one program share.
 typedef struct PairFinder {

@@ -1,5 +1,6 @@
 // The report of a dead end: each blocked node, the signal that holds its id, and what keeps that
 // signal's wait back.
+#include "sched/forced.h"
 #include "sched/task.h"
 
 static const Rule ONLY_BLOCKED = {
@@ -15,7 +16,9 @@ typedef struct DeadEnd {
   const sps_program *program;
   sps_node first;
   bool *gone;
-  bool *explained; // by pair
+  bool *is_named;  // by pair
+  bool *is_listed; // by group: its holders have been shown
+  IntVec *named;
 } DeadEnd;
 
 static int32_t pred_left(const DeadEnd *end, int32_t node) {
@@ -63,6 +66,16 @@ static void note_kept_back(const DeadEnd *end, const Pair *holder) {
   note(end, "kept-back", holder->wait, root, text_string(&text));
 }
 
+// Returns whether the pair is new to the report.
+static bool name_pair(const DeadEnd *end, int32_t pair) {
+  bool is_new = !end->is_named[pair];
+  end->is_named[pair] = true;
+  if (is_new && end->named->count < end->named->capacity) {
+    end->named->items[end->named->count++] = pair;
+  }
+  return is_new;
+}
+
 static void note_holder(const DeadEnd *end, int32_t node, int32_t lane) {
   const Task *task = end->task;
   int32_t held_by = task->oracle.holder[lane];
@@ -75,8 +88,8 @@ static void note_holder(const DeadEnd *end, int32_t node, int32_t lane) {
        arena_format(task->region.arena,
                     chooses ? "%s needs %s; %s holds one" : "%s needs %s, which %s holds",
                     title(end, node), need, who));
-  if (!end->explained[held_by]) {
-    end->explained[held_by] = true;
+  name_pair(end, pair_of(&task->pairs, node));
+  if (name_pair(end, held_by)) {
     note_kept_back(end, holder);
   }
 }
@@ -102,7 +115,10 @@ static void note_blocked(const DeadEnd *end, int32_t node) {
     note_holder(end, node, resource);
   } else {
     const Group *group = &pairs->groups[resource - pairs->lane_count];
-    for (int32_t lane = 0; lane < MIN(group->lane_count, MOST_BLOCKED_SHOWN); lane++) {
+    bool *is_listed = &end->is_listed[resource - pairs->lane_count];
+    int32_t shown = MIN(group->lane_count, *is_listed ? 1 : MOST_BLOCKED_SHOWN);
+    *is_listed = true;
+    for (int32_t lane = 0; lane < shown; lane++) {
       note_holder(end, node, group->first_lane + lane);
     }
     if (group->lane_count == 0) {
@@ -115,24 +131,28 @@ static void note_blocked(const DeadEnd *end, int32_t node) {
 
 static void report_headline(const DeadEnd *end, sps_node node, bool proved) {
   const sps_program *program = end->program;
-  attach_nodes(
-      report_error(
-          program->context, proved ? &ONLY_BLOCKED : &SEARCH_SPENT, node_place(program, node),
-          proved ? "%s has no legal order: only blocked barriers remain"
-                 : "%s is illegal as written, and the search for a legal order ran out of steps",
-          block_title(program, end->task->region.graph.block)),
-      program, node, SPS_NONE);
+  attach_nodes(report_error(program->context, proved ? &ONLY_BLOCKED : &SEARCH_SPENT,
+                            node_place(program, node),
+                            proved ? "%s has no legal order: only blocked barriers remain"
+                                   : "the search for a legal order of %s ran out of steps",
+                            block_title(program, end->task->region.graph.block)),
+               program, node, SPS_NONE);
 }
 
-void report_blocked(Task *task, bool proved) {
+IntVec report_blocked(Task *task, bool proved) {
   const Region *region = &task->region;
   const sps_program *program = region->program;
   Schedule attempt = schedule_create(task);
   sps_picker picker = order_picker(task, NULL);
   run_pass(task, &picker, &(Plan){NULL, NULL}, &attempt);
-  DeadEnd end = {task, program, region->graph.first,
+  IntVec named = {NEW_ARRAY(region->arena, int32_t, MOST_FORCED_PAIRS), 0, MOST_FORCED_PAIRS};
+  DeadEnd end = {task,
+                 program,
+                 region->graph.first,
                  ZERO_ARRAY(region->arena, bool, region->graph.count),
-                 ZERO_ARRAY(region->arena, bool, task->pairs.count)};
+                 ZERO_ARRAY(region->arena, bool, task->pairs.count),
+                 ZERO_ARRAY(region->arena, bool, task->pairs.group_count),
+                 &named};
   for (int32_t at = 0; at < region->graph.count && attempt.order[at] != SPS_NONE; at++) {
     end.gone[attempt.order[at]] = true;
   }
@@ -150,4 +170,5 @@ void report_blocked(Task *task, bool proved) {
     report_note(program->context, NOWHERE, "%d more nodes are blocked",
                 blocked - MOST_BLOCKED_SHOWN);
   }
+  return named;
 }

@@ -1,24 +1,36 @@
 // A client's oracle can lead a pass into a dead end that the plan knows nothing of. The ways out,
-// in turn: keep the barriers in written order; keep everything so; try every order.
+// in turn: keep the barriers in written order; keep everything so; rush what was refused; try every
+// order.
 #include "sched/task.h"
+#include "support/random.h"
 
 enum { DEFAULT_STEPS = 5 * 1000 * 1000 };
+
+typedef enum Fate { NOT_REACHED, GONE, REFUSED } Fate;
+
+// By node, in a pass that failed.
+static Fate *find_fates(const Region *region, const Schedule *failed) {
+  Fate *fates = ZERO_ARRAY(region->arena, Fate, region->graph.count);
+  for (int32_t at = 0; failed->order[at] != SPS_NONE; at++) {
+    fates[failed->order[at]] = GONE;
+  }
+  for (int32_t node = 0; node < region->graph.count; node++) {
+    bool ready = fates[node] != GONE;
+    FOR_LINKS(pred, preds_of(&region->graph, node)) {
+      ready &= fates[pred->node] == GONE;
+    }
+    fates[node] = ready ? REFUSED : fates[node];
+  }
+  return fates;
+}
 
 // Only signals and waits, and what the oracle refused in the pass that failed, are held in order.
 static Plan written_barrier_plan(Task *task, const Schedule *failed) {
   const Region *region = &task->region;
-  int32_t count = region->graph.count;
-  bool *gone = ZERO_ARRAY(region->arena, bool, count);
-  int32_t *gate = NONE_ARRAY(region->arena, int32_t, count);
-  for (int32_t at = 0; failed->order[at] != SPS_NONE; at++) {
-    gone[failed->order[at]] = true;
-  }
-  for (int32_t node = 0, last = SPS_NONE; node < count; node++) {
-    bool ready = !gone[node];
-    FOR_LINKS(pred, preds_of(&region->graph, node)) {
-      ready &= gone[pred->node];
-    }
-    if (ready || region->nodes[node].barrier != SPS_NONE) {
+  const Fate *fates = find_fates(region, failed);
+  int32_t *gate = NONE_ARRAY(region->arena, int32_t, region->graph.count);
+  for (int32_t node = 0, last = SPS_NONE; node < region->graph.count; node++) {
+    if (fates[node] == REFUSED || region->nodes[node].barrier != SPS_NONE) {
       if (last != SPS_NONE) {
         gate[last] = node;
       }
@@ -41,6 +53,79 @@ static void retry_in_written_barrier_order(Task *task, Schedule *attempt) {
     adopt(task, attempt);
   }
   region->graph.height = planned_height;
+}
+
+static int64_t step_budget(const Task *task) {
+  uint64_t given = task->options->search_steps;
+  return given ? (int64_t)MIN(given, (uint64_t)INT64_MAX)
+               : DEFAULT_STEPS + (int64_t)task->region.graph.count;
+}
+
+// Of the refused nodes, one at random, with its ancestors.
+static bool *choose_rushed(const Region *region, const Fate *fates, Random *random) {
+  bool *rushed = ZERO_ARRAY(region->arena, bool, region->graph.count);
+  int32_t chosen = 0;
+  for (int32_t node = 0, seen = 0; node < region->graph.count; node++) {
+    chosen = fates[node] == REFUSED && random_below(random, ++seen) == 0 ? node : chosen;
+  }
+  rushed[chosen] = true;
+  for (int32_t node = chosen; node >= 0; node--) {
+    FOR_LINKS(pred, preds_of(&region->graph, node)) {
+      rushed[pred->node] |= rushed[node];
+    }
+  }
+  return rushed;
+}
+
+// Keeps a random part of the failed order, more likely a long one; then comes a refused node, with
+// its ancestors, and then the rest as before.
+static void rush_a_refused_node(const Region *region, const Schedule *failed, Random *random,
+                                int32_t *wishes) {
+  const Fate *fates = find_fates(region, failed);
+  const bool *rushed = choose_rushed(region, fates, random);
+  int32_t *before = COPY_ARRAY(region->arena, int32_t, failed->order, region->graph.count);
+  int32_t gone = 0;
+  while (before[gone] != SPS_NONE) {
+    gone++;
+  }
+  for (int32_t at = 0, count = gone; at < region->graph.count; at++) {
+    if (fates[wishes[at]] != GONE) {
+      before[count++] = wishes[at];
+    }
+  }
+  int32_t reach = MAX(gone >> random_below(random, 32 - __builtin_clz((uint32_t)gone + 1)), 1);
+  int32_t kept = MAX(gone - 1 - random_below(random, reach), 0);
+  memcpy(wishes, before, (size_t)kept * sizeof(int32_t));
+  for (int32_t early = 1, count = kept; early >= 0; early--) {
+    for (int32_t at = kept; at < region->graph.count; at++) {
+      if (rushed[before[at]] == early) {
+        wishes[count++] = before[at];
+      }
+    }
+  }
+}
+
+// Starts by holding refused nodes back from the written order.
+static bool rush_refused_nodes(Task *task, Schedule *attempt) {
+  const Region *region = &task->region;
+  int64_t count = region->graph.count;
+  int32_t *wishes = NEW_ARRAY(region->arena, int32_t, count);
+  for (int32_t node = 0; node < count; node++) {
+    wishes[node] = node;
+  }
+  Random random = {0};
+  bool finished = false;
+  for (int64_t rounds = 1 + MIN(step_budget(task) / count, count * count); !finished && rounds > 0;
+       rounds--) {
+    ArenaMark mark = arena_mark(region->arena);
+    sps_picker picker = order_picker(task, wishes);
+    finished = run_pass(task, &picker, &(Plan){NULL, NULL}, attempt);
+    if (!finished) {
+      rush_a_refused_node(region, attempt, &random, wishes);
+    }
+    arena_release(region->arena, mark);
+  }
+  return finished;
 }
 
 typedef struct Exhaustive {
@@ -73,10 +158,8 @@ static int32_t take_back(Exhaustive *search) {
 
 static sps_status try_every_order(Task *task, Schedule *schedule) {
   const sps_region *graph = &task->region.graph;
-  uint64_t given = task->options->search_steps;
   Exhaustive search = {task, schedule, NEW_ARRAY(task->region.arena, int32_t, graph->count), 0,
-                       given ? (int64_t)MIN(given, (uint64_t)INT64_MAX)
-                             : DEFAULT_STEPS + (int64_t)graph->count};
+                       step_budget(task)};
   for (int32_t node = 0; node < graph->count; node++) {
     search.preds_left[node] = pred_count(graph, node);
   }
@@ -100,28 +183,26 @@ static sps_status try_every_order(Task *task, Schedule *schedule) {
   return replay(task, schedule) ? SPS_OK : SPS_UNDECIDED;
 }
 
-// The built-in oracle's own choice of a lane is not searched, so then a failure proves nothing.
-static bool has_mixed_group(const Pairs *pairs) {
-  for (int32_t group = 0; group < pairs->group_count; group++) {
-    if (pairs->groups[group].mixed) {
-      return true;
-    }
-  }
-  return false;
-}
-
 static sps_status search_for_any_order(Task *task, Schedule *attempt) {
   sps_picker picker = order_picker(task, NULL);
-  sps_status status = run_pass(task, &picker, &task->plan, attempt) ||
-                              run_pass(task, &picker, &(Plan){NULL, NULL}, attempt)
-                          ? SPS_OK
-                          : try_every_order(task, attempt);
+  sps_status status =
+      run_pass(task, &picker, &task->plan, attempt) || rush_refused_nodes(task, attempt)
+          ? SPS_OK
+          : try_every_order(task, attempt);
   if (status == SPS_OK) {
     adopt(task, attempt);
     return SPS_OK;
   }
+  // The built-in oracle's own choice of a lane is not searched, so then a failure proves nothing.
   bool proved = status == SPS_ILLEGAL && !has_mixed_group(&task->pairs);
   report_blocked(task, proved);
+  if (proved) {
+    const sps_program *program = task->region.program;
+    report_note(program->context, block_place(program, task->region.graph.block),
+                "every order of its %d nodes was tried, and the oracle refuses each",
+                task->region.graph.count)
+        ->name = "proof";
+  }
   return proved ? SPS_ILLEGAL : SPS_UNDECIDED;
 }
 

@@ -111,7 +111,7 @@ static inline void after_emit(Pass *pass, int32_t node, uint32_t start) {
   if (pass->gate && pass->gate[node] != SPS_NONE) {
     pred_gone(pass, pass->gate[node], start);
   }
-  if (pass->parking.top) {
+  if (pass->parking.nodes) {
     parking_note_emitted(&pass->parking, node);
   }
   if (pass->emitted % PROGRESS_EVERY == 0) {
@@ -123,7 +123,7 @@ static inline void after_emit(Pass *pass, int32_t node, uint32_t start) {
 // An oracle may have left a release unsaid, so everything is asked once more before giving up.
 static bool has_offers(Pass *pass) {
   offer_woken(pass);
-  if (pass->on_offer == 0 && pass->parking.top && pass->emitted_at_last_try != pass->emitted) {
+  if (pass->on_offer == 0 && pass->parking.nodes && pass->emitted_at_last_try != pass->emitted) {
     pass->emitted_at_last_try = pass->emitted;
     wake_all(&pass->parking);
     offer_woken(pass);
@@ -140,12 +140,12 @@ bool run_pass(Task *task, const sps_picker *picker, const Plan *plan, Schedule *
   while (has_offers(&pass)) {
     int32_t node = take_pick(&pass);
     int32_t refusal = emit(task, schedule, node, pass.waiting[node].ready,
-                           pass.parking.top ? &pass.parking.releases : NULL);
+                           pass.parking.nodes ? &pass.parking.releases : NULL);
     if (refusal == SPS_NONE) {
       schedule->order[pass.emitted++] = node;
       after_emit(&pass, node, schedule->cycles[node]);
     } else {
-      if (!pass.parking.top) {
+      if (!pass.parking.nodes) {
         pass.parking = parking_create(&task->oracle);
       }
       park(&pass.parking, node, refusal);

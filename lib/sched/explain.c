@@ -2,6 +2,9 @@
 // critical-path rule would have taken, so they hold whichever pass or search produced it.
 #include "sched/task.h"
 
+// So that a pick takes constant time however many nodes a client's oracle holds back.
+enum { MOST_RIVALS_ASKED = 8 };
+
 typedef struct Explainer {
   Region region;
   const sps_program *program;
@@ -19,6 +22,7 @@ typedef struct Explainer {
   Heap blocked;
   int32_t blocked_count;
   const int32_t *slots;
+  const sps_oracle *client; // NULL if there is none, or once the order has broken its rule
 } Explainer;
 
 static int32_t slot_of(const Explainer *explainer, int32_t node) {
@@ -77,13 +81,45 @@ static void mark_gone(Explainer *explainer, int32_t node) {
   }
 }
 
-static int32_t find_rival(Explainer *explainer, int32_t node) {
-  Heap *ready = &explainer->ready;
-  while (ready->count &&
-         (key_item(ready->keys[0]) == node || is_gone(explainer, key_item(ready->keys[0])))) {
-    heap_pop(ready);
+static bool client_allows(const Explainer *explainer, int32_t node) {
+  const sps_oracle *client = explainer->client;
+  int32_t resource = SPS_NONE;
+  return !client ||
+         client->query(client->state, explainer->region.graph.first + node, &resource) == 1;
+}
+
+static void count_refusal(const Explainer *explainer, int32_t node, sps_pick *pick) {
+  const sps_oracle *client = explainer->client;
+  if (pick->blocked_count++ == 0) {
+    pick->blocked = explainer->region.graph.first + node;
+    if (client->explain) {
+      client->explain(client->state, pick->blocked, &pick->holder);
+    }
+    pick->holder =
+        is_index(pick->holder, explainer->program->nodes.count) ? pick->holder : SPS_NONE;
   }
-  return ready->count ? key_item(ready->keys[0]) : SPS_NONE;
+}
+
+static int32_t find_rival(Explainer *explainer, int32_t node, sps_pick *pick) {
+  Heap *ready = &explainer->ready;
+  uint64_t refused[MOST_RIVALS_ASKED];
+  int32_t refused_count = 0;
+  int32_t rival = SPS_NONE;
+  while (ready->count && rival == SPS_NONE && refused_count < MOST_RIVALS_ASKED) {
+    int32_t other = key_item(ready->keys[0]);
+    if (other == node || is_gone(explainer, other)) {
+      heap_pop(ready);
+    } else if (client_allows(explainer, other)) {
+      rival = other;
+    } else {
+      count_refusal(explainer, other, pick);
+      refused[refused_count++] = heap_pop(ready);
+    }
+  }
+  while (refused_count > 0) {
+    heap_push(ready, refused[--refused_count]);
+  }
+  return rival;
 }
 
 static void find_blocked(Explainer *explainer, sps_pick *pick) {
@@ -151,13 +187,16 @@ static sps_reason find_reason(const Explainer *explainer, int32_t node, int32_t 
 
 static sps_pick explain_pick(Explainer *explainer, int32_t node) {
   const Region *region = &explainer->region;
-  int32_t rival = find_rival(explainer, node);
-  sps_pick pick = {.node = region->graph.first + node,
-                   .cycle = earliest_start(explainer, node),
-                   .rival = rival == SPS_NONE ? SPS_NONE : region->graph.first + rival};
+  sps_pick pick = {.node = region->graph.first + node, .cycle = earliest_start(explainer, node)};
+  find_blocked(explainer, &pick);
+  int32_t rival = find_rival(explainer, node, &pick);
+  pick.rival = rival == SPS_NONE ? SPS_NONE : region->graph.first + rival;
   pick.reason = find_reason(explainer, node, rival, pick.cycle);
   find_stall(explainer, node, &pick);
-  find_blocked(explainer, &pick);
+  explainer->client = client_allows(explainer, node) ? explainer->client : NULL;
+  if (explainer->client) {
+    explainer->client->commit(explainer->client->state, pick.node, NULL);
+  }
   explainer->cycles[node] = clock_issue(&explainer->clock, &region->nodes[node], node, pick.cycle);
   mark_gone(explainer, node);
   return pick;
@@ -185,6 +224,10 @@ static void begin_block(Explainer *explainer, const sps_node *order) {
   find_heights(&explainer->region, NULL, NULL, explainer->tail);
   find_heights(&explainer->region, explainer->gate, explainer->order, explainer->height);
   clock_reset(&explainer->clock);
+  explainer->client = explainer->program->oracle.query ? &explainer->program->oracle : NULL;
+  if (explainer->client) {
+    explainer->client->reset(explainer->client->state, graph->block);
+  }
   for (int32_t node = 0; node < graph->count; node++) {
     if (explainer->preds_left[node] == 0) {
       make_ready(explainer, node);
@@ -224,9 +267,12 @@ static sps_status explain_program(void *argument) {
 sps_status sps_explain(const sps_program *program, sps_which_order which, sps_pick_visitor visit,
                        void *user) {
   bool scheduled = which == SPS_SCHEDULED_ORDER;
-  if (!visit || (scheduled && !program->result.valid)) {
+  if (!visit || (uint32_t)which > SPS_SCHEDULED_ORDER) {
     return refuse(program->context, &BAD_ARGUMENT, NOWHERE, "there is no %s",
-                  visit ? "schedule to explain" : "visitor");
+                  visit ? "such order" : "visitor");
+  }
+  if (scheduled && !program->result.valid) {
+    return refuse(program->context, &BAD_ARGUMENT, NOWHERE, "there is no schedule to explain");
   }
   return protect(program->context, explain_program, &(Request){program, scheduled, visit, user});
 }

@@ -11,9 +11,10 @@ typedef struct Parking {
   sps_releases releases;
   const uint32_t *height;
   int32_t any_resource;
-  int32_t *top; // by resource
-  struct Parked *nodes;
-  int32_t *woken; // to be offered again
+  Table queue_of_resource; // a client may have far more resources than a block has nodes
+  IntVec tops;             // by queue
+  struct Parked *nodes;    // NULL until parking_create
+  int32_t *woken;          // to be offered again
   int32_t woken_count;
 } Parking;
 

@@ -15,6 +15,9 @@ static void toggle(Partial *partial, uint64_t fact) {
 // The closed pairs decide all of a state but the lanes chosen in mixed groups.
 static void set_holder(Partial *partial, int32_t pair, bool holds) {
   const Pair *ends = &partial->pairs->items[pair];
+  if (partial->lanes[pair] == SPS_NONE) {
+    return;
+  }
   partial->holder[partial->lanes[pair]] = holds ? pair : SPS_NONE;
   if (ends->lane == SPS_NONE && partial->pairs->groups[ends->group].mixed) {
     toggle(partial, (uint64_t)(partial->lanes[pair] + 1) << 32 | (uint32_t)pair);
@@ -203,6 +206,9 @@ static bool assign_lanes(Partial *partial, Step *step) {
       take_lane(partial, partial->opened[at], lane);
     }
   }
+  if (pairs->choices_only_count) {
+    return true;
+  }
   Odometer odometer = {.weight = UINT64_MAX};
   bool fits = true;
   for (int32_t at = step->opened_count; at < partial->opened_count; at++) {
@@ -226,8 +232,9 @@ static bool is_safe(const Partial *partial, const Step *step) {
   }
   int32_t opened = partial->opened[step->opened_count];
   int32_t group = pairs->items[opened].group;
-  return opened == step->pair ||
-         (group == pairs->items[step->pair].group && !pairs->groups[group].mixed);
+  bool any_lane_does = !pairs->groups[group].mixed ||
+                       (pairs->choices_only_count && pairs->items[opened].lane == SPS_NONE);
+  return opened == step->pair || (group == pairs->items[step->pair].group && any_lane_does);
 }
 
 bool begin_step(Partial *partial, Step *step) {

@@ -156,8 +156,8 @@ static void note_crowd(Prover *prover, const IntVec *crowd) {
   const Group *group = &prover->pairs.groups[prover->pairs.items[crowd->items[0]].group];
   note_pair(prover, crowd->items[0], SPS_NONE,
             arena_format(prover->region->arena,
-                         "these %d must all be open at once, since each wait follows every one of "
-                         "their signals, and %s has only %d to give:",
+                         "these %d must all be open at once, since each opens before any of them "
+                         "closes, and %s has only %d to give:",
                          crowd->count, pool_title(prover->program, group->pool),
                          group->lane_count));
   note_members(prover, crowd);

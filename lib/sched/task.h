@@ -78,8 +78,9 @@ sps_picker order_picker(Task *task, const int32_t *order);
 // dead_end.c: a way round the dead end that a client's oracle made in `failed`.
 sps_status escape_dead_end(Task *task, Schedule *failed);
 
-// blocked.c: reports where holding back the signals of the written order ends.
-void report_blocked(Task *task, bool proved);
+// blocked.c: reports where holding back the signals of the written order ends. Returns the
+// pairs that it names.
+IntVec report_blocked(Task *task, bool proved);
 
 // improve.c: searches on from `best`, as far as the effort allows.
 void improve(Task *task);

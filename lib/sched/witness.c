@@ -1,6 +1,7 @@
 // Finding a first legal order: the written one if it is legal, else one from the search.
 #include "sched/search.h"
 #include "sched/task.h"
+#include "support/bookings.h"
 
 enum { BASE_STEPS = 200 * 1000 * 1000, STEPS_PER_LINK = 64 };
 
@@ -12,89 +13,85 @@ static int64_t search_budget(const Task *task) {
   return BASE_STEPS + (STEPS_PER_LINK * ((int64_t)graph->count + graph->pred_start[graph->count]));
 }
 
-typedef struct WrittenLane {
-  int32_t held_until; // the wait that frees it
-  int32_t next_named; // the next signal that names it
-} WrittenLane;
+typedef struct Ledger {
+  Bookings *groups;
+  HoldVec *named;   // by lane
+  IntVec *choosers; // by group: the pair behind each choice
+} Ledger;
 
-static int32_t end_of(const Task *task, const Pair *pair) {
-  return pair->wait == SPS_NONE ? task->region.graph.count : pair->wait;
-}
-
-// Of the lanes that stay free long enough, the one that is needed again soonest.
-static int32_t tightest_lane(const Task *task, const WrittenLane *state, const Pair *pair) {
-  const Group *group = &task->pairs.groups[pair->group];
-  int32_t best = SPS_NONE;
-  for (int32_t lane = group->first_lane; lane < group->first_lane + group->lane_count; lane++) {
-    if (state[lane].held_until < pair->signal && state[lane].next_named > end_of(task, pair) &&
-        (best == SPS_NONE || state[lane].next_named < state[best].next_named)) {
-      best = lane;
-    }
+// False if the pair names a lane that is held.
+static bool enter_pair(const Task *task, Ledger *ledger, int32_t index, Hold hold) {
+  Arena *arena = task->region.arena;
+  const Pair *pair = &task->pairs.items[index];
+  if (pair->lane == SPS_NONE) {
+    VEC_PUSH(arena, &ledger->groups[pair->group].choices, (Choice){hold, SPS_NONE});
+    VEC_PUSH(arena, &ledger->choosers[pair->group], index);
+    return true;
   }
-  return best;
+  HoldVec *named = &ledger->named[pair->lane];
+  bool is_free = named->count == 0 || VEC_LAST(named).end < hold.start;
+  VEC_PUSH(arena, named, hold);
+  return is_free;
 }
 
-// Returns the first pair left without a lane, or SPS_NONE. Exact unless that one's group is mixed.
-static int32_t assign_greedily(const Task *task, int32_t *lanes) {
+static bool enter_pairs(const Task *task, Ledger *ledger, const int32_t *order, int32_t *lanes) {
   const Pairs *pairs = &task->pairs;
-  WrittenLane *state = NEW_ARRAY(task->region.arena, WrittenLane, pairs->lane_count);
-  int32_t *named_after = NEW_ARRAY(task->region.arena, int32_t, pairs->count);
-  for (int32_t lane = 0; lane < pairs->lane_count; lane++) {
-    state[lane] = (WrittenLane){SPS_NONE, INT32_MAX};
-  }
-  for (int32_t index = pairs->count - 1; index >= 0; index--) {
-    const Pair *pair = &pairs->items[index];
-    if (pair->signal == SPS_NONE) {
-      state[pair->lane].held_until = pair->wait;
-    } else if (pair->lane != SPS_NONE) {
-      named_after[index] = state[pair->lane].next_named;
-      state[pair->lane].next_named = pair->signal;
+  int32_t count = task->region.graph.count;
+  int32_t *ends = NEW_ARRAY(task->region.arena, int32_t, pairs->count);
+  for (int32_t at = 0; at < count; at++) {
+    int32_t pair = pair_of(pairs, order ? order[at] : at);
+    if (pair != SPS_NONE) {
+      ends[pair] = pairs->items[pair].wait == SPS_NONE ? FOREVER : at;
     }
   }
-  for (int32_t index = 0; index < pairs->count; index++) {
-    const Pair *pair = &pairs->items[index];
-    int32_t lane = lanes[index] =
-        pair->lane != SPS_NONE ? pair->lane : tightest_lane(task, state, pair);
-    if (pair->signal != SPS_NONE) {
-      if (lane == SPS_NONE || state[lane].held_until > pair->signal) {
-        return index;
-      }
-      state[lane].held_until = end_of(task, pair);
-      state[lane].next_named = pair->lane != SPS_NONE ? named_after[index] : state[lane].next_named;
-    }
+  bool fits = true;
+  for (int32_t pair = 0; fits && pair < pairs->count; pair++) {
+    lanes[pair] = pairs->items[pair].lane;
+    fits = pairs->items[pair].signal != SPS_NONE ||
+           enter_pair(task, ledger, pair, (Hold){BEFORE_ALL, ends[pair]});
   }
-  return SPS_NONE;
+  for (int32_t at = 0; fits && at < count; at++) {
+    int32_t node = order ? order[at] : at;
+    int32_t pair = pair_of(pairs, node);
+    fits = pair == SPS_NONE || pairs->items[pair].signal != node ||
+           enter_pair(task, ledger, pair, (Hold){at, ends[pair]});
+  }
+  return fits;
 }
 
-// With each node tied to the one before, the search has only lanes to choose.
-static bool assign_by_search(const Task *task, int32_t *lanes) {
-  Region chain = task->region;
-  uint32_t *starts = NEW_ARRAY(chain.arena, uint32_t, chain.graph.count + 1);
-  sps_link *links = NEW_ARRAY(chain.arena, sps_link, chain.graph.count);
-  starts[0] = 0;
-  for (int32_t node = 0; node < chain.graph.count; node++) {
-    starts[node + 1] = (uint32_t)node;
-    links[node] = (sps_link){node, 0};
+static bool choose_lanes(const Task *task, Ledger *ledger, int32_t index, int32_t *lanes) {
+  const Group *group = &task->pairs.groups[index];
+  Bookings *bookings = &ledger->groups[index];
+  bookings->id_count = group->lane_count;
+  bookings->named = ledger->named + group->first_lane;
+  int32_t stuck = SPS_NONE;
+  if (bookings->choices.count && book_ids(task->region.arena, bookings, &stuck) != SPS_OK) {
+    return false;
   }
-  chain.graph.pred_start = starts;
-  chain.graph.preds = links;
-  derive_successors(chain.arena, &chain.graph);
-  int64_t steps = search_budget(task);
-  SearchOutcome outcome = search_order(&chain, &task->pairs, &steps);
-  if (outcome.status == SPS_OK) {
-    memcpy(lanes, outcome.lanes, (size_t)task->pairs.count * sizeof(int32_t));
+  for (int32_t at = 0; at < bookings->choices.count; at++) {
+    lanes[ledger->choosers[index].items[at]] = group->first_lane + bookings->choices.items[at].id;
   }
-  return outcome.status == SPS_OK;
+  return true;
+}
+
+// Lanes that make `order` legal; NULL is the written one.
+static bool find_lanes(const Task *task, const int32_t *order, int32_t *lanes) {
+  const Pairs *pairs = &task->pairs;
+  Arena *arena = task->region.arena;
+  ArenaMark mark = arena_mark(arena);
+  Ledger ledger = {ZERO_ARRAY(arena, Bookings, pairs->group_count),
+                   ZERO_ARRAY(arena, HoldVec, pairs->lane_count),
+                   ZERO_ARRAY(arena, IntVec, pairs->group_count)};
+  bool legal = enter_pairs(task, &ledger, order, lanes);
+  for (int32_t group = 0; legal && group < pairs->group_count; group++) {
+    legal = choose_lanes(task, &ledger, group, lanes);
+  }
+  arena_release(arena, mark);
+  return legal;
 }
 
 bool lanes_as_written(Task *task, int32_t *lanes) {
-  ArenaMark mark = arena_mark(task->region.arena);
-  int32_t stuck = task->pairs.count ? assign_greedily(task, lanes) : SPS_NONE;
-  const Pair *pair = stuck == SPS_NONE ? NULL : &task->pairs.items[stuck];
-  bool legal = !pair || (pair->lane == SPS_NONE && task->pairs.groups[pair->group].mixed &&
-                         assign_by_search(task, lanes));
-  arena_release(task->region.arena, mark);
-  return legal;
+  return task->pairs.count == 0 || find_lanes(task, NULL, lanes);
 }
 
 // A short proof may settle a large block that the search could not.
@@ -102,8 +99,9 @@ static sps_status report_failure(Task *task, const SearchOutcome *outcome) {
   const Region *region = &task->region;
   sps_context *context = region->program->context;
   size_t earlier_reports = sps_diagnostic_count(context);
-  report_blocked(task, true);
-  if (note_short_proof(region, &task->pairs, &outcome->suspects)) {
+  IntVec blocked = report_blocked(task, true);
+  if (note_short_proof(region, &task->pairs, &outcome->suspects) ||
+      note_short_proof(region, &task->pairs, &blocked)) {
     return SPS_ILLEGAL;
   }
   if (outcome->status == SPS_ILLEGAL) {
@@ -113,6 +111,25 @@ static sps_status report_failure(Task *task, const SearchOutcome *outcome) {
   sps_drop_diagnostics(context, earlier_reports);
   report_blocked(task, false);
   return SPS_UNDECIDED;
+}
+
+// Where a pool mixes named and chosen ids, choosing them step by step can drown the search. So it
+// first only counts them, and they are chosen for the whole order afterwards.
+static sps_status order_then_choose(Task *task, Schedule *witness) {
+  ArenaMark mark = arena_mark(task->region.arena);
+  Pairs counted = task->pairs;
+  counted.choices_only_count = true;
+  int64_t steps = search_budget(task) / 4;
+  SearchOutcome outcome = search_order(&task->region, &counted, &steps);
+  sps_status status = SPS_UNDECIDED;
+  if (outcome.status == SPS_ILLEGAL) {
+    status = report_failure(task, &outcome);
+  } else if (outcome.status == SPS_OK && find_lanes(task, outcome.order, witness->lanes)) {
+    memcpy(witness->order, outcome.order, (size_t)task->region.graph.count * sizeof(int32_t));
+    status = SPS_OK;
+  }
+  arena_release(task->region.arena, mark);
+  return status;
 }
 
 // A spent search may have missed what simply holding signals back finds.
@@ -126,7 +143,7 @@ static bool hold_signals_back(Task *task, Schedule *witness) {
   return finished;
 }
 
-sps_status find_witness(Task *task, Schedule *witness) {
+static sps_status search_exactly(Task *task, Schedule *witness) {
   ArenaMark mark = arena_mark(task->region.arena);
   int64_t steps = search_budget(task);
   SearchOutcome outcome = search_order(&task->region, &task->pairs, &steps);
@@ -140,4 +157,10 @@ sps_status find_witness(Task *task, Schedule *witness) {
   }
   arena_release(task->region.arena, mark);
   return outcome.status;
+}
+
+sps_status find_witness(Task *task, Schedule *witness) {
+  sps_status status =
+      has_mixed_group(&task->pairs) ? order_then_choose(task, witness) : SPS_UNDECIDED;
+  return status == SPS_UNDECIDED ? search_exactly(task, witness) : status;
 }

@@ -4,6 +4,7 @@ splitsched_add_test(core_property_test property_test.c sample.c reference.c)
 splitsched_add_test(core_oracle_test oracle_test.c sample.c reference.c)
 splitsched_add_test(core_scheduler_test scheduler_test.c)
 splitsched_add_test(core_paths_test paths_test.c)
+splitsched_add_test(core_bookings_test bookings_test.c)
 splitsched_add_test(core_memory_test memory_test.c sample.c)
 target_link_libraries(core_memory_test PRIVATE Threads::Threads)
 

@@ -110,6 +110,7 @@ static void its_dead_end_is_reported_in_its_own_words(void **state) {
   assert_int_equal(sps_schedule(program, NULL), SPS_ILLEGAL);
   assert_reported(program, "the oracle refuses 's1': too many in flight");
   assert_int_equal(find_diagnostic(program, "blocked")->other, 0);
+  assert_non_null(find_diagnostic(program, "proof"));
   assert_int_equal(sps_check(program), SPS_ILLEGAL);
   discard(program);
 }
@@ -122,6 +123,44 @@ static void an_order_that_only_a_search_finds_is_found(void **state) {
   plug_in(program, &flight, SPS_WITH_BUILTIN);
   assert_ok(sps_schedule(program, NULL));
   assert_memory_equal(sps_order(program), ((sps_node[]){1, 2, 0, 3}), 4 * sizeof(sps_node));
+  discard(program);
+}
+
+static void a_shuffled_block_gets_an_order_through_the_oracle_alone(void **state) {
+  (void)state;
+  Random random = {8};
+  for (int32_t round = 0; round < 200; round++) {
+    Sample sample;
+    Shape shape = random_shape(&random, 10 + random_below(&random, 60));
+    shape.open_ends = false;
+    shape.tokens = shape.fixed_percent = 0;
+    generate(&random, &shape, &sample);
+    InFlight flight = {.limit = most_in_flight(&sample, NULL)};
+    shuffle(&random, &sample);
+    sps_program *program = new_program();
+    assert_ok(build_sample(&sample, program));
+    plug_in(program, &flight, SPS_ALONE);
+    assert_ok(schedule_at(program, SPS_FAST));
+    assert_true(most_in_flight(&sample, sps_order(program)) <= flight.limit);
+    discard(program);
+  }
+}
+
+static void keep_pick(void *user, const sps_pick *pick) { ((sps_pick *)user)[pick->node] = *pick; }
+
+static void what_it_holds_back_is_explained_as_blocked(void **state) {
+  (void)state;
+  sps_program *program = program_from("s0: signal id=0 latency=20\nw0: wait for=s0\n"
+                                      "s1: signal id=1 latency=20\nw1: wait for=s1\n");
+  InFlight flight = {.limit = 1};
+  plug_in(program, &flight, SPS_WITH_BUILTIN);
+  sps_pick picks[4];
+  assert_ok(sps_schedule(program, NULL));
+  assert_ok(sps_explain(program, SPS_SCHEDULED_ORDER, keep_pick, picks));
+  assert_int_equal(picks[0].rival, 2);
+  assert_int_equal(picks[1].rival, SPS_NONE);
+  assert_int_equal(picks[1].blocked, 2);
+  assert_int_equal(picks[1].holder, 0);
   discard(program);
 }
 
@@ -215,6 +254,8 @@ int main(void) {
       cmocka_unit_test(alone_it_replaces_the_rule_of_the_ids),
       cmocka_unit_test(its_dead_end_is_reported_in_its_own_words),
       cmocka_unit_test(an_order_that_only_a_search_finds_is_found),
+      cmocka_unit_test(a_shuffled_block_gets_an_order_through_the_oracle_alone),
+      cmocka_unit_test(what_it_holds_back_is_explained_as_blocked),
       cmocka_unit_test(parked_nodes_are_not_all_asked_at_each_release),
       cmocka_unit_test(a_table_of_another_version_is_refused),
       cmocka_unit_test(even_a_random_picker_never_gets_stuck),

@@ -38,6 +38,17 @@ static void whole_pairs_swap_unless_pinned(void **state) {
   discard(program);
 }
 
+static void a_choice_that_may_get_a_pinned_id_is_pinned(void **state) {
+  (void)state;
+  sps_program *program =
+      program_from("pool p 2\nx: op latency=30\na: signal pool=p id=0 after=x\n"
+                   "wa: wait for=a\nb: signal pool=p latency=5\nwb: wait for=b\n");
+  assert_order(program, SPS_NORMAL, "x b wb a wa");
+  assert_ok(sps_pin_id(program, 0, &(int64_t){0}));
+  assert_order(program, SPS_NORMAL, "x a wa b wb");
+  discard(program);
+}
+
 static void count_freeing(void *user, const sps_pick *pick) {
   sps_pick *found = user;
   *found = pick->reason == SPS_FREES_ID ? *pick : *found;
@@ -173,6 +184,52 @@ static void a_chosen_id_avoids_those_reserved_or_open_through_the_block(void **s
   discard(program);
 }
 
+static void a_pair_that_spans_blocks_cannot_leave_its_id_to_luck(void **state) {
+  (void)state;
+  sps_program *program =
+      program_from("pool p 2\nblock a -> b\ns: signal pool=p\nblock b\nw: wait pool=p id=0\n");
+  assert_int_equal(sps_schedule(program, NULL), SPS_ILLEGAL);
+  assert_reported(program, "'s' has no wait in its block");
+  discard(program);
+}
+
+static void a_cycle_at_the_end_of_a_large_block_is_proved(void **state) {
+  (void)state;
+  sps_program *program = program_from("pool p 2\n");
+  for (sps_node first = 0; first <= 4 * 2000; first += 4) {
+    for (sps_node at = 0; at < 4; at++) {
+      sps_node_info info;
+      sps_node_init(&info);
+      info.kind = at < 2 ? SPS_SIGNAL : SPS_WAIT;
+      info.pool = first < 4 * 2000 ? 0 : SPS_NONE;
+      info.flags = info.pool == SPS_NONE ? SPS_HAS_ID : 0;
+      info.signal = at < 2 ? SPS_NONE : first + at - 2;
+      assert_ok(sps_add_node(program, &info, NULL));
+    }
+    assert_ok(sps_add_edge(program, first + 1, first + 2, 0));
+    assert_ok(sps_add_edge(program, first, first + 3, 0));
+  }
+  sps_options options;
+  sps_options_init(&options);
+  options.search_steps = 100;
+  assert_int_equal(sps_schedule(program, &options), SPS_ILLEGAL);
+  assert_reported(program, "must each come before the other");
+  discard(program);
+}
+
+static void a_node_can_be_copied_from_its_own_program(void **state) {
+  (void)state;
+  sps_program *program = program_from("a: op reads=w,x,y writes=z\n");
+  sps_node_info info;
+  for (sps_node node = 0; node < 50000; node++) {
+    assert_ok(sps_get_node(program, node, &info));
+    assert_memory_equal(info.reads, ((sps_token[]){0, 1, 2}), 3 * sizeof(sps_token));
+    assert_int_equal(info.writes[0], 3);
+    assert_ok(sps_add_node(program, &info, NULL));
+  }
+  discard(program);
+}
+
 static void bad_calls_are_refused_and_change_nothing(void **state) {
   (void)state;
   sps_program *program = program_from("pool p 2\na: op\ns: signal id=0\nw: wait for=s\n");
@@ -203,6 +260,7 @@ static void bad_calls_are_refused_and_change_nothing(void **state) {
   assert_int_equal(sps_add_pool(program, "q", SPS_MAX_POOL_SIZE + 1, NULL), SPS_BAD_INPUT);
   assert_int_equal(sps_add_unit(program, "u", 0, NULL), SPS_BAD_INPUT);
   assert_int_equal(sps_use_target(program, "generic"), SPS_BAD_INPUT);
+  assert_int_equal(sps_visit_edges(program, NULL, NULL), SPS_BAD_INPUT);
   assert_order(program, SPS_NORMAL, "a s w");
   discard(program);
 }
@@ -235,6 +293,10 @@ int main(void) {
       cmocka_unit_test(a_full_search_names_only_the_signals_that_matter),
       cmocka_unit_test(a_spent_budget_is_undecided_and_never_impossible),
       cmocka_unit_test(a_chosen_id_avoids_those_reserved_or_open_through_the_block),
+      cmocka_unit_test(a_choice_that_may_get_a_pinned_id_is_pinned),
+      cmocka_unit_test(a_pair_that_spans_blocks_cannot_leave_its_id_to_luck),
+      cmocka_unit_test(a_cycle_at_the_end_of_a_large_block_is_proved),
+      cmocka_unit_test(a_node_can_be_copied_from_its_own_program),
       cmocka_unit_test(bad_calls_are_refused_and_change_nothing),
       cmocka_unit_test(latencies_that_would_overflow_the_clock_are_refused),
   };
