@@ -244,17 +244,40 @@ static const void *read_operation(Reader *reader, void *state, const sps_node_in
   return COPY_ARRAY(reader->arena, Call, &call, 1);
 }
 
+// Sees each operation once, however often it runs, and returns the semaphore updates of all runs.
+static int64_t survey(Launch *launch, const Member *member) {
+  int32_t first = INT32_MAX;
+  int32_t end = 0;
+  for (int32_t step = 0; step < member->script.count; step++) {
+    first = MIN(first, member->script.items[step]);
+    end = MAX(end, member->script.items[step] + 1);
+  }
+  int32_t *updates = NONE_ARRAY(launch->lowering->arena, int32_t, MAX(end - first, 0));
+  int64_t total = 0;
+  for (int32_t step = 0; step < member->script.count; step++) {
+    const Operation *operation = operation_at(member, step);
+    int32_t *count = &updates[member->script.items[step] - first];
+    if (operation->dialect == OWN_DIALECT && *count == SPS_NONE) {
+      survey_noc(launch, member, operation->detail);
+      survey_buffers(launch, member, operation->detail);
+      *count = survey_semaphores(launch, member, operation->detail);
+    }
+    total += MAX(*count, 0);
+  }
+  return total;
+}
+
 static void prepare(void *state, const Member *members, int32_t count) {
   Launch *launch = state;
   place_buffers(launch);
+  int64_t updates = 0;
   for (const Member *member = members; member < members + count; member++) {
-    for (int32_t step = 0; step < member->script.count; step++) {
-      const Operation *operation = operation_at(member, step);
-      if (operation->dialect == OWN_DIALECT) {
-        survey_noc(launch, member, operation->detail);
-        survey_semaphores(launch, member, operation->detail);
-        survey_buffers(launch, member, operation->detail);
-      }
+    updates += survey(launch, member);
+    if (updates > SPS_MAX_EVENTS) {
+      reject(launch->lowering->context, &PAST_LIMIT, member->site.place,
+             "a program may have at most %d events, and a semaphore's multicast is one for each "
+             "receiver",
+             SPS_MAX_EVENTS);
     }
   }
 }

@@ -194,7 +194,8 @@ void end_noc(Launch *launch);
 sps_queue queue_for(Launch *launch, sps_queue *queue);
 Traffic traffic_of(const Call *call);
 
-void survey_semaphores(Launch *launch, const Member *member, const Call *call);
+// Returns how many semaphores the call updates.
+int32_t survey_semaphores(Launch *launch, const Member *member, const Call *call);
 void lower_local_semaphore(Launch *launch, const Operation *operation);
 void lower_remote_semaphore(Launch *launch, const Operation *operation);
 

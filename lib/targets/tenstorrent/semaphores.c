@@ -23,7 +23,7 @@ static Cell *cell_of(Launch *launch, int32_t number, int32_t tile) {
   return &launch->cells.items[*index];
 }
 
-void survey_semaphores(Launch *launch, const Member *member, const Call *call) {
+int32_t survey_semaphores(Launch *launch, const Member *member, const Call *call) {
   int32_t tiles[TT_MAX_TILES];
   tiles[0] = tile_of(launch, member);
   int32_t count = call->code == SEMAPHORE_SET;
@@ -33,6 +33,7 @@ void survey_semaphores(Launch *launch, const Member *member, const Call *call) {
   for (int32_t index = 0; index < count; index++) {
     cell_of(launch, call->semaphore, tiles[index])->is_written = true;
   }
+  return count;
 }
 
 // A counter does not wrap as the word does, so it stands for the word only while that cannot.
