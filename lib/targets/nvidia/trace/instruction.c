@@ -112,7 +112,12 @@ INLINE uint32_t take_registers(Cursor *cursor, const char *expected) {
   for (uint32_t i = 0; i < count; i++) {
     const char *letter = cursor->at + (*cursor->at == 'U');
     require(cursor, *letter == 'R' || *letter == 'P', "a register");
-    digits_from(cursor, letter + 1, "a register");
+    require(cursor, is_digit(letter[1]), "a register");
+    // Its one to three digits are passed without a branch, which would often be mispredicted.
+    const char *end = letter + 2;
+    end += is_digit(*end);
+    end += is_digit(*end);
+    end_field(cursor, end, "a register");
   }
   return count;
 }
