@@ -10,10 +10,12 @@ typedef struct Repair {
   Arena *arena;
   const Listing *listing;
   const Instruction *instructions;
-  IntVec open;         // signals, oldest first
-  int32_t *signal_of;  // by wait, if it is lifted
-  int32_t *lifted_to;  // by signal: the wait that now follows it
-  int32_t *first_wait; // by block: the wait that now starts it
+  IntVec open;            // signals, oldest first
+  int32_t *signal_of;     // by wait, if it is lifted
+  int32_t *lifted_to;     // by signal: the wait that now follows it
+  int32_t *first_wait;    // by block: the wait that now starts it
+  int32_t *lowest_source; // by block: the range of the blocks that branch to it
+  int32_t *highest_source;
   int32_t count;
 } Repair;
 
@@ -22,9 +24,50 @@ static bool is_on_workgroup(const Instruction *instruction, Kind kind) {
          !(instruction->flags & HAS_NO_ID);
 }
 
-static bool starts_open(const Repair *repair, const Block *block) {
+static void find_sources(Repair *repair) {
+  for (int32_t i = 0; i < repair->listing->blocks.count; i++) {
+    int32_t target = repair->listing->blocks.items[i].target;
+    if (target != SPS_NONE) {
+      repair->highest_source[target] = i;
+      repair->lowest_source[target] =
+          repair->lowest_source[target] < 0 ? i : repair->lowest_source[target];
+    }
+  }
+}
+
+static bool has_barrier(const Repair *repair, const Block *block) {
+  for (int32_t i = block->first; i < block->first + block->count; i++) {
+    if (is_on_workgroup(&repair->instructions[i], KIND_SIGNAL) ||
+        is_on_workgroup(&repair->instructions[i], KIND_BARRIER_WAIT)) {
+      return true;
+    }
+  }
+  return false;
+}
+
+// The last block that runs exactly when `first` does, with only forward branches on the way, and
+// none of them over a barrier instruction. Such a stretch pairs up like one block.
+static int32_t end_of_stretch(const Repair *repair, int32_t first) {
+  const Block *blocks = repair->listing->blocks.items;
+  int32_t last = first;
+  int32_t furthest = first;
+  for (int32_t at = first + 1; at < repair->listing->blocks.count; at++) {
+    const Block *before = &blocks[at - 1];
+    bool goes_on = before->target == SPS_NONE ? before->next != SPS_NONE : before->target >= at;
+    bool is_entered = blocks[at].is_entry || repair->highest_source[at] >= at ||
+                      (repair->lowest_source[at] != SPS_NONE && repair->lowest_source[at] < first);
+    furthest = MAX(furthest, before->target);
+    if (!goes_on || is_entered || (furthest > at && has_barrier(repair, &blocks[at]))) {
+      break;
+    }
+    last = furthest > at ? last : at;
+  }
+  return last;
+}
+
+static bool starts_open(const Repair *repair, int32_t first, int32_t end) {
   int32_t open = 0;
-  for (int32_t i = block->first; i < block->first + block->count && open >= 0; i++) {
+  for (int32_t i = first; i < end && open >= 0; i++) {
     open += is_on_workgroup(&repair->instructions[i], KIND_SIGNAL);
     open -= is_on_workgroup(&repair->instructions[i], KIND_BARRIER_WAIT);
   }
@@ -68,14 +111,15 @@ static bool can_lift(const Repair *repair, int32_t wait, int32_t to) {
          !(instructions[wait].flags & IS_FENCE);
 }
 
-static void plan_block(Repair *repair, int32_t index) {
+static void plan_stretch(Repair *repair, int32_t index, const Block *last) {
   const Block *block = &repair->listing->blocks.items[index];
+  int32_t end = last->first + last->count;
   repair->open.count = 0;
-  if (starts_open(repair, block)) {
+  if (starts_open(repair, block->first, end)) {
     VEC_PUSH(repair->arena, &repair->open, BLOCK_START);
   }
   int32_t last_signal = BLOCK_START;
-  for (int32_t i = block->first; i < block->first + block->count; i++) {
+  for (int32_t i = block->first; i < end; i++) {
     const Instruction *instruction = &repair->instructions[i];
     if (is_on_workgroup(instruction, KIND_SIGNAL)) {
       VEC_PUSH(repair->arena, &repair->open, i);
@@ -140,7 +184,8 @@ static void add_lifted(const Repair *repair, Listing *result, int32_t wait, int3
 static void copy_block(const Repair *repair, Listing *result, int32_t index) {
   const Block *block = &repair->listing->blocks.items[index];
   int32_t first = result->instructions.count;
-  uint32_t busy = repair->instructions[block->first].flags & IN_EXPERT_MODE ? 1U << VA_VDST : 0;
+  bool is_expert = last_of(repair->listing, block)->flags & IN_EXPERT_MODE;
+  uint32_t busy = 1U << XCNT | (uint32_t)is_expert << VA_VDST;
   for (int32_t i = block->first; i < block->first + block->count; i++) {
     const Instruction *instruction = &repair->instructions[i];
     if (i == start_of_code(repair, block)) {
@@ -165,9 +210,16 @@ const Listing *lift_outer_waits(Arena *arena, const Listing *listing, int32_t *l
                    .instructions = listing->instructions.items,
                    .signal_of = NONE_ARRAY(arena, int32_t, count),
                    .lifted_to = NONE_ARRAY(arena, int32_t, count),
-                   .first_wait = NONE_ARRAY(arena, int32_t, listing->blocks.count)};
+                   .first_wait = NONE_ARRAY(arena, int32_t, listing->blocks.count),
+                   .lowest_source = NONE_ARRAY(arena, int32_t, listing->blocks.count),
+                   .highest_source = NONE_ARRAY(arena, int32_t, listing->blocks.count)};
+  find_sources(&repair);
   for (int32_t block = 0; block < listing->blocks.count; block++) {
-    plan_block(&repair, block);
+    if (has_barrier(&repair, &listing->blocks.items[block])) {
+      int32_t last = end_of_stretch(&repair, block);
+      plan_stretch(&repair, block, &listing->blocks.items[last]);
+      block = last;
+    }
   }
   *lifted = repair.count;
   if (repair.count == 0) {
