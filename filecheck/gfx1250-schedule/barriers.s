@@ -53,17 +53,67 @@ crossed:
 	s_barrier_wait -1 // st.token:1
 	s_endpgm
 
-# The outer signal is in the block before.
+# The outer signal is before the loop, or in its last trip.
 # CHECK-LABEL: .Lbody:
 # CHECK-NEXT: s_barrier_wait
 # CHECK-NEXT: s_barrier_signal
 # CHECK-NEXT: s_barrier_wait
 inherited:
 	s_barrier_signal -1
-	s_cbranch_scc1 .Lbody
-	v_mov_b32 v0, 0
 .Lbody:
 	s_barrier_signal -1
 	s_barrier_wait -1
 	s_barrier_wait -1
+	s_barrier_signal -1
+	s_cbranch_scc1 .Lbody
+	s_barrier_wait -1
+	s_endpgm
+
+# A wait that holds nothing back comes last.
+# CHECK-LABEL: trailing:
+# CHECK-NEXT: s_barrier_signal
+# CHECK-COUNT-4: v_wmma
+# CHECK-NEXT: s_barrier_wait
+trailing:
+	s_barrier_signal -1
+	s_barrier_wait -1
+	v_wmma_f32_16x16x32_bf16 v[8:15], v[16:23], v[24:31], v[8:15]
+	v_wmma_f32_16x16x32_bf16 v[8:15], v[16:23], v[32:39], v[8:15]
+	v_wmma_f32_16x16x32_bf16 v[8:15], v[16:23], v[40:47], v[8:15]
+	v_wmma_f32_16x16x32_bf16 v[8:15], v[16:23], v[48:55], v[8:15]
+	s_endpgm
+
+# In expert mode a generator may have counted on the outer wait to finish the VALU's work.
+# CHECK-LABEL: expert:
+# CHECK:      v_mov_b32 v0, 0
+# CHECK:      s_wait_alu depctr_va_vdst(0)
+# CHECK-NEXT: ds_load_b32
+expert:
+	s_setreg_imm32_b32 hwreg(26, 0, 2), 2
+	s_barrier_signal -1
+	s_barrier_signal -1
+	s_barrier_wait -1
+	v_mov_b32 v0, 0
+	s_barrier_wait -1
+	ds_load_b32 v1, v0
+	s_endpgm
+
+# The nest spans a branch. The wait goes back to its signal, above the access.
+# CHECK-LABEL: across:
+# CHECK-NEXT: s_barrier_signal -1
+# CHECK-NEXT: s_barrier_wait -1 ; outer
+# CHECK-NEXT: ds_load_b32
+# CHECK:      s_barrier_signal -1
+# CHECK-NEXT: s_barrier_wait -1 ; inner
+# CHECK-NOT:  s_barrier
+across:
+	s_barrier_signal -1
+	ds_load_b32 v1, v0
+	s_wait_dscnt 0
+	s_barrier_signal -1
+	s_barrier_wait -1 ; inner
+	s_cbranch_scc1 .Ljoin
+	v_mov_b32 v3, 0
+.Ljoin:
+	s_barrier_wait -1 ; outer
 	s_endpgm

@@ -68,3 +68,18 @@ hints:
 	s_wait_loadcnt 0
 	v_add_f32 v3, v1, v2
 	s_endpgm
+
+# CHECK-LABEL: joined_clauses:
+# CHECK-NEXT: s_clause 0x3
+# CHECK-COUNT-4: global_load_b32
+joined_clauses:
+	v_mov_b32 v6, 0
+	s_clause 1
+	global_load_b32 v1, v0, s[0:1]
+	global_load_b32 v2, v0, s[0:1] offset:4
+	s_clause 1
+	global_load_b32 v3, v0, s[2:3]
+	global_load_b32 v4, v0, s[2:3] offset:4
+	s_wait_loadcnt 0
+	v_add_f32 v5, v1, v4
+	s_endpgm

@@ -92,3 +92,31 @@ replay:
 	v_mov_b32 v0, 0
 	v_add_f32 v3, v0, v0
 	s_endpgm
+
+# Also where they stood side by side, in the opposite order.
+# CHECK-LABEL: reversed:
+# CHECK-NEXT: ds_load_b64 v[2:3]
+# CHECK-NEXT: ds_load_b64 v[4:5]
+# CHECK-NEXT: ds_load_b64 v[6:7]
+reversed:
+	ds_load_b64 v[6:7], v0 offset:16
+	ds_load_b64 v[4:5], v0 offset:8
+	ds_load_b64 v[2:3], v0
+	s_wait_dscnt 0
+	v_add_f64 v[8:9], v[2:3], v[8:9]
+	v_add_f64 v[8:9], v[4:5], v[8:9]
+	v_add_f64 v[8:9], v[6:7], v[8:9]
+	global_store_b64 v0, v[8:9], s[0:1]
+	s_endpgm
+
+# CHECK-LABEL: needless:
+# CHECK-NEXT: ds_load_b32 v1, v0
+# CHECK-NEXT: s_wait_dscnt 0x0
+# CHECK-NEXT: v_add_f32 v1, v1, v1
+# CHECK-NEXT: s_endpgm
+needless:
+	ds_load_b32 v1, v0
+	s_wait_dscnt 1
+	s_wait_dscnt 0
+	v_add_f32 v1, v1, v1
+	s_endpgm

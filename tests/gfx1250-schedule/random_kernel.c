@@ -46,11 +46,20 @@ static const Form FORMS[] = {
     {2, SCALARS, true, "s_load_b32 %S1-, s[32:33], 0x8"},
     {1, SCALARS, true, "s_load_b64 %S2-, %s2-, 0x0"},
     {1, ASYNC, true, "global_load_async_to_lds_b32 %v13, %v10, %s2-"},
+    {1, ASYNC, true, "global_store_async_from_lds_b32 %v10, %v11, %s2-"},
+    {1, LOADS, true, "scratch_load_b32 %V13, %v10, off"},
+    {1, STORES, true, "scratch_store_b32 %v10, %v11, off"},
+    {1, UNCOUNTED, false, "global_prefetch_b8 %v10, %s2-"},
+    {1, UNCOUNTED, false, "v_swmmac_f32_16x16x64_bf16 %V83, %v80, v[64:79], %v12"},
+    {1, UNCOUNTED, false, "v_wmma_f32_16x16x4_f32 %V83, %v20, %v21, %v82"},
     {1, TENSORS, false, "tensor_load_to_lds %s4-, s[40:47]"}};
 
 static const Form FENCES[] = {
     {1, UNCOUNTED, false, "s_setprio 1"},
     {1, UNCOUNTED, false, "s_nop 1"},
+    {1, UNCOUNTED, false, "v_unheard_of v60, v61"},
+    {1, UNCOUNTED, false, "unheard_of v60, v61"},
+    {1, UNCOUNTED, false, "s_wait_xcnt 0\n\ts_or_saveexec_b32 %S1-, %s1-"},
     {1, UNCOUNTED, false, "s_wait_xcnt 0\n\tv_cmpx_lt_i32 %v10, %v11"},
     {1, UNCOUNTED, false, "s_wait_xcnt 0\n\ts_mov_b32 exec_lo, %s1-"},
     {1, STORES, true, "s_nop 0\n\ts_wait_xcnt 0\n\tglobal_atomic_add_u32 %v10, %v11, %s2-"},

@@ -41,11 +41,12 @@ static void add_node_demand(const Draft *draft, int32_t node, Demand *demand) {
 void draft_demand(const Draft *draft, int32_t node, Demand *demand) {
   demand->result = 0;
   demand->queues = 0;
-  const Node *leader = &draft->region->nodes.items[node];
+  const Node *item = &draft->region->nodes.items[node];
+  const Node *leader = item->is_misled ? &draft->region->nodes.items[item->leader] : item;
   bool is_lds = leader->instruction->kind == KIND_DS;
-  if (!is_lds || (leader->instruction->flags & IN_EXPERT_MODE)) {
-    for (int32_t i = 1; i <= leader->followers; i++) {
-      add_node_demand(draft, node + i, demand);
+  if (leader->followers > 0 && (!is_lds || (leader->instruction->flags & IN_EXPERT_MODE))) {
+    for (int32_t i = 0; i <= leader->followers; i++) {
+      add_node_demand(draft, item->leader + i, demand);
     }
     demand->queues &= is_lds ? VALU_QUEUES : UINT32_MAX;
   }
@@ -213,7 +214,8 @@ void draft_add(Draft *draft, int32_t node, const Demand *demand) {
   use_banks(draft, instruction->banks, instruction->banks_used);
   meet(draft, demand);
   int32_t result = demand->result;
-  if (draft->region->nodes.items[node].followers > 0) {
+  const Node *nodes = draft->region->nodes.items;
+  if (nodes[nodes[node].leader].followers > 0) {
     result = result_cycle(machine, instruction);
   }
   add_step(draft, STEP_NODE, node)->stalls =

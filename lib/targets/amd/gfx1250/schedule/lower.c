@@ -29,6 +29,7 @@ typedef struct Reader {
 typedef struct Link {
   int32_t to; // the last node that it got an edge to
   int32_t delay;
+  int32_t first_user; // of its result, or INT32_MAX
 } Link;
 
 // How far into each queue something has been seen to.
@@ -48,6 +49,7 @@ struct Lowering {
   Cell cells[CELL_COUNT];
   VEC(Reader) readers;
   VEC(Link) links;
+  VEC(sps_edge_info) run_edges; // those into the leader of a run
   VEC(bool) writes_dead_scc;
   IntVec dead_writers; // of scc, since its last live range
   IntVec open_signals;
@@ -88,13 +90,19 @@ static void follow(Lowering *lowering, int32_t from, int32_t delay) {
   int32_t to = from < lowering->leader ? lowering->leader : lowering->node;
   Link *link = &lowering->links.items[from];
   if (link->to != to || link->delay < delay) {
-    *link = (Link){to, delay};
+    *link = (Link){to, delay, link->first_user};
     add_edge(lowering, from, to, delay);
+    if (to == lowering->leader && is_memory(instruction_of(lowering, to)->kind)) {
+      VEC_PUSH(lowering->arena, &lowering->run_edges,
+               (sps_edge_info){.from = from, .to = to, .delay = delay});
+    }
   }
 }
 
 static void follow_result(Lowering *lowering, int32_t from) {
   if (from >= 0) {
+    Link *link = &lowering->links.items[from];
+    link->first_user = MIN(link->first_user, lowering->node);
     follow(lowering, from, latency_of(instruction_of(lowering, from)));
   }
 }
@@ -375,13 +383,12 @@ static void add_node(Lowering *lowering, const Instruction *instruction, bool in
   }
   must(lowering->arena->context, sps_add_node(lowering->program, &info, NULL));
   VEC_PUSH(lowering->arena, &region->nodes,
-           (Node){instruction, region->needs.count, 0, lowering->leader, 0, in_clause});
+           (Node){instruction, region->needs.count, 0, lowering->leader, 0, false, in_clause});
   region->nodes.items[lowering->leader].followers = lowering->node - lowering->leader;
-  VEC_PUSH(lowering->arena, &lowering->links, (Link){SPS_NONE, 0});
+  VEC_PUSH(lowering->arena, &lowering->links, (Link){SPS_NONE, 0, INT32_MAX});
 }
 
 static void order_node(Lowering *lowering, const Instruction *instruction) {
-  follow(lowering, lowering->leader, 0);
   order_registers(lowering, instruction);
   if (is_barrier(instruction->kind)) {
     order_barrier(lowering, instruction);
@@ -398,6 +405,36 @@ static void order_node(Lowering *lowering, const Instruction *instruction) {
 
 // The region's end
 // ---------------------------------------------------------------------------------
+
+// Whether at least half of a run of loads is needed before its leader.
+static bool is_misled(const Lowering *lowering, int32_t leader) {
+  const Link *links = lowering->links.items + leader;
+  int32_t followers = lowering->region->nodes.items[leader].followers;
+  int32_t earlier = 0;
+  for (int32_t i = 1; i <= followers; i++) {
+    earlier += links[i].first_user < links->first_user;
+  }
+  return 2 * earlier > followers && followers < MAX_CLAUSE &&
+         !writes_memory(instruction_of(lowering, leader));
+}
+
+// The others follow their leader. In a misled run each has the leader's edges instead.
+static void tie_runs(const Lowering *lowering) {
+  Node *nodes = lowering->region->nodes.items;
+  for (int32_t node = 0; node < lowering->region->nodes.count; node++) {
+    int32_t leader = nodes[node].leader;
+    nodes[node].is_misled = node == leader ? is_misled(lowering, node) : nodes[leader].is_misled;
+    if (node != leader && !nodes[node].is_misled) {
+      add_edge(lowering, leader, node, 0);
+    }
+  }
+  for (int32_t i = 0; i < lowering->run_edges.count; i++) {
+    sps_edge_info edge = lowering->run_edges.items[i];
+    for (int32_t at = 1; nodes[edge.to].is_misled && at <= nodes[edge.to].followers; at++) {
+      add_edge(lowering, edge.from, edge.to + at, edge.delay);
+    }
+  }
+}
 
 // What is left in flight gives later waits their meaning, so it stays last, and in order.
 static void keep_in_flight_last(const Lowering *lowering, int queue) {
@@ -470,8 +507,9 @@ static void begin_region(Lowering *lowering, Region *region) {
   lowering->base += lowering->links.count;
   lowering->region = region;
   lowering->links.count = lowering->dead_writers.count = lowering->open_signals.count = 0;
-  region->nodes.count = region->needs.count = 0;
+  region->nodes.count = region->needs.count = lowering->run_edges.count = 0;
   region->is_nested = false;
+  region->supplied_waits = 0;
   survey(lowering);
   for (int queue = 0; queue < DATA_QUEUE_COUNT; queue++) {
     region->queued[queue].count = 0;
@@ -501,11 +539,15 @@ void lower_region(Lowering *lowering, Region *region) {
       clause_end = at + MIN(2 + (at->value & (MAX_CLAUSE - 1)), region->end - at);
     }
     before = at->kind <= KIND_WAIT && at->special != OP_WAIT_ALU ? at->kind : before;
-    machine_run(region->written, at);
+    if (machine_run(region->written, at)) {
+      region->supplied_waits++;
+      before = KIND_WAIT;
+    }
     if (at->kind == KIND_WAIT) {
       note_completions(lowering);
     }
   }
+  tie_runs(lowering);
   for (int queue = 0; queue < DATA_QUEUE_COUNT; queue++) {
     keep_in_flight_last(lowering, queue);
   }

@@ -140,6 +140,7 @@ int32_t result_cycle(const Machine *machine, const Instruction *instruction) {
 typedef struct Tracks {
   uint32_t read;
   uint32_t write;
+  int limit; // registers from this one on do not count
 } Tracks;
 
 static uint32_t address_tracks(const Instruction *instruction) {
@@ -152,8 +153,8 @@ static uint32_t address_tracks(const Instruction *instruction) {
 // The tracks whose marks hold up the instruction's reads and its writes.
 static Tracks tracks_obeyed(const Instruction *instruction) {
   Kind kind = instruction->kind;
-  uint32_t loads = 1U << QUEUE_LOAD | 1U << QUEUE_DS | 1U << QUEUE_SCALAR;
-  Tracks tracks = {loads, loads | SOURCE_QUEUES | address_tracks(instruction)};
+  Tracks tracks = {LOAD_QUEUES, LOAD_QUEUES | SOURCE_QUEUES | address_tracks(instruction),
+                   REGISTER_COUNT};
   if (is_memory(kind)) {
     tracks.read |= VALU_QUEUES;
     tracks.write |= VALU_QUEUES | 15U << TRACK_VALU_SOURCES;
@@ -173,10 +174,8 @@ static bool is_accumulator(const Instruction *instruction, const Operand *operan
   return operand->position == (instruction->flags & IS_SPARSE ? 0 : 3);
 }
 
-void add_demand(const Machine *machine, const Instruction *instruction, Demand *demand) {
-  int32_t result = result_cycle(machine, instruction);
-  demand->result = MAX(demand->result, result);
-  Tracks tracks = tracks_obeyed(instruction);
+static inline void demand_tracks(const Machine *machine, const Instruction *instruction,
+                                 Tracks tracks, Demand *demand) {
   const Operand *operands = operands_of(machine->listing, instruction);
   FOR_EACH_BIT(track, tracks.read | tracks.write) {
     Queue queue = queue_of_track((int)track);
@@ -186,12 +185,18 @@ void add_demand(const Machine *machine, const Instruction *instruction, Demand *
     unsigned access = (tracks.read >> track & 1) * ACCESS_READ | //
                       (tracks.write >> track & 1) * ACCESS_WRITE;
     for (int i = 0; i < instruction->operand_count; i++) {
-      if ((operands[i].access & access) &&
+      if ((operands[i].access & access) && operands[i].first < tracks.limit &&
           !(track == GAP_FACTOR_READ && is_accumulator(instruction, &operands[i]))) {
         demand_place(demand, machine, queue, highest_mark(machine, (int)track, &operands[i]));
       }
     }
   }
+}
+
+void add_demand(const Machine *machine, const Instruction *instruction, Demand *demand) {
+  int32_t result = result_cycle(machine, instruction);
+  demand->result = MAX(demand->result, result);
+  demand_tracks(machine, instruction, tracks_obeyed(instruction), demand);
 }
 
 // Waits -------------------------------------------------------------------------------------------
@@ -215,8 +220,10 @@ static void complete(Machine *machine, uint32_t queues, int32_t count) {
 }
 
 // An access that is complete has also read its sources and translated its address.
-static uint32_t implied_queues(const Machine *machine, Counter counter) {
-  uint32_t vmem = 1U << QUEUE_VMEM_ADDRESS | 1U << QUEUE_FLAT_SOURCE | 1U << QUEUE_BUFFER_SOURCE;
+static uint32_t implied_queues(const Machine *machine, Counter counter, int32_t count) {
+  // Prefetches stand among the sources but not among the data, so only a count of 0 carries over.
+  uint32_t sources = count == 0 ? 1U << QUEUE_FLAT_SOURCE | 1U << QUEUE_BUFFER_SOURCE : 0;
+  uint32_t vmem = 1U << QUEUE_VMEM_ADDRESS | sources;
   switch (counter) {
   case LOADCNT:
     return any_pending(machine, STORE_QUEUES | ASYNC_QUEUES) ? 0 : vmem;
@@ -242,7 +249,7 @@ void machine_wait(Machine *machine, Counter counter, int32_t count) {
       machine->clock = MAX(machine->clock, finish_of(machine, (int)queue, place));
     }
   }
-  complete(machine, QUEUES_OF[counter] | implied_queues(machine, counter), count);
+  complete(machine, QUEUES_OF[counter] | implied_queues(machine, counter, count), count);
 }
 
 // Issue -------------------------------------------------------------------------------------------
@@ -403,6 +410,8 @@ void machine_issue(Machine *machine, const Instruction *instruction, int32_t res
     machine->barrier_finish = start + BARRIER_LATENCY;
   } else if (kind == KIND_BARRIER_WAIT) {
     machine->turn += MAX_VA_VDST_WAIT + 1;
+  } else if (kind == KIND_CALL) { // a callee starts by waiting
+    complete(machine, LOAD_QUEUES, 0);
   }
   if (instruction->counters) {
     count_data(machine, instruction, start);
@@ -416,7 +425,22 @@ void machine_issue(Machine *machine, const Instruction *instruction, int32_t res
   }
 }
 
-void machine_run(Machine *machine, const Instruction *instruction) {
+// A late scc is left out, since a barrier wait delivers that too.
+static uint32_t supply_waits(Machine *machine, const Instruction *instruction) {
+  Demand demand;
+  demand.queues = 0;
+  demand_tracks(machine, instruction, (Tracks){LOAD_QUEUES, LOAD_QUEUES, REG_SCC}, &demand);
+  FOR_EACH_BIT(queue, demand.queues) {
+    int32_t count = MIN(machine->issued[queue] - demand.place[queue], MAX_WAIT);
+    machine->supplied[queue] = (uint8_t)(is_in_order((int)queue) ? count : 0);
+    machine->clock++;
+    machine_wait(machine, (Counter)COUNTER_OF[queue], machine->supplied[queue]);
+  }
+  return demand.queues;
+}
+
+uint32_t machine_run(Machine *machine, const Instruction *instruction) {
+  uint32_t supplied = 0;
   switch (instruction->kind) {
   case KIND_DIRECTIVE:
   case KIND_DELAY:
@@ -434,8 +458,10 @@ void machine_run(Machine *machine, const Instruction *instruction) {
     }
     break;
   default:
+    supplied = supply_waits(machine, instruction);
     machine_issue(machine, instruction, result_cycle(machine, instruction));
   }
+  return supplied;
 }
 
 Timing machine_timing(const Machine *machine) {

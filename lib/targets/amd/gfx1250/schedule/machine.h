@@ -32,6 +32,7 @@ typedef enum Queue {
 
 enum {
   DATA_QUEUE_COUNT = QUEUE_VMEM_ADDRESS,
+  LOAD_QUEUES = 1 << QUEUE_LOAD | 1 << QUEUE_DS | 1 << QUEUE_SCALAR, // these fill registers
   ADDRESS_QUEUES = 3 << QUEUE_VMEM_ADDRESS,
   SOURCE_QUEUES = 7 << QUEUE_DS_SOURCE,
   VALU_QUEUES = 15 << QUEUE_PLAIN
@@ -69,6 +70,8 @@ typedef struct Machine {
   // Some generators leave out a va_vdst wait after 15 VALU instructions, or after a barrier wait.
   // This counts the first as 1 each, and the second as 15.
   int32_t turn;
+
+  uint8_t supplied[DATA_QUEUE_COUNT]; // see machine_run
 
   int32_t clock; // the next free cycle
   int32_t matrix_start;
@@ -147,7 +150,10 @@ void machine_wait(Machine *machine, Counter counter, int32_t count);
 
 // Runs an instruction whose ALU operands are ready at `result`.
 void machine_issue(Machine *machine, const Instruction *instruction, int32_t result);
-void machine_run(Machine *machine, const Instruction *instruction);
+
+// Runs an instruction of the input, after any wait for a load that the input lacks. Returns the
+// queues of those waits, and leaves their counts in `supplied`.
+uint32_t machine_run(Machine *machine, const Instruction *instruction);
 
 // When the last instruction has issued, and when all that was started has finished too.
 typedef struct Timing {

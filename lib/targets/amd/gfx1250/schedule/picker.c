@@ -157,7 +157,8 @@ static void offer(void *state, int32_t node, uint32_t cycle) {
     int32_t finish = finish_of(picker->draft->machine, (int)queue, item->demand.place[queue]);
     item->ready = MAX(item->ready, finish);
   }
-  if (picker->region->nodes.items[node].leader != node) {
+  const Node *member = &picker->region->nodes.items[node];
+  if (member->leader != node && !member->is_misled) {
     item->ready = 0; // its run has begun
   }
   file_item(picker, node);
@@ -227,6 +228,11 @@ static bool continues_run(const Picker *picker, const Candidate *candidate) {
          candidate->heap < LANE_COUNT;
 }
 
+// A signal that can go without a stall takes the same slot now as later.
+static bool frees_other_waves(const Candidate *candidate) {
+  return candidate->item->group == GROUP_SIGNAL && candidate->heap < LANE_COUNT;
+}
+
 static bool is_better(const Picker *picker, const Candidate *a, const Candidate *b) {
   if (!b) {
     return true;
@@ -236,6 +242,9 @@ static bool is_better(const Picker *picker, const Candidate *a, const Candidate 
   }
   if (continues_run(picker, a) != continues_run(picker, b)) {
     return continues_run(picker, a);
+  }
+  if (frees_other_waves(a) != frees_other_waves(b)) {
+    return frees_other_waves(a);
   }
   if (continues_run(picker, a) && a->extra != b->extra) {
     return a->extra < b->extra;

@@ -21,6 +21,7 @@ typedef struct Node {
   int32_t need_count;
   int32_t leader;    // the first of its run of accesses, or itself
   int32_t followers; // in the run that it leads
+  bool is_misled;    // any of its run may go first
   bool in_clause;
 } Node;
 
@@ -38,7 +39,18 @@ typedef struct Region {
   VEC(Need) needs;
   IntVec queued[DATA_QUEUE_COUNT]; // the nodes of each queue, in written order
   bool is_nested;                  // illegal as written
+  int32_t supplied_waits;          // instructions that lack a wait; illegal too
 } Region;
+
+// Whether a line may be put before it.
+static inline bool takes_insertion(const Instruction *instruction) {
+  return instruction->text.length > 0 && !(instruction->flags & IS_GLUED);
+}
+
+static inline Span indent_of(const Instruction *instruction) {
+  Span line = own_line(instruction);
+  return span_between(line.start, span_trim(line).start);
+}
 
 // What a file holds anywhere.
 typedef struct Traits {

@@ -2,7 +2,7 @@
 // its tokens tie it to. The scheduler then lets it sink as far as its dependences allow.
 #include "targets/amd/gfx1250/schedule/repair.h"
 
-#include "targets/amd/gfx1250/schedule/machine.h"
+#include "targets/amd/gfx1250/schedule/region.h"
 
 enum { BLOCK_START = -2 }; // stands for a signal in an earlier block
 
@@ -92,10 +92,6 @@ static int32_t take_signal(Repair *repair, const Instruction *wait) {
   return signal;
 }
 
-static bool takes_insertion(const Instruction *instruction) {
-  return instruction->text.length > 0 && !(instruction->flags & IS_GLUED);
-}
-
 static int32_t start_of_code(const Repair *repair, const Block *block) {
   return block->first + (repair->instructions[block->first].kind == KIND_DIRECTIVE);
 }
@@ -140,8 +136,7 @@ static void plan_stretch(Repair *repair, int32_t index, const Block *last) {
 // Stands in for what `wait` drained where it stood.
 static void add_drain(const Repair *repair, Listing *result, const Instruction *wait,
                       Counter counter) {
-  Span line = own_line(wait);
-  Span indent = span_between(line.start, span_trim(line).start);
+  Span indent = indent_of(wait);
   const char *text = counter == XCNT ? "s_wait_xcnt 0x0" : "s_wait_alu depctr_va_vdst(0)";
   Instruction drain = {.text = span_of(arena_format(repair->arena, "%.*s%s%.*s", SPAN_ARGS(indent),
                                                     text, SPAN_ARGS(repair->listing->newline))),

@@ -30,6 +30,7 @@ typedef struct Totals {
   int64_t cycles_after;
   int64_t bookkeeping_before;
   int64_t bookkeeping_after;
+  int64_t supplied_waits;
   int32_t lifted;
 } Totals;
 
@@ -109,11 +110,12 @@ static bool pays(const Draft *draft, Timing timing, Timing written) {
 static bool find_best(Scheduler *scheduler, Timing *timing) {
   size_t taste_count = count_tastes(scheduler->job->effort, scheduler->listing);
   Timing written = *timing;
+  bool must_change = scheduler->region.is_nested || scheduler->region.supplied_waits > 0;
   bool found = false;
   for (size_t i = 0; i < taste_count; i++) {
     Timing draft = make_draft(scheduler, &TASTES[i]);
     if ((!found || total_of(draft) < total_of(*timing)) &&
-        (scheduler->region.is_nested || pays(&scheduler->draft, draft, written))) {
+        (must_change || pays(&scheduler->draft, draft, written))) {
       keep_draft(scheduler);
       *timing = draft;
       found = true;
@@ -172,12 +174,19 @@ static void schedule_region(Scheduler *scheduler) {
                   rewrites ? &scheduler->best : NULL);
   }
   totals->regions++;
+  totals->supplied_waits += region->supplied_waits;
   totals->cycles_after += timing.end - written.end;
 }
 
 static void keep(Scheduler *scheduler, const Instruction *first, const Instruction *end) {
+  Machine *machine = scheduler->region.written;
   for (const Instruction *at = first; at < end; at++) {
-    machine_run(scheduler->region.written, at);
+    uint32_t lacking = machine_run(machine, at);
+    FOR_EACH_BIT(queue, lacking) {
+      write_wait_before(&scheduler->writer, at, COUNTER_OF[queue], machine->supplied[queue]);
+      scheduler->totals.bookkeeping_after++;
+    }
+    scheduler->totals.supplied_waits += lacking != 0;
   }
   if (scheduler->replay) {
     replay_fixed(scheduler->replay, first, end);
@@ -193,7 +202,7 @@ static bool can_change(const Region *region) {
     }
     count += at->kind < KIND_WAIT;
   }
-  return count > 1;
+  return count > 0 && region->end - region->first > 1;
 }
 
 static bool only_ends(const Instruction *at, const Instruction *end) {
@@ -292,6 +301,7 @@ static void summarise(Job *job, const Listing *listing, const Totals *totals) {
   add_figure(job, "bookkeeping_before", totals->bookkeeping_before);
   add_figure(job, "bookkeeping_after", totals->bookkeeping_after);
   add_figure(job, "nested_pairs_repaired", totals->lifted);
+  add_figure(job, "missing_waits_added", totals->supplied_waits);
   add_figure(job, "unknown_fences", listing->unknown_count);
   text_format(&job->summary,
               "%lld -> %lld modelled cycles; regions rewritten: %lld of %lld; nested pairs "
@@ -299,6 +309,9 @@ static void summarise(Job *job, const Listing *listing, const Totals *totals) {
               (long long)totals->cycles_before, (long long)totals->cycles_after,
               (long long)totals->rewritten, (long long)totals->regions, totals->lifted,
               listing->unknown_count);
+  if (totals->supplied_waits) {
+    text_format(&job->summary, "; missing waits added: %lld", (long long)totals->supplied_waits);
+  }
 }
 
 sps_status schedule_listing(Job *job, const Listing *listing) {

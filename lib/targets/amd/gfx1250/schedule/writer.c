@@ -229,8 +229,7 @@ void write_region(Writer *writer, const Region *region, const Steps *steps) {
     copy_up_to(writer, region->first);
     writer->location = location_of(writer, region->first - 1);
   }
-  Span line = own_line(region->nodes.items[0].instruction);
-  Pen pen = {writer, region, span_between(line.start, span_trim(line).start), region->first->banks};
+  Pen pen = {writer, region, indent_of(region->nodes.items[0].instruction), region->first->banks};
   write_lines(writer, region->first, region->end, LINE_FILE);
   const Step *step = steps->items;
   for (int32_t ordinal = 0; ordinal < region->nodes.count; ordinal++) {
@@ -247,6 +246,20 @@ void write_region(Writer *writer, const Region *region, const Steps *steps) {
       location_of(writer, region->end).start == location_of(writer, region->end - 1).start) {
     write_location(writer, region->end);
   }
+}
+
+void write_wait_before(Writer *writer, const Instruction *instruction, Counter counter,
+                       uint8_t count) {
+  if (!takes_insertion(instruction)) {
+    return; // the proof then reports the missing wait
+  }
+  uint8_t waits[COUNTER_COUNT];
+  memset(waits, NO_WAIT, COUNTER_COUNT);
+  waits[counter] = count;
+  copy_up_to(writer, instruction);
+  text_add_span(writer->output, indent_of(instruction));
+  add_wait(writer->output, waits);
+  text_add_span(writer->output, writer->listing->newline);
 }
 
 void finish_writing(Writer *writer) {

@@ -15,6 +15,10 @@ typedef struct Writer {
 // Copies what lies before the region, and writes that as `steps` say.
 void write_region(Writer *writer, const Region *region, const Steps *steps);
 
+// Copies what lies before an instruction that stays in place, and adds a wait that it lacks.
+void write_wait_before(Writer *writer, const Instruction *instruction, Counter counter,
+                       uint8_t count);
+
 // Copies the rest.
 void finish_writing(Writer *writer);
 

@@ -1,0 +1,27 @@
+# A generator with no pass for waits gets them, across blocks and before fences too.
+# RUN: exits 1 splitsched check %s
+# RUN: %S/Inputs/code %s | FileCheck %s
+# RUN: splitsched schedule %s -o %t.s 2>&1 | FileCheck %s --check-prefix=SUMMARY
+# RUN: splitsched check %t.s
+
+# SUMMARY: missing waits added: 3
+
+# CHECK:      .Lloop:
+# CHECK-NEXT: s_wait_dscnt 0x1
+# CHECK-NEXT: v_add_f32 v3, v3, v1
+# CHECK-NEXT: s_cbranch_scc1
+# CHECK-NEXT: s_wait_kmcnt 0x0
+# CHECK-NEXT: s_mov_b32 exec_lo, s2
+# CHECK:      s_wait_dscnt 0x0
+# CHECK-NEXT: v_add_f32 v3, v4, v2
+kernel:
+	s_load_b32 s2, s[0:1], 0
+	ds_load_b32 v1, v0
+	ds_load_b32 v2, v0 offset:4
+.Lloop:
+	v_add_f32 v3, v3, v1
+	s_cbranch_scc1 .Lloop
+	s_mov_b32 exec_lo, s2
+	v_mov_b32 v4, v3
+	v_add_f32 v3, v4, v2
+	s_endpgm
