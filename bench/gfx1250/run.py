@@ -3,6 +3,7 @@ import json
 import re
 import sys
 import tempfile
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from statistics import geometric_mean
@@ -10,17 +11,23 @@ from statistics import geometric_mean
 from common import duration, folders, output_of, print_table, time_commands
 
 sys.path.insert(0, str(Path(__file__).resolve().parent.parent / "kernels"))
-from kernels import KERNELS, LLVM, count_instructions  # noqa: E402
+from kernels import CLANG, KERNELS, LLC, LLVM, count_instructions  # noqa: E402
 
 TARGET = ["amdgcn-amd-amdhsa", "-mcpu=gfx1250"]
 ITERATIONS = 4
 LARGE = 100_000
+VARIANTS = {"byte_gemm": ["M=2 N=4", "M=4 N=4", "M=8 N=4"],
+            "plain_gemm": ["M=4 N=4 REAL=float", "M=8 N=8 REAL=float", "M=4 N=2 REAL=double"],
+            "causal": ["HEAD=16 KEYS=8", "HEAD=32 KEYS=16"],
+            "diffusion": ["ROWS=8 REAL=float", "ROWS=32 REAL=float", "ROWS=16 REAL=double"]}
 METHOD = f"""\
 All cycles are modelled; nothing has run on hardware. A main loop is the longest stretch from a
 label to a branch back to it. llvm-mca runs it {ITERATIONS} times without its barrier instructions,
-and the table gives cycles a trip. "Own model" covers the whole file, each block once. The project's
-kernels are `llc -O3` output, and the held-out ones were not looked at in tuning. Times are the
-least of several runs of the whole command at default effort, the proof included, in turn with
+and the table gives cycles a trip. It charges over 300 cycles for an `s_clause` between two loads,
+which flatters us, so "No clauses" gives the change with those left out too. "Own model" covers the
+whole file, each block once. The project's kernels are `llc -O3` output. The held-out ones are other
+sizes of those used in tuning, and the fresh ones are other programs. Times are the least of several
+runs of the whole command at default effort, the proof included, in turn with
 `llvm-mc -filetype=obj`. The largest file is one kernel with its loop body repeated."""
 
 
@@ -32,6 +39,16 @@ class Input:
     @property
     def is_llc(self) -> bool:
         return self.origin != "corpus, Triton or FlyDSL"
+
+
+def compile_variant(source: str, parameters: str, scratch: Path) -> Input:
+    settings = parameters.split()
+    name = f"{source}_{'x'.join(setting.split('=')[1] for setting in settings)}"
+    ir, assembly = scratch / f"{name}.ll", scratch / f"{name}.s"
+    output_of([*CLANG, *(f"-D{setting}" for setting in settings), "-S", "-emit-llvm",
+               Path(__file__).with_name(f"{source}.cl"), "-o", ir])
+    output_of([*LLC, ir, "-o", assembly])
+    return Input(assembly, "fresh")
 
 
 def loop_bounds(lines: list[str]) -> tuple[int, int]:
@@ -49,10 +66,10 @@ def loop_bounds(lines: list[str]) -> tuple[int, int]:
     return best
 
 
-def loop_cycles(path: Path, scratch: Path) -> float | None:
+def loop_cycles(path: Path, scratch: Path, omitted: str = "s_barrier") -> float | None:
     lines = path.read_text().splitlines()
     start, end = loop_bounds(lines)
-    body = [line for line in lines[start:end] if re.match(r"\t(?!s_barrier)[a-z]", line)]
+    body = [line for line in lines[start:end] if re.match(rf"\t(?!{omitted})[a-z]", line)]
     if not body:
         return None
     loop = scratch / "loop.s"
@@ -69,23 +86,31 @@ def own_cycles(program: Path, path: Path, result: Path) -> tuple[int, int]:
     return before, after
 
 
+def mean_and_worst(ratios: Sequence[float]) -> list[str]:
+    return [f"{geometric_mean(ratios) - 1:+.1%}", f"{max(ratios) - 1:+.1%}"]
+
+
 def compare_cycles(program: Path, inputs: list[Input], scratch: Path) -> None:
     rows = []
-    ratios: dict[str, list[float]] = {}
+    groups: dict[str, list[list[float]]] = {}
     result = scratch / "result.s"
     for kernel in inputs:
         own_before, own_after = own_cycles(program, kernel.path, result)
-        ratios.setdefault("own model, all files", []).append(own_after / own_before)
-        before, after = loop_cycles(kernel.path, scratch), loop_cycles(result, scratch)
-        if before and after:
+        before, after, bare_before, bare_after = (
+            loop_cycles(path, scratch, omitted)
+            for omitted in ("s_barrier", "s_barrier|s_clause") for path in (kernel.path, result))
+        if before and after and bare_before and bare_after:
+            ratios = [after / before, bare_after / bare_before, own_after / own_before]
             for group in [kernel.origin, *["all llc output"] * kernel.is_llc]:
-                ratios.setdefault(f"llvm-mca, {group}", []).append(after / before)
+                groups.setdefault(group, []).append(ratios)
             rows.append([kernel.path.stem, kernel.origin, round(before), round(after),
-                         f"{after / before - 1:+.1%}", f"{own_after / own_before - 1:+.1%}"])
-    print_table(["Kernel", "From", "llvm-mca before", "After", "Change", "Own model"], rows)
-    print_table(["Cycles", "Kernels", "Geometric mean", "Worst"],
-                [[name, len(values), f"{geometric_mean(values) - 1:+.1%}",
-                  f"{max(values) - 1:+.1%}"] for name, values in sorted(ratios.items())])
+                         *(f"{ratio - 1:+.1%}" for ratio in ratios)])
+    print_table(["Kernel", "From", "llvm-mca before", "After", "Change", "No clauses", "Own model"],
+                rows)
+    print_table(["From", "Kernels", "llvm-mca, geometric mean", "Worst", "No clauses", "Worst",
+                 "Own model", "Worst"],
+                [[name, len(group), *(cell for one in zip(*group) for cell in mean_and_worst(one))]
+                 for name, group in sorted(groups.items())])
 
 
 def enlarge(path: Path, scratch: Path) -> Path:
@@ -127,6 +152,8 @@ def main() -> None:
     print(f"## Scheduling gfx1250 assembly\n\n{METHOD}")
     with tempfile.TemporaryDirectory() as folder:
         scratch = Path(folder)
+        inputs += [compile_variant(source, parameters, scratch)
+                   for source, variants in VARIANTS.items() for parameters in variants]
         compare_cycles(build / "splitsched", inputs, scratch)
         paths = [kernel.path for kernel in inputs]
         compare_times(build / "splitsched", [*paths, enlarge(large, scratch)], scratch)
