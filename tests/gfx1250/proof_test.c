@@ -67,6 +67,7 @@ TEST(memory_order) {
 }
 
 TEST(completion) {
+#define ACQUIRED LDS_LOAD "|s_wait_loadcnt_dscnt 0|v_add_nc_u32 v1, v1, v3" END
   static const Case cases[] = {
       DROP("weakened-wait", LDS_STORE, "s_wait_dscnt 0", PAIR END),
       DROP("weakened-wait", LDS_LOAD, "s_wait_dscnt 0", ".L:|" PAIR "|s_cbranch_scc1 .L" END),
@@ -74,6 +75,9 @@ TEST(completion) {
       DROP("weakened-wait", COPY_IN, "s_wait_asynccnt 0", LDS_LOAD END),
       DROP("weakened-wait", LDS_LOAD, "s_wait_dscnt 0", COPY_IN END),
       DROP("weakened-wait", LOAD, "s_wait_loadcnt 0", "global_inv scope:SCOPE_DEV" END),
+      DROP("changed-code", MULTI_GROUP LOAD, "s_wait_loadcnt 0", ACQUIRED),
+      DROP("changed-code", MULTI_GROUP LOAD "|v_mov_b32 v9, 0", "s_wait_loadcnt 0", ACQUIRED),
+      DROP("", LOAD, "s_wait_loadcnt 0", ACQUIRED),
       DROP("", LDS_STORE, "s_wait_dscnt 0", LDS_LOAD "|s_wait_dscnt 0" END),
       DROP("", COPY_IN TAG(0), "s_wait_asynccnt 0", LDS_LOAD TAG(1) "s_wait_asynccnt 0" END),
       DROP("weakened-wait", COPY_OUT TAG(0), "s_wait_asynccnt 0",

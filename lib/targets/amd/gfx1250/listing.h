@@ -87,7 +87,7 @@ typedef struct Listing {
 //
 // Besides what the table calls a fence, IS_FENCE is set on all whose meaning is not plain: the
 // entry sequence, code that depends on its own size, the slots after an unknown VALU instruction,
-// and waits that may be meant for an unknown instruction, a caller or a callee.
+// and waits that may be an acquire, or meant for an unknown instruction, a caller or a callee.
 const Listing *read_listing(Arena *arena, const Source *source, const Listing *like);
 
 // Gives text made from Listing.text the line ends of the source again.

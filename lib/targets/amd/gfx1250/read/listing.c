@@ -236,5 +236,6 @@ const Listing *read_listing(Arena *arena, const Source *source, const Listing *l
   find_blocks(&reader);
   pin_groups(&reader);
   resolve_modes(&reader);
+  pin_acquires(&reader);
   return listing;
 }

@@ -188,9 +188,10 @@ bool call_macro(Reader *reader, Span name);
 #define ADDED_LABEL ".Lpc_"
 Span label_offsets(const Reader *reader);
 
-// flow.c, pins.c and modes.c, in the order in which they run.
+// flow.c, pins.c, modes.c and acquires.c, in the order in which they run.
 void find_blocks(Reader *reader);
 void pin_groups(Reader *reader);
 void resolve_modes(Reader *reader);
+void pin_acquires(Reader *reader);
 
 #endif
