@@ -88,21 +88,21 @@ static const char *pipe_name(const Ordering *ordering, Access access) {
   return name ? name : arena_format(ordering->arena, "%d", access.pipe);
 }
 
-static const char *piece_title(const Ordering *ordering, int32_t piece) {
+static const char *piece_title(const Ordering *ordering, Access access) {
+  int32_t piece = access.piece;
   const Footprints *footprints = &ordering->footprints;
   if (is_id_piece(ordering, piece)) {
     return slot_title(ordering->program, piece - footprints->piece_count);
   }
   return token_title(ordering->program,
-                     footprints->token_of_piece ? footprints->token_of_piece[piece] : piece);
+                     token_touching(ordering->program, footprints, access.node, piece));
 }
 
 static sps_diagnostic *report_causal(const Ordering *ordering, const Fault *fault) {
   const sps_program *program = ordering->program;
   return report_warning(program->context, &CAUSAL, node_place(program, fault->later.node),
                         "%s may signal %s again before pipe %s has taken the last signal",
-                        node_title(program, fault->later.node),
-                        piece_title(ordering, fault->later.piece),
+                        node_title(program, fault->later.node), piece_title(ordering, fault->later),
                         pipe_name(ordering, fault->earlier));
 }
 
@@ -114,7 +114,7 @@ static sps_diagnostic *report_conflict(const Ordering *ordering, const Fault *fa
       node_place(program, fault->later.node),
       "%s %s %s on pipe %s, and %s it after a %s on pipe %s",
       node_title(program, fault->later.node), fault->later.writes ? "writes" : "reads",
-      piece_title(ordering, fault->later.piece), pipe_name(ordering, fault->later),
+      piece_title(ordering, fault->later), pipe_name(ordering, fault->later),
       fault->is_sure ? "nothing orders" : "there are too many paths to place",
       fault->earlier.writes ? "write" : "read", pipe_name(ordering, fault->earlier));
 }

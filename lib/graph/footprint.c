@@ -12,11 +12,6 @@ typedef struct Cut {
   int32_t side; // twice the range's token, plus 1 for its end
 } Cut;
 
-typedef struct PieceRun {
-  int32_t first;
-  int32_t end;
-} PieceRun;
-
 typedef struct Cutter {
   const sps_program *program;
   Arena *arena;
@@ -120,7 +115,7 @@ static void refuse_too_many_pieces(const Cutter *cutter) {
 Footprints find_footprints(const sps_program *program) {
   int32_t tokens = program->token_names.count;
   if (!program->ranges || program->ranges->ranges.count == 0) {
-    return (Footprints){program->nodes.items, program->accesses.items, tokens, NULL};
+    return (Footprints){program->nodes.items, program->accesses.items, tokens, NULL, NULL};
   }
   Arena *arena = &program->context->scratch;
   Cutter cutter = {.program = program, .arena = arena, .runs = ZERO_ARRAY(arena, PieceRun, tokens)};
@@ -140,5 +135,17 @@ Footprints find_footprints(const sps_program *program) {
     node->end_access = list_pieces(&cutter, written.first_write, written.end_access);
   }
   return (Footprints){nodes, cutter.pieces.items, cutter.token_of_piece.count,
-                      cutter.token_of_piece.items};
+                      cutter.token_of_piece.items, cutter.runs};
+}
+
+sps_token token_touching(const sps_program *program, const Footprints *footprints, sps_node node,
+                         int32_t piece) {
+  const Node *facts = &program->nodes.items[node];
+  for (int32_t at = facts->end_access - 1; footprints->runs && at >= facts->first_read; at--) {
+    sps_token token = program->accesses.items[at];
+    if (piece >= footprints->runs[token].first && piece < footprints->runs[token].end) {
+      return token;
+    }
+  }
+  return piece;
 }
