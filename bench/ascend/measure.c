@@ -135,9 +135,10 @@ static sps_status measure(void *argument) {
   request->arena = arena_create(request->context);
   Module *placed = load(request, "placed");
   Text reordered = {.arena = request->arena};
-  pto_reorder(placed, SPS_NORMAL, &reordered);
+  bool moved = pto_reorder(&(Job){.effort = SPS_NORMAL}, placed, &reordered) > 0;
   Splices splices;
-  Module *scheduled = synced(study(request->arena, text_span(&reordered)), &splices);
+  Module *scheduled =
+      synced(moved ? study(request->arena, text_span(&reordered)) : placed, &splices);
   Module *ours = synced(placed, &splices);
   *result = (Measurement){.keeps_meaning = pto_compare(ours, placed) == SPS_OK &&
                                            pto_compare(scheduled, placed) == SPS_OK};

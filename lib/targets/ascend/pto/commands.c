@@ -7,7 +7,9 @@ static const Rule RELIES_ON_BOUNDS = {
 enum { WHOLE = WITH_FLAGS | WITH_EFFECTS, EXACTLY = UNROLLED | WITH_BOUNDS };
 
 static sps_status judge(const PtoLowering *lowering) {
-  return lowering->status == SPS_OK ? sps_check(lowering->program) : lowering->status;
+  sps_status status = lowering->status == SPS_OK ? sps_check(lowering->program) : lowering->status;
+  must(lowering->context, status == SPS_NO_MEMORY ? status : SPS_OK);
+  return status;
 }
 
 // Reports nothing.
@@ -17,7 +19,6 @@ static bool passes(Module *module, const Kernel *kernel, AscendCore core, unsign
   PtoLowering *lowering = pto_lower(module, kernel, core, mode);
   sps_status status = judge(lowering);
   sps_program_destroy(lowering->program);
-  must(context, status == SPS_NO_MEMORY ? status : SPS_OK);
   sps_drop_diagnostics(context, diagnostics);
   return status == SPS_OK;
 }
@@ -172,12 +173,21 @@ static void delay_all_edges(const PtoLowering *lowering) {
   }
 }
 
-static void reorder_core(PtoLowering *lowering, sps_effort effort, int32_t *taken_by) {
+PtoLowering *pto_schedule_core(Module *module, const Kernel *kernel, AscendCore core,
+                               sps_effort effort) {
+  PtoLowering *lowering = pto_lower(module, kernel, core, FOR_ORDER | WHOLE);
   sps_options options;
   sps_options_init(&options);
   options.effort = effort;
   delay_all_edges(lowering);
   must(lowering->context, sps_schedule(lowering->program, &options));
+  return lowering;
+}
+
+static void reorder_core(Job *job, PtoLowering *lowering, int32_t *taken_by) {
+  if (job->explain) {
+    job->explain(job, lowering->program);
+  }
   const sps_node *order = sps_order(lowering->program);
   for (sps_node node = 0; node < lowering->op_of_node.count; node++) {
     int32_t index = lowering->op_of_node.items[node];
@@ -188,19 +198,20 @@ static void reorder_core(PtoLowering *lowering, sps_effort effort, int32_t *take
   sps_program_destroy(lowering->program);
 }
 
-int32_t pto_reorder(Module *module, sps_effort effort, Text *output) {
+int32_t pto_reorder(Job *job, Module *module, Text *output) {
   int32_t *taken_by = NONE_ARRAY(module->arena, int32_t, module->file->ops.count);
   for (int32_t index = 0; index < module->file->functions.count; index++) {
     const Kernel *kernel = &module->kernels[index];
     for (int32_t i = 0; i < kernel->core_count; i++) {
-      reorder_core(pto_lower(module, kernel, kernel->cores[i], FOR_ORDER | WHOLE), effort,
-                   taken_by);
+      reorder_core(job, pto_schedule_core(module, kernel, kernel->cores[i], job->effort), taken_by);
     }
   }
-  pto_write_reordered(module->file, taken_by, output);
   int32_t moved = 0;
   for (int32_t index = 0; index < module->file->ops.count; index++) {
     moved += taken_by[index] != SPS_NONE && taken_by[index] != index;
+  }
+  if (moved) {
+    pto_write_reordered(module->file, taken_by, output);
   }
   return moved;
 }

@@ -3,6 +3,8 @@
 #include "targets/ascend/pto/commands.h"
 #include "targets/ascend/pto/cross_core.h"
 
+static const Rule EMPTY = {"empty-input", "give the text that `ptoas --emit-pto-ir` prints"};
+static const Rule LAUNCH_UNDECIDED = {"launch-undecided", "`check` on the result says why"};
 static const Rule NO_SUCH_FUNCTION = {"no-such-function", "name one that the file defines"};
 
 static Module *study(const Job *job, const Source *source) {
@@ -11,6 +13,9 @@ static Module *study(const Job *job, const Source *source) {
 
 static Module *study_input(const Job *job) {
   Module *module = study(job, &job->input);
+  if (!module->file->ops.count) {
+    reject(job->context, &EMPTY, (sps_place){job->input.path, 1, 1}, "the file holds no operation");
+  }
   pto_warn_of_unknowns(module);
   return module;
 }
@@ -28,6 +33,30 @@ static sps_status check(Job *job) {
   return status;
 }
 
+static bool crosses_cores(const PtoFile *file) {
+  int32_t index = 0;
+  while (index < file->ops.count && file->ops.items[index].code != PTO_CROSS_CORE) {
+    index++;
+  }
+  return index < file->ops.count;
+}
+
+// A new wait can hold up a flag between cores, so it is the result that is judged. What cannot be
+// decided there is no reason to withhold the sync within each core.
+static sps_status judge_launch(Job *job) {
+  Source result = {arena_format(job->arena, "%s with its new sync", job->input.path),
+                   text_span(&job->output)};
+  size_t diagnostics = sps_diagnostic_count(job->context);
+  sps_status status = pto_check_cross_core(job, pto_parse(job->arena, &result));
+  if (status != SPS_UNDECIDED) {
+    return status;
+  }
+  sps_drop_diagnostics(job->context, diagnostics);
+  report_warning(job->context, &LAUNCH_UNDECIDED, (sps_place){job->input.path, 0, 0},
+                 "whether the flags between cores can hang is undecided");
+  return SPS_OK;
+}
+
 static sps_status sync_module(Job *job, Module *module) {
   Splices splices;
   sps_status status = pto_sync(module, &splices, &job->output);
@@ -36,18 +65,19 @@ static sps_status sync_module(Job *job, Module *module) {
   add_figure(job, "pairs", splices.signals);
   add_figure(job, "barriers", splices.barriers);
   add_figure(job, "fences", splices.fences);
-  return status;
+  return status == SPS_OK && crosses_cores(module->file) ? judge_launch(job) : status;
 }
 
 static sps_status add_sync(Job *job) { return sync_module(job, study_input(job)); }
 
 static sps_status schedule(Job *job) {
   Text reordered = {.arena = job->arena};
-  int32_t moved = pto_reorder(study_input(job), job->effort, &reordered);
+  Module *module = study_input(job);
+  int32_t moved = pto_reorder(job, module, &reordered);
   text_format(&job->summary, "moved %d operation%s, ", moved, plural(moved));
   add_figure(job, "moved", moved);
-  Source source = {job->input.path, moved ? text_span(&reordered) : job->input.text};
-  return sync_module(job, study(job, &source));
+  Source source = {job->input.path, text_span(&reordered)};
+  return sync_module(job, moved ? study(job, &source) : module);
 }
 
 // The last value given, or NULL.
@@ -81,6 +111,10 @@ static sps_status draw(Job *job, sps_program **program) {
   bool second = kernel->core_count > 1 && section && strcmp(section, "vector") == 0;
   sps_status status = SPS_OK;
   *program = pto_check_core(module, kernel, kernel->cores[second], &status)->program;
+  if (!kernel->has_flags) { // nothing moves across flags, which are then the more telling picture
+    sps_program_destroy(*program);
+    *program = pto_schedule_core(module, kernel, kernel->cores[second], job->effort)->program;
+  }
   return status;
 }
 

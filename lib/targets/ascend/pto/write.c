@@ -211,7 +211,4 @@ void pto_write_reordered(const PtoFile *file, const int32_t *taken_by, Text *out
       write_op(file, taken_by[index], output);
     }
   }
-  if (!file->ops.count) {
-    text_add_span(output, file->source->text);
-  }
 }
