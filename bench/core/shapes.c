@@ -76,6 +76,7 @@ static void add_nodes(sps_program *program, void (*shape)(Maker *), int32_t coun
     maker.info.unit = random_below(&maker.random, UNITS);
     maker.info.latency = latencies[maker.info.unit] + (uint32_t)random_below(&maker.random, 4);
     maker.info.busy = busy[maker.info.unit];
+    maker.info.client = &maker;
     maker.info.reads = maker.tokens;
     maker.info.writes = maker.tokens + 2;
     shape(&maker);

@@ -185,9 +185,11 @@ sps_status sps_add_node(sps_program *program, const sps_node_info *info, sps_nod
       return SPS_NO_MEMORY;
     }
   }
-  NodeLabel label = {.client = info->client, .line = info->line, .column = info->column};
+  NodeLabel label = {.line = info->line, .column = info->column};
+  bool has_label = info->name || info->operation || info->line || info->column;
   if (!VEC_TRY_RESERVE(&program->storage, &program->nodes, index + 1) ||
-      !VEC_TRY_RESERVE(&program->storage, &program->labels, index + 1) ||
+      !VEC_TRY_RESERVE(&program->storage, &program->clients, index + 1) ||
+      (has_label && !VEC_TRY_RESERVE(&program->storage, &program->labels, index + 1)) ||
       !copy_name(&program->contents, info->name, &label.name) ||
       !copy_name(&program->contents, info->operation, &label.operation)) {
     return SPS_NO_MEMORY;
@@ -215,10 +217,14 @@ sps_status sps_add_node(sps_program *program, const sps_node_info *info, sps_nod
              .pipe = (int8_t)info->pipe,
              .kind = info->kind & 3U,
              .flags = info->flags & (SPS_PINNED | SPS_IMMOVABLE)};
-  program->labels.items[index] = label;
+  program->clients.items[index] = info->client;
+  for (; has_label && program->labels.count <= index; program->labels.count++) {
+    program->labels.items[program->labels.count] =
+        program->labels.count == index ? label : (NodeLabel){0};
+  }
   program->accesses.count = end_access;
   program->total_cycles += cycles_of(info);
-  VEC_LAST(&program->blocks).end = program->nodes.count = program->labels.count = index + 1;
+  VEC_LAST(&program->blocks).end = program->nodes.count = program->clients.count = index + 1;
   return added(program, node, index);
 }
 

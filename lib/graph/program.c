@@ -43,7 +43,8 @@ void sps_program_clear(sps_program *program) {
   program->is_kernel = false;
   program->blocks.count = 1;
   program->blocks.items[0] = (Block){.is_entry = true};
-  program->nodes.count = program->labels.count = program->accesses.count = 0;
+  program->nodes.count = program->labels.count = program->clients.count = program->accesses.count =
+      0;
   program->token_names.count = program->edges.count = program->barriers.count = 0;
   program->plain_slots = (Table){.arena = &program->contents};
   program->signal_index = (SignalIndex){.queue_of_key.arena = &program->contents};
@@ -117,7 +118,7 @@ const sps_edge_info *sps_get_edge(const sps_program *program, int32_t index) {
 }
 
 void *sps_node_client(const sps_program *program, sps_node node) {
-  return is_index(node, program->nodes.count) ? program->labels.items[node].client : NULL;
+  return is_index(node, program->clients.count) ? program->clients.items[node] : NULL;
 }
 
 sps_status sps_get_block(const sps_program *program, sps_block block, sps_block_info *info) {
@@ -150,7 +151,7 @@ sps_status sps_get_node(const sps_program *program, sps_node node, sps_node_info
   if (!found) {
     return SPS_BAD_INPUT;
   }
-  const NodeLabel *label = &program->labels.items[node];
+  NodeLabel label = node_label(program, node);
   const sps_token *accesses = program->accesses.items;
   *info = (sps_node_info){.version = SPS_ABI_VERSION,
                           .kind = (sps_kind)found->kind,
@@ -163,13 +164,13 @@ sps_status sps_get_node(const sps_program *program, sps_node node, sps_node_info
                           .signal = SPS_NONE,
                           .read_count = (uint32_t)(found->first_write - found->first_read),
                           .write_count = (uint32_t)(found->end_access - found->first_write),
-                          .line = label->line,
-                          .column = label->column,
+                          .line = label.line,
+                          .column = label.column,
                           .reads = accesses ? accesses + found->first_read : NULL,
                           .writes = accesses ? accesses + found->first_write : NULL,
-                          .name = label->name,
-                          .operation = label->operation,
-                          .client = label->client};
+                          .name = label.name,
+                          .operation = label.operation,
+                          .client = sps_node_client(program, node)};
   if (found->barrier != SPS_NONE) {
     describe_barrier(program, barrier_of(program, node), info);
   }

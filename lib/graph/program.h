@@ -18,11 +18,10 @@ typedef struct Node {
   uint8_t flags : 4;
 } Node;
 
-// What only messages and clients need, kept apart so that the passes touch less memory.
+// What only messages need, kept apart so that the passes touch less memory.
 typedef struct NodeLabel {
   const char *name;
   const char *operation;
-  void *client;
   uint32_t line;
   uint32_t column;
 } NodeLabel;
@@ -113,7 +112,8 @@ struct sps_program {
   bool is_kernel;
   VEC(Block) blocks; // never empty
   VEC(Node) nodes;
-  VEC(NodeLabel) labels;
+  VEC(NodeLabel) labels; // up to the last node that has one
+  VEC(void *) clients;
   IntVec accesses;
   VEC(const char *) token_names;
   VEC(sps_edge_info) edges;
@@ -139,6 +139,10 @@ typedef struct Arrangement {
 
 static inline const Barrier *barrier_of(const sps_program *program, sps_node node) {
   return &program->barriers.items[program->nodes.items[node].barrier];
+}
+
+static inline NodeLabel node_label(const sps_program *program, sps_node node) {
+  return node < program->labels.count ? program->labels.items[node] : (NodeLabel){0};
 }
 
 static inline bool is_index(int32_t index, int32_t count) { return index >= 0 && index < count; }

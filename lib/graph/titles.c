@@ -4,8 +4,8 @@
 #include "graph/program.h"
 
 sps_place node_place(const sps_program *program, sps_node node) {
-  const NodeLabel *label = &program->labels.items[node];
-  return (sps_place){program->file, label->line, label->column};
+  NodeLabel label = node_label(program, node);
+  return (sps_place){program->file, label.line, label.column};
 }
 
 sps_place block_place(const sps_program *program, sps_block block) {
@@ -24,12 +24,12 @@ static const char *title(const sps_program *program, const char *prefix, const c
 }
 
 const char *node_title(const sps_program *program, sps_node node) {
-  const NodeLabel *label = &program->labels.items[node];
-  if (!label->name && label->operation && label->line) {
+  NodeLabel label = node_label(program, node);
+  if (!label.name && label.operation && label.line) {
     return arena_format(&program->context->scratch, "'%.*s' on line %u",
-                        SPAN_ARGS(span_of(label->operation)), label->line);
+                        SPAN_ARGS(span_of(label.operation)), label.line);
   }
-  return title(program, "", label->name, "node", node);
+  return title(program, "", label.name, "node", node);
 }
 
 const char *block_title(const sps_program *program, sps_block block) {

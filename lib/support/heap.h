@@ -38,6 +38,7 @@ static inline uint64_t heap_pop(Heap *heap) {
   int32_t count = --heap->count;
   int32_t hole = 0;
   for (int32_t child = 1; child < count; child = (2 * hole) + 1) {
+    __builtin_prefetch(&keys[MIN((8 * (int64_t)child) + 14, count)]); // three levels down
     child += keys[child + 1] < keys[child];
     keys[hole] = keys[child];
     hole = child;

@@ -83,7 +83,7 @@ static void splice_insertion(Splicer *splicer, const sps_insertion *insertion) {
   sps_program *to = splicer->to;
   NodeLabel label = {.line = splicer->from->blocks.items[insertion->block].line};
   if (insertion->before != SPS_NONE) {
-    label.line = splicer->from->labels.items[insertion->before].line;
+    label.line = node_label(splicer->from, insertion->before).line;
   }
   to->labels.items[to->labels.count++] = label;
   to->nodes.items[to->nodes.count++] =
@@ -103,7 +103,7 @@ static void splice_insertion(Splicer *splicer, const sps_insertion *insertion) {
 static void splice_node(Splicer *splicer, sps_block block, sps_node node) {
   sps_program *to = splicer->to;
   splicer->moved[node] = to->nodes.count;
-  to->labels.items[to->labels.count++] = splicer->from->labels.items[node];
+  to->labels.items[to->labels.count++] = node_label(splicer->from, node);
   to->nodes.items[to->nodes.count++] = splicer->from->nodes.items[node];
   if (splicer->from->nodes.items[node].barrier != SPS_NONE) {
     splice_barrier(splicer, block, *barrier_of(splicer->from, node));
@@ -132,7 +132,8 @@ static sps_program *empty_copy(const sps_program *program, Arena *arena, int32_t
   copy->nodes.items = NEW_ARRAY(arena, Node, program->nodes.count + more_nodes);
   copy->labels.items = NEW_ARRAY(arena, NodeLabel, program->nodes.count + more_nodes);
   copy->barriers.items = NEW_ARRAY(arena, Barrier, program->barriers.count + more_nodes);
-  copy->nodes.count = copy->labels.count = copy->barriers.count = copy->edges.count = 0;
+  copy->nodes.count = copy->labels.count = copy->clients.count = copy->barriers.count =
+      copy->edges.count = 0;
   copy->oracle = (sps_oracle){0};
   copy->oracle_alone = copy->result.valid = false;
   copy->pressure = NULL;
