@@ -1,5 +1,6 @@
 // Keeping a block within its register limits, and the public measures of pressure.
 #include "sched/pressure_picker.h"
+
 typedef struct Contest {
   Task *task;
   Values values;
@@ -9,16 +10,17 @@ typedef struct Contest {
   Schedule attempt;
 } Contest;
 
-// The written order if it fits, else the nearest to fitting after a sweep down and a sweep up.
+// The written order if it fits, else the nearest to fitting after some sweeps.
 static Guide choose_guide(const Region *region, const Values *values) {
+  static const SweepKind sweeps[] = {SWEEP_DOWN, SWEEP_UP, SWEEP_GREEDY, SWEEP_DOWN};
   int32_t *written = NEW_ARRAY(region->arena, int32_t, values->node_count);
   for (int32_t node = 0; node < values->node_count; node++) {
     written[node] = node;
   }
   Guide best = {written, measure_pressure(region->arena, values, NULL)};
   Guide last = best;
-  for (int32_t sweep = 0; sweep < 2 && excess_of(values, &best.peaks) > 0; sweep++) {
-    last = lower_pressure(region, values, &last, sweep == 1);
+  for (size_t index = 0; index < COUNT_OF(sweeps) && excess_of(values, &best.peaks) > 0; index++) {
+    last = lower_pressure(region, values, &last, sweeps[index]);
     best = excess_of(values, &last.peaks) < excess_of(values, &best.peaks) ? last : best;
   }
   return best;

@@ -1,7 +1,10 @@
 // Orders that need fewer registers. The least is NP-hard to find (Sethi, 1975), so a sweep keeps to
 // a given order, except that a node that makes no more live than it frees goes as soon as it can.
 // Sweeping down lifts the last readers of values; sweeping up sinks loads to their first readers.
+// A greedy sweep up takes the node that adds least, for blocks that are written along the wrong
+// axis, such as a matrix product with one sum after another.
 #include "sched/pressure_values.h"
+#include "support/heap.h"
 
 enum { CROWDED_WEIGHT = 16, HAS_GONE = -1 };
 
@@ -9,6 +12,7 @@ typedef struct Sweep {
   const Values *values;
   const sps_region *graph;
   bool is_up;
+  bool is_greedy;
   Load weights;
   int32_t *blockers; // by node: how many must go first
   int64_t *growth;   // by node: what it would add to the pressure
@@ -19,6 +23,7 @@ typedef struct Sweep {
   int32_t *readers;
   int32_t *order; // also the queue of nodes that have gone, but not yet been followed up
   int32_t gone_count;
+  Heap costly; // when greedy: ready nodes by growth, once for each growth that they have had
 } Sweep;
 
 static int64_t weight_of(const Sweep *sweep, int32_t value) {
@@ -60,8 +65,14 @@ static void go(Sweep *sweep, int32_t node) {
 }
 
 static void go_if_free(Sweep *sweep, int32_t node) {
-  if (sweep->blockers[node] == 0 && sweep->growth[node] <= 0) {
+  if (sweep->blockers[node] != 0) {
+    return;
+  }
+  if (sweep->growth[node] <= 0) {
     go(sweep, node);
+  } else if (sweep->is_greedy) {
+    uint32_t growth = (uint32_t)MIN(sweep->growth[node], UINT32_MAX);
+    heap_push(&sweep->costly, heap_key(growth, SPS_MAX_NODES - node));
   }
 }
 
@@ -86,10 +97,15 @@ static void run_sweep(Sweep *sweep, const int32_t *given) {
   int32_t count = sweep->graph->count;
   int32_t step = sweep->is_up ? -1 : 1;
   int32_t next = sweep->is_up ? count - 1 : 0;
+  for (int32_t node = count - 1; sweep->is_greedy && node >= 0; node--) {
+    go_if_free(sweep, node);
+  }
   for (int32_t done = 0; done < count; done++) {
     for (; done == sweep->gone_count; next += step) {
-      if (sweep->blockers[given[next]] != HAS_GONE) {
-        go(sweep, given[next]);
+      int32_t node =
+          sweep->is_greedy ? SPS_MAX_NODES - key_item(heap_pop(&sweep->costly)) : given[next];
+      if (sweep->blockers[node] != HAS_GONE) {
+        go(sweep, node);
       }
     }
     follow_up(sweep, sweep->order[done]);
@@ -101,18 +117,21 @@ static void run_sweep(Sweep *sweep, const int32_t *given) {
   }
 }
 
-Guide lower_pressure(const Region *region, const Values *values, const Guide *given, bool is_up) {
+Guide lower_pressure(const Region *region, const Values *values, const Guide *given,
+                     SweepKind kind) {
   Arena *arena = region->arena;
   int32_t count = values->node_count;
   Sweep sweep = {.values = values,
                  .graph = &region->graph,
-                 .is_up = is_up,
+                 .is_up = kind != SWEEP_DOWN,
+                 .is_greedy = kind == SWEEP_GREEDY,
                  .order = NEW_ARRAY(arena, int32_t, count)};
   ArenaMark mark = arena_mark(arena);
   sweep.blockers = NEW_ARRAY(arena, int32_t, count);
   sweep.growth = NEW_ARRAY(arena, int64_t, count);
   sweep.countdown = NEW_ARRAY(arena, int32_t, values->count);
   sweep.reader_starts = NEW_ARRAY(arena, int32_t, values->count + 1);
+  sweep.costly = heap_create(arena, sweep.is_greedy ? count + values->starts[2 * count] : 0);
   for (sps_class index = 0; index < values->class_count; index++) {
     sweep.weights.of[index] =
         given->peaks.of[index] > values->limits.of[index] ? CROWDED_WEIGHT : 1;

@@ -62,7 +62,10 @@ typedef struct Guide {
   Load peaks;
 } Guide;
 
+typedef enum SweepKind { SWEEP_DOWN, SWEEP_UP, SWEEP_GREEDY } SweepKind;
+
 // pressure_low.c: one sweep over `given`, which usually lowers it. It knows nothing of barriers.
-Guide lower_pressure(const Region *region, const Values *values, const Guide *given, bool is_up);
+Guide lower_pressure(const Region *region, const Values *values, const Guide *given,
+                     SweepKind kind);
 
 #endif
