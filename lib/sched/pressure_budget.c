@@ -1,4 +1,5 @@
 #include "sched/pressure_budget.h"
+
 // Some consecutive places of the guide: the change in pressure over them, and the most that it
 // rises on the way. They form a tree, whose leaves are single places.
 struct Stretch {
@@ -77,6 +78,13 @@ static void fill_trees(Budget *budget) {
   }
 }
 
+// A guide that just exceeds a limit may be filled up to a little under its peak: an allocator
+// wastes fewer registers if the block is seldom at its peak. One that is far over will spill, and
+// then each further value that is live spills too.
+static int32_t working_limit(int32_t limit, int32_t peak) {
+  return peak > limit + limit / 4 ? limit : MAX(limit, (int32_t)(peak * 19LL / 20));
+}
+
 void start_budget(Arena *arena, Budget *budget, const Values *values, const Guide *guide) {
   int32_t count = values->node_count;
   *budget = (Budget){.values = values,
@@ -87,8 +95,7 @@ void start_budget(Arena *arena, Budget *budget, const Values *values, const Guid
                      .readers_left = NEW_ARRAY(arena, int32_t, values->count),
                      .last_reader = NEW_ARRAY(arena, int32_t, values->count)};
   for (sps_class index = 0; index < values->class_count; index++) {
-    budget->limits.of[index] =
-        (int32_t)MAX(values->limits.of[index], guide->peaks.of[index] * 19LL / 20);
+    budget->limits.of[index] = working_limit(values->limits.of[index], guide->peaks.of[index]);
     budget->now.of[index] = values->at_entry.of[index] - values->unread.of[index];
     if (values->total.of[index] > budget->limits.of[index]) {
       budget->trees[index] = ZERO_ARRAY(arena, Stretch, 2 * count);

@@ -17,8 +17,6 @@ typedef struct Budget {
   int32_t *place; // by node, in `order`
   bool *is_gone;  // by node
   int32_t front;  // the first place whose node has not gone
-  // Where the guide itself exceeds a limit, a little under its peak: an allocator wastes fewer
-  // registers if the block is seldom at its peak.
   Load limits;
   Load now;
   int32_t leaves;
