@@ -52,6 +52,9 @@ Registers::Room Registers::room_of(Register reg, LaneBitmask lanes) {
   auto [entry, is_new] = whole_rooms.try_emplace(registers.getID());
   if (is_new) {
     entry->second = {class_of(registers), info.getRegClassWeight(&registers).RegWeight};
+    if (auto [added, size] = entry->second; added != SPS_NONE) {
+      classes[added].widest = std::max(classes[added].widest, size);
+    }
   }
   Room room = entry->second;
   LaneBitmask all = registers.getLaneMask();
@@ -89,8 +92,14 @@ sps_class Registers::class_of_set(unsigned set) {
 }
 
 // The allocator needs more than the pressure: wide registers leave gaps, and fixed ones are not
-// counted. On the benchmark's kernels it took up to a fifth more.
-unsigned Registers::less_margin(unsigned step) { return step - std::min(step / 6 + 2, step); }
+// counted. On the benchmark's kernels it took up to a fifth more, and less without matrix operands.
+unsigned Registers::Class::less_margin(unsigned step) const {
+  unsigned margin = step / 6 + 2;
+  if (widest <= 4) {
+    margin = std::min(margin, step / 16 + 8);
+  }
+  return step - std::min(margin, step);
+}
 
 unsigned Registers::Class::limit() const {
   return less_margin(*upper_bound(drop_end(steps), need));

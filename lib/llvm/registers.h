@@ -14,8 +14,10 @@ public:
     unsigned set;
     llvm::SmallVector<unsigned, 16> steps; // each costs occupancy to exceed; the last, spills
     unsigned need = 0;                     // the most that some region cannot do without
+    unsigned widest = 1;                   // the size of its largest register
     std::vector<int> live_in;              // by region
 
+    unsigned less_margin(unsigned step) const;
     unsigned limit() const;
   };
 
@@ -27,7 +29,6 @@ public:
   // The regions are in the order of their slots.
   Registers(const llvm::MachineSchedContext &context, llvm::ArrayRef<Region> all_regions);
 
-  static unsigned less_margin(unsigned step);
   Room room_of(llvm::Register reg, llvm::LaneBitmask lanes);
 
   llvm::SmallVector<Class, 4> classes;

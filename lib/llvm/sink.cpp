@@ -81,7 +81,8 @@ bool sink_values(const MachineSchedContext &pass, Registers &registers, sps_clas
   stable_sort(candidates,
               [](const Candidate &a, const Candidate &b) { return a.read_at > b.read_at; });
   for (const Candidate &candidate : candidates) {
-    if (need > Registers::less_margin(goal)) {
+    // Sinking one value may have taken an operand away from another.
+    if (need > known.less_margin(goal) && as_candidate(pass, candidate.reg, candidate.size)) {
       sink(pass, candidate);
       need -= std::min(need, candidate.size);
     }
