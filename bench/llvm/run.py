@@ -10,10 +10,18 @@ from statistics import geometric_mean
 from common import duration, folders, output_of, print_table
 
 sys.path.insert(0, str(Path(__file__).resolve().parent.parent / "kernels"))
-from kernels import KERNELS, LLC, LLVM, PASS, count_instructions, pass_seconds  # noqa: E402
+from kernels import KERNELS, LLC, LLVM, PASS, Kernel, count_instructions, pass_seconds  # noqa: E402
 
 MCA = [str(LLVM / "llvm-mca"), "-mtriple=amdgcn-amd-amdhsa", "-mcpu=gfx1250", "-all-views=false",
        "-summary-view"]
+HELD_OUT = [
+    Kernel("gemm", "M=4 N=2 K=4 STEPS=5"),
+    Kernel("gemm", "M=6 N=6 K=2 STEPS=5"),
+    Kernel("attention", "Q=1 HEAD=128 KEYS=128 STEPS=3"),
+    Kernel("attention", "Q=4 HEAD=64 KEYS=32 STEPS=3"),
+    Kernel("stencil", "RADIUS=1 ROWS=18 STEPS=3"),
+    Kernel("stencil", "RADIUS=2 ROWS=16 STEPS=4"),
+]
 ITERATIONS = 3
 ROUNDS = 3
 METHOD = f"""\
@@ -120,8 +128,8 @@ def main() -> None:
         print("Skipped: the plugin was not built.\n")
         return
     print(METHOD + "\n")
-    files = {kernel.name + " *" * kernel.held_out: kernel.ir(build / "kernels")
-             for kernel in KERNELS}
+    files = {kernel.name + " *" * (kernel in HELD_OUT): kernel.ir(build / "kernels")
+             for kernel in [*KERNELS, *HELD_OUT]}
     corpus = sorted(shared.glob("corpus/gfx1250/*.ll"))
     if not corpus:
         print("The corpus was not found, so only the project's own kernels are measured.\n")
