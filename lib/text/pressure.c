@@ -66,10 +66,8 @@ static void read_runs(Reader *reader) {
 // A name that might be another's, or not a word, gives way to the class's number.
 static const char *class_word(const Writer *writer, sps_class index) {
   const char *name = sps_get_class(writer->program, index)->name;
-  bool is_usable = name && *name && !is_digit(*name);
-  for (const char *at = name; is_usable && *at; at++) {
-    is_usable = (uint8_t)*at > ' ' && !strchr(",=:/[]", *at);
-  }
+  bool is_usable =
+      name && *name && !is_digit(*name) && strcmp(as_word(writer->arena, name), name) == 0;
   for (sps_class other = 0; is_usable && other < index; other++) {
     const char *taken = sps_get_class(writer->program, other)->name;
     is_usable = !taken || strcmp(taken, name) != 0;
