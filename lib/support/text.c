@@ -60,17 +60,19 @@ bool span_to_integer(Span span, int64_t *value) {
 }
 
 void text_add_integer(Text *text, int64_t value) {
-  char digits[24];
-  char *start = digits + sizeof digits;
   uint64_t magnitude = value < 0 ? 0 - (uint64_t)value : (uint64_t)value;
+  int32_t length = value < 0 ? 2 : 1;
+  for (uint64_t power = 10; power <= magnitude; power *= 10) { // at most 2^63, so 10^19 ends it
+    length++;
+  }
+  VEC_RESERVE(text->arena, text, (int64_t)text->count + length);
+  text->items[text->count] = '-'; // a digit replaces it unless the value is negative
+  text->count += length;
+  char *start = text->items + text->count;
   do {
     *--start = (char)('0' + (magnitude % 10));
     magnitude /= 10;
   } while (magnitude);
-  if (value < 0) {
-    *--start = '-';
-  }
-  text_add_span(text, span_between(start, digits + sizeof digits));
 }
 
 __attribute__((format(printf, 2, 0))) static void format_list(Text *text, const char *format,

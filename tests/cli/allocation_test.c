@@ -182,6 +182,7 @@ static void the_vendors_languages_survive_each_failure(void **state) {
   (void)state;
   starve(&GFX1250_LANGUAGE, SOURCE_DIR "/docs/examples/nested_barriers.s");
   starve(&PTO_LANGUAGE, SOURCE_DIR "/docs/examples/scale.pto");
+  starve(&PTO_LANGUAGE, SOURCE_DIR "/filecheck/ascend/run-time-ids.pto");
   starve(&PTX_LANGUAGE, SOURCE_DIR "/filecheck/nvidia/mbarriers.ptx");
   starve(&TRACE_LANGUAGE, SOURCE_DIR "/filecheck/nvidia/waits.trace");
 }

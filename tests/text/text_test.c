@@ -254,6 +254,17 @@ static void any_program_reads_back_to_the_same_schedule(void **state) {
   }
 }
 
+static void integers_are_written_whole(void **state) {
+  static const int64_t values[] = {0, 9, 10, -1, -10, INT64_MAX, INT64_MIN};
+  Arena arena = {.context = *state};
+  for (size_t index = 0; index < COUNT_OF(values); index++) {
+    Text text = {.arena = &arena};
+    text_add_integer(&text, values[index]);
+    assert_string_equal(text_string(&text), arena_format(&arena, "%jd", (intmax_t)values[index]));
+  }
+  arena_destroy(&arena);
+}
+
 static void names_that_hash_alike_stay_apart(void **state) {
   enum { COUNT = 30000 };
   Arena arena = {.context = *state};
@@ -276,6 +287,7 @@ int main(void) {
                                      cmocka_unit_test(a_schedule_is_written_only_if_there_is_one),
                                      cmocka_unit_test(a_program_is_written_in_full),
                                      cmocka_unit_test(any_program_reads_back_to_the_same_schedule),
+                                     cmocka_unit_test(integers_are_written_whole),
                                      cmocka_unit_test(names_that_hash_alike_stay_apart)};
   return cmocka_run_group_tests(tests, create_context, destroy_context);
 }
