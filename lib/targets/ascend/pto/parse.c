@@ -458,6 +458,9 @@ static void read_op(Parser *parser) {
     read_results(parser);
   }
   read_name(parser);
+  if (op->code == PTO_FUNCTION) { // it sees no value from outside
+    parser->names = (Names){.arena = parser->arena};
+  }
   bool has_region = read_rest(parser);
   check_op(parser, has_region);
   if (op->code == PTO_CONSTANT) {
@@ -522,7 +525,6 @@ static void read_marker(Parser *parser) {
   if (opener->code == PTO_FUNCTION) {
     VEC_LAST(&parser->file->functions).end_value = parser->file->values.count;
     parser->function = SPS_NONE;
-    parser->names = (Names){.arena = parser->arena};
   }
 }
 
