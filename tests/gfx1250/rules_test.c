@@ -81,6 +81,8 @@ TEST(waits) {
                   "s_wait_storecnt 0|v_mov_b32 v1, 0" END},
       {"", EXPERT "global_store_b32 v0, v1, s[0:1]|global_load_b32 v2, v0, s[0:1]|s_branch .L|.L:|"
                   "s_wait_storecnt 0|v_mov_b32 v1, 0" END},
+      {"warning: expert-memory-source",
+       EXPERT "global_prefetch_b8 v2, s[0:1]|s_wait_loadcnt 0|v_mov_b32 v2, 0" END},
       {"expert-memory-source", EXPERT "ds_store_b32 v0, v1|v_mov_b32 v1, 0" END},
       {"expert-memory-source", EXPERT "global_load_b32 v1, v0, s[0:1]|global_prefetch_b8 v2, s[0:1]"
                                       "|s_wait_loadcnt 1|v_mov_b32 v0, 0" END}};

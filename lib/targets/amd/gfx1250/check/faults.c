@@ -9,8 +9,7 @@ enum {
   RESULT_TRACKS = 1 << LANE_LOAD | 1 << LANE_DS | 1 << LANE_SCALAR,
   DATA_TRACKS = (1 << DATA_LANES) - 1,
   ADDRESS_TRACKS = 1 << LANE_VMEM_ADDRESS | 1 << LANE_SMEM_ADDRESS,
-  VMEM_SOURCE_TRACKS = 1 << LANE_FLAT_SOURCE | 1 << LANE_BUFFER_SOURCE,
-  SOURCE_TRACKS = 1 << LANE_DS_SOURCE | VMEM_SOURCE_TRACKS,
+  SOURCE_TRACKS = 1 << LANE_DS_SOURCE | 1 << LANE_FLAT_SOURCE | 1 << LANE_BUFFER_SOURCE,
   VALU_RESULT_TRACKS = 15 << LANE_PLAIN,
   VALU_SOURCE_TRACKS = 15 << TRACK_VALU_SOURCE,
   MATRIX_TRACKS = 15 << TRACK_FACTOR,
@@ -75,17 +74,17 @@ static bool is_disputed(const Walk *walk, Fault fault, Track track, const Stamp 
   int32_t doubt = issued[stamp->second_lane] - stamp->second;
   bool may_be_over = doubt >= stamp->number - issued[LANE_SLOTS];
   bool is_assumed = user->flags & IN_ASSUMED_MODE;
-  bool follows_copy = walk->listing->instructions.items[stamp->cause].flags & IS_ASYNC;
+  uint32_t cause = walk->listing->instructions.items[stamp->cause].flags;
   switch (fault) {
   case IN_FLIGHT_AT_SIGNAL:
     return walk->listing->token_names.count > 64; // tokens share bits
   case OVERWRITTEN_ADDRESS:
-    return is_assumed || follows_copy || !(user->flags & IN_MULTI_GROUP_MODE);
+    return is_assumed || (cause & IS_ASYNC) || !(user->flags & IN_MULTI_GROUP_MODE);
   case EARLY_VALU_RESULT:
     return is_assumed || (user->flags & IS_ASYNC) || doubt > MAX_VA_VDST_WAIT ||
            stamp->second <= walk->board->done[LANE_DOUBTFUL_WAITS];
   case OVERWRITTEN_MEMORY_SOURCE:
-    return is_assumed || follows_copy;
+    return is_assumed || (cause & (IS_ASYNC | IS_PREFETCH));
   case OVERWRITTEN_VALU_SOURCE:
     return true;
   case MATRIX_TO_MATRIX:
@@ -374,6 +373,9 @@ static void run_memory(Walk *walk) {
   if ((instruction->flags & IN_EXPERT_MODE) && (kind == KIND_DS || is_vmem(kind))) {
     Lane lane = kind == KIND_BUFFER ? LANE_BUFFER_SOURCE : LANE_FLAT_SOURCE;
     hold_sources(walk, kind == KIND_DS ? LANE_DS_SOURCE : lane, VGPR_COUNT);
+    if (instruction->flags & IS_PREFETCH) {
+      board->watches[WATCH_PREFETCH] = walk->index;
+    }
   }
 }
 
@@ -384,8 +386,7 @@ static void release_sources(Scoreboard *board, Lane drained) {
 }
 
 // An access that is complete has translated its address and read its sources. So a count bounds
-// those lanes too, if all that is in them is on that one counter. A prefetch has sources and is on
-// no counter, so for sources only 0 serves; Stamp.second covers the rest.
+// those lanes too, if all that is in them is on that one counter.
 static void run_wait(Scoreboard *board, const Instruction *wait) {
   // LLVM 22 counts some 64-bit instructions among the plain ones.
   if (wait->waits[VA_VDST] != NO_WAIT && !is_busy(board, LANE_TRANS) && !is_busy(board, LANE_XDL)) {
@@ -402,10 +403,13 @@ static void run_wait(Scoreboard *board, const Instruction *wait) {
     }
     busy |= (uint32_t)is_busy(board, (Lane)lane) << lane;
   }
+  int32_t *prefetch = &board->watches[WATCH_PREFETCH];
+  *prefetch = busy & 1 << LANE_FLAT_SOURCE ? *prefetch : SPS_NONE;
+  uint32_t implied = 1 << LANE_VMEM_ADDRESS | 1 << LANE_BUFFER_SOURCE |
+                     (*prefetch == SPS_NONE ? 1 << LANE_FLAT_SOURCE : 0);
   EACH_BIT(lane, 1 << LANE_LOAD | 1 << LANE_STORE) {
     if (wait->waits[lane] != NO_WAIT && !(busy & VMEM_DATA_LANES & ~(1U << lane))) {
-      finish_all_but(board, 1 << LANE_VMEM_ADDRESS | (wait->waits[lane] ? 0 : VMEM_SOURCE_TRACKS),
-                     wait->waits[lane]);
+      finish_all_but(board, implied, wait->waits[lane]);
     }
   }
   if (wait->waits[DSCNT] != NO_WAIT) {

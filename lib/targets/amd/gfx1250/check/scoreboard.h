@@ -43,6 +43,7 @@ typedef enum Watch {
   WATCH_GROUP,       // the last access of an unbroken run
   WATCH_SELF_WRITE,  // an access of that run that overwrote its own source
   WATCH_SWITCH,      // an access of a run that a bank switch has followed
+  WATCH_PREFETCH,    // it may not have read its sources, and no counter tells
   WATCH_NOPS_OWED,   // before a write of MODE
   WATCH_WRITES_OWED, // before a read of the scratch base
   WATCH_COUNT
