@@ -404,18 +404,18 @@ static const char *compare_runs(Arena *arena, const Run *was, const Run *now) {
   return NULL;
 }
 
-// Takes the edge that has been taken least.
+// Takes the edge that has been taken least, and most loops twice.
 static IntVec walk(Arena *arena, const Listing *listing, int32_t entry, int32_t *taken,
                    bool *is_new) {
   IntVec blocks = {0};
   int32_t *visits = ZERO_ARRAY(arena, int32_t, listing->blocks.count);
-  Random random = {(uint64_t)taken[2 * entry]};
+  Random random = {(uint64_t)taken[2 * entry] + (uint64_t)taken[(2 * entry) + 1]};
   for (int32_t number = entry; number != SPS_NONE && visits[number]++ < MOST_VISITS;) {
     const Block *block = &listing->blocks.items[number];
     VEC_PUSH(arena, &blocks, number);
     int32_t lead = taken[2 * number] - taken[(2 * number) + 1];
     bool jumps = random_percent(&random, 75) ? lead > 0 : random_percent(&random, 50);
-    jumps = block->target <= number ? visits[number] == 1 : jumps;
+    jumps = block->target <= number ? visits[number] == 1 && random_percent(&random, 60) : jumps;
     jumps = block->target != SPS_NONE && (block->next == SPS_NONE || jumps);
     *is_new |= taken[(2 * number) + jumps]++ == 0;
     number = jumps ? block->target : block->next;
@@ -432,10 +432,10 @@ Simulator *create_simulator(Arena *arena, const Listing *original) {
     IntVec blocks =
         walk(arena, original, original->functions.items[index / PATHS_PER_FUNCTION].entry, taken,
              &is_new);
+    Path path = {.blocks = blocks}; // any path can show a race of the original
+    (void)run_path(arena, simulator, original, &path, &path.original);
     if (is_new) {
-      VEC_PUSH(arena, &simulator->paths, (Path){.blocks = blocks});
-      Path *path = &VEC_LAST(&simulator->paths);
-      (void)run_path(arena, simulator, original, path, &path->original);
+      VEC_PUSH(arena, &simulator->paths, path);
     }
   }
   return simulator;
