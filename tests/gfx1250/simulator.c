@@ -151,7 +151,10 @@ static void leave_only(Machine *machine, int32_t fifo, int32_t count) {
       continue;
     }
     event->finished = --event->counts ? NEVER : machine->run->events.count;
-    for (int32_t other = VMEM_ADDRESSES; other < VALU_CLASSES; other++) {
+    // That earlier accesses have then read their sources too is an inference. An original that
+    // counts on it has a race by the stated rule, which a result may inherit.
+    int32_t end = machine->is_original ? DS_SOURCES : VALU_CLASSES;
+    for (int32_t other = VMEM_ADDRESSES; other < end; other++) {
       finish_through(machine, other, event->places[other]);
     }
   }
@@ -171,11 +174,16 @@ static void drain_addresses(Machine *machine) {
   leave_only(machine, SMEM_ADDRESSES, 0);
 }
 
+static bool is_unfinished(const Machine *machine, const Fifo *queue, int32_t place) {
+  return place > queue->gone &&
+         machine->run->events.items[queue->events.items[place - 1]].finished == NEVER;
+}
+
 static void test_register(Machine *machine, const Instruction *at, int32_t reg, bool writes) {
   for (int32_t fifo = 0; fifo < FIFOS; fifo++) {
     Fifo *queue = &machine->fifos[fifo];
     bool is_written = queue->writers[reg] > queue->gone;
-    bool is_read = writes && queue->readers[reg] > queue->gone;
+    bool is_read = writes && is_unfinished(machine, queue, queue->readers[reg]);
     if (fifo < VMEM_ADDRESSES && is_written) {
       race(machine, at, "a load has not landed", reg);
     } else if (fifo >= VALU_CLASSES && reg < VGPR_COUNT && is_memory(at->kind) &&
