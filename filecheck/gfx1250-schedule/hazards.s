@@ -83,3 +83,35 @@ joined_clauses:
 	s_wait_loadcnt 0
 	v_add_f32 v5, v1, v4
 	s_endpgm
+
+# LLVM counts a tensor copy as a slot, so one stays in a gap that is open at the region's end.
+# CHECK-LABEL: copy_in_gap:
+# CHECK:      v_wmma
+# CHECK:      tensor_load_to_lds
+# CHECK:      s_setprio
+copy_in_gap:
+	ds_load_b128 v[16:19], v0                 // st.token:0
+	s_wait_dscnt 0
+	v_wmma_f32_16x16x32_bf16 v[8:15], v[16:23], v[24:31], v[8:15]
+	tensor_load_to_lds s[12:15], s[4:11]      // st.token:1
+	s_setprio 1
+	v_nop
+	v_nop
+	v_nop
+	s_setprio 0
+	v_add_f32 v1, v8, v8
+	s_endpgm
+
+# No counter shows that a prefetch has read its address.
+# CHECK-LABEL: prefetch:
+# CHECK:      s_wait_alu depctr_vm_vsrc(0)
+# CHECK-NEXT: v_mov_b32 v2, v1
+prefetch:
+	s_setreg_imm32_b32 hwreg(26, 0, 2), 2
+	global_load_b32 v1, v0, s[0:1]
+	global_prefetch_b8 v2, s[0:1]
+	s_wait_loadcnt 0
+	s_wait_loadcnt 0
+	s_wait_alu depctr_vm_vsrc(0)
+	v_mov_b32 v2, v1
+	s_endpgm

@@ -450,8 +450,10 @@ static void keep_in_flight_last(const Lowering *lowering, int queue) {
 }
 
 // Likewise the WMMAs whose gaps are left open, which spares the padding that others would need.
+// LLVM counts a copy as a slot, so the copies after an open gap stay after it.
 static void keep_open_gaps_last(const Lowering *lowering) {
   int32_t next = SPS_NONE;
+  int32_t first_copy = SPS_NONE;
   int32_t slots = 0;
   int32_t node = lowering->region->nodes.count;
   for (const Instruction *at = lowering->region->end; at-- > lowering->region->first;) {
@@ -462,6 +464,11 @@ static void keep_open_gaps_last(const Lowering *lowering) {
     if (at->kind == KIND_XDL && slots < at->matrix_gap) {
       next = node;
     }
+    if (first_copy != SPS_NONE &&
+        ((at->kind == KIND_XDL && next == node) || (at->kind == KIND_TRANS && slots == 0))) {
+      add_edge(lowering, node, first_copy, 0);
+    }
+    first_copy = at->kind == KIND_TENSOR || (at->flags & IS_ASYNC) ? node : first_copy;
     slots += is_valu_slot(at->kind);
     if (next == SPS_NONE && slots >= LONGEST_GAP) {
       return;

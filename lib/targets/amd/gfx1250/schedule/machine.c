@@ -221,9 +221,10 @@ static void complete(Machine *machine, uint32_t queues, int32_t count) {
 
 // An access that is complete has also read its sources and translated its address.
 static uint32_t implied_queues(const Machine *machine, Counter counter, int32_t count) {
-  // Prefetches stand among the sources but not among the data, so only a count of 0 carries over.
-  uint32_t sources = count == 0 ? 1U << QUEUE_FLAT_SOURCE | 1U << QUEUE_BUFFER_SOURCE : 0;
-  uint32_t vmem = 1U << QUEUE_VMEM_ADDRESS | sources;
+  // A prefetch has sources, but no counter shows that it has read them.
+  uint32_t sources =
+      1U << QUEUE_BUFFER_SOURCE | (machine->has_prefetch ? 0 : 1U << QUEUE_FLAT_SOURCE);
+  uint32_t vmem = 1U << QUEUE_VMEM_ADDRESS | (count == 0 ? sources : 0);
   switch (counter) {
   case LOADCNT:
     return any_pending(machine, STORE_QUEUES | ASYNC_QUEUES) ? 0 : vmem;

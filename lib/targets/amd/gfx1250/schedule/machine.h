@@ -62,6 +62,7 @@ enum {
 
 typedef struct Machine {
   const Listing *listing;
+  bool has_prefetch;                    // anywhere in the listing
   int32_t issued[QUEUE_COUNT];          // the place of the youngest
   int32_t done[QUEUE_COUNT];            // all up to this place are known to be complete
   int32_t last_write[DATA_QUEUE_COUNT]; // the youngest that a later load may be relying on

@@ -7,6 +7,7 @@ Traits find_traits(const Listing *listing) {
   for (int32_t i = 0; i < listing->instructions.count; i++) {
     const Instruction *instruction = &listing->instructions.items[i];
     traits.has_flat |= instruction->kind == KIND_FLAT;
+    traits.has_prefetch |= is_vmem(instruction->kind) && (instruction->flags & IS_PREFETCH);
     traits.has_delays |= instruction->kind == KIND_DELAY;
     traits.has_reuse |= (instruction->flags & (REUSES_A | REUSES_B)) != 0;
     traits.reads_scratch_base |= instruction->special == OP_SCRATCH_BASE;

@@ -55,6 +55,7 @@ static inline Span indent_of(const Instruction *instruction) {
 // What a file holds anywhere.
 typedef struct Traits {
   bool has_flat;
+  bool has_prefetch;
   bool has_reuse;
   bool has_delays;
   bool mixes_async;

@@ -62,9 +62,10 @@ static Replay start_replay(const Job *job, const Listing *listing) {
   return (Replay){.arena = job->arena, .listing = listing, .program = create_program(job)};
 }
 
-static Machine *create_machine(Arena *arena, const Listing *listing) {
-  Machine *machine = ZERO_ARRAY(arena, Machine, 1);
-  machine->listing = listing;
+static Machine *create_machine(const Scheduler *scheduler) {
+  Machine *machine = ZERO_ARRAY(scheduler->job->arena, Machine, 1);
+  machine->listing = scheduler->listing;
+  machine->has_prefetch = scheduler->traits.has_prefetch;
   return machine;
 }
 
@@ -273,8 +274,8 @@ static Totals run(Job *job, const Listing *input, Text *output, Replay *replay) 
   scheduler->pinned = find_pinned(arena, listing, scheduler->traits);
   scheduler->program = create_program(job);
   scheduler->lowering = create_lowering(arena, scheduler->program, scheduler->traits);
-  scheduler->region = (Region){.listing = listing, .written = create_machine(arena, listing)};
-  scheduler->draft = (Draft){.arena = arena, .machine = create_machine(arena, listing)};
+  scheduler->region = (Region){.listing = listing, .written = create_machine(scheduler)};
+  scheduler->draft = (Draft){.arena = arena, .machine = create_machine(scheduler)};
   scheduler->picker = create_picker(arena, &scheduler->draft);
   scheduler->writer =
       (Writer){.listing = listing, .output = output, .next = listing->instructions.items};
