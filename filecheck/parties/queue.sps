@@ -9,7 +9,7 @@ c0: queue_commit queue=copies
 second: counter_set on=b value=1 queue=copies
 c1: queue_commit queue=copies
 w: queue_wait queue=copies groups=1
-// CHECK: error: 'use' of 'p' reads counter 'a' {{.*}}expected 1, found 0 [value-changed]
+// CHECK: error: 'use' of 'p' needs counter 'a' to be 1, but finds 0 [value-changed]
 use: counter_expect on=a value=1
 all: queue_drain queue=copies
 last: counter_expect on=b value=1

@@ -6,7 +6,7 @@ target wormhole
 party sender core=1,1
 repeat 3
 valid: noc_semaphore_set sem=0 value=1
-// CHECK: error: 'm' {{.*}} reads semaphore 0 of core 1,1 after it has changed: expected 1, found 0 [value-changed]
+// CHECK: error: 'm' {{.*}} needs semaphore 0 of core 1,1 to be 1, but finds 0 [value-changed]
 m: noc_semaphore_set_multicast from=2,1 to=3,1 dests=2 sem=0
 gap: op
 clear: noc_semaphore_set sem=0 value=0

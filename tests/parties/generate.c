@@ -121,28 +121,48 @@ static void pass_baton(Toy *toy, ToyState *state, int from, int to) {
   toy_move(toy, state, toy->event_count - 1);
 }
 
+// A counter's only taker is the party of the same number.
+static void await_count(Toy *toy, Random *random, ToyState *state, int party, bool takes) {
+  int at = random_below(random, toy->object_count);
+  if (toy->objects[at].is_barrier) {
+    put(toy, party, SPS_AWAIT_PARITY, at, (state->phase[at] + 1) % 2);
+  } else if (takes && state->value[at]) {
+    put(toy, at, SPS_TAKE, at, between(random, 1, state->value[at]));
+  } else {
+    put(toy, takes ? at : party, SPS_AWAIT_AT_LEAST, at, state->value[at]);
+  }
+  toy_move(toy, state, toy->event_count - 1);
+}
+
+static void count_up(Toy *toy, Random *random, ToyState *state, int party, int percent_later) {
+  int at = random_below(random, toy->object_count);
+  bool is_barrier = toy->objects[at].is_barrier;
+  sps_event_info *info = put(toy, party, is_barrier ? SPS_ARRIVE : SPS_ADD, at,
+                             !is_barrier && random_percent(random, 20) ? 2 : 1);
+  info->flags = random_percent(random, percent_later) ? SPS_LATER : 0;
+  Move move = toy_move(toy, state, toy->event_count - 1);
+  if (move == MOVED && info->flags) {
+    toy_move(toy, state, toy->event_count - 1);
+  }
+}
+
 // Only counts and parities, in rounds: arrivals often stand in for one another.
 Toy toy_from_counting(Random *random) {
   Toy toy = {.party_count = between(random, 3, TOY_PARTIES), .object_count = between(random, 2, 3)};
+  bool takes = random_percent(random, 40);
+  int percent_later = random_percent(random, 30) ? 25 : 0;
   for (int index = 0; index < toy.object_count; index++) {
     bool is_barrier = random_percent(random, 50);
-    toy.objects[index] = (ToyObject){is_barrier, is_barrier ? between(random, 1, 3) : 0, 0, 0};
+    toy.objects[index] = (ToyObject){is_barrier, is_barrier ? between(random, 1, 3) : 0,
+                                     takes && !is_barrier ? between(random, 3, 6) : 0, 0};
   }
   ToyState state = toy_start(&toy);
   for (int length = between(random, 8, 22); toy.event_count < length;) {
     int party = random_below(random, toy.party_count);
-    int at = random_below(random, toy.object_count);
     if (random_percent(random, 70)) {
-      bool is_barrier = toy.objects[at].is_barrier;
-      put(&toy, party, is_barrier ? SPS_AWAIT_PARITY : SPS_AWAIT_AT_LEAST, at,
-          is_barrier ? (state.phase[at] + 1) % 2 : state.value[at]);
-      toy_move(&toy, &state, toy.event_count - 1);
+      await_count(&toy, random, &state, party, takes);
     }
-    at = random_below(random, toy.object_count);
-    bool is_barrier = toy.objects[at].is_barrier;
-    put(&toy, party, is_barrier ? SPS_ARRIVE : SPS_ADD, at,
-        !is_barrier && random_percent(random, 20) ? 2 : 1);
-    toy_move(&toy, &state, toy.event_count - 1);
+    count_up(&toy, random, &state, party, percent_later);
   }
   return toy;
 }

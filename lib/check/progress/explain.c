@@ -19,7 +19,7 @@ static const Rule FAULTS[] = {
                       "put a barrier between the init and every other party's first use"},
     [BARRIER_LIVE] = {"barrier-initialised-twice", "retire it before the second init"},
     [BAD_INIT_COUNT] = {"count-over-limit", NULL},
-    [VALUE_DIFFERS] = {"value-changed", "wait until the value has been read before changing it"},
+    [VALUE_DIFFERS] = {"value-changed", "put a wait between this and whatever changes the value"},
 };
 
 typedef struct Story {
@@ -284,8 +284,8 @@ static const char *describe_fault(const Story *story, const Run *run) {
                 event->value);
     break;
   default:
-    text_format(&text, "reads %s after it has changed: expected %" PRId64 ", found %" PRId64,
-                object->name, event->value, before.value);
+    text_format(&text, "needs %s to be %" PRId64 ", but finds %" PRId64, object->name, event->value,
+                before.value);
   }
   return text_string(&text);
 }

@@ -4,13 +4,14 @@
 // nothing is lost by waiting and the earliest set is the one that overflows.
 #include "targets/ascend/cross_core.h"
 
-enum { FLAG_IDS = 16, FLAG_LIMIT = 15 };
+enum { FLAG_LIMIT = 15 };
 
 const char *const ALL_MODE_NAMES[] = {"all", "all_cube", "all_vector", NULL};
 
 static const Rule BAD_LAUNCH = {"launch-cannot-sync", NULL};
 static const Rule UNEVEN_SETS = {"uneven-sets", "have each of these cores set the flag as often"};
 static const Rule ID_CUT = {"flag-id-cut", "use an id from 0 to 15"};
+static const Rule MODE_CHANGE = {"mode-changed", "wait for the flag first, or use another id"};
 
 typedef struct Cores {
   int32_t first;
@@ -31,11 +32,24 @@ typedef struct Collector {
   Report *reports; // by setter
 } Collector;
 
+// What a core does with an id that several modes share. Its waits go first to its own sets in mode
+// 0 or 1, which release it too, and else to the other kind's in mode 2.
+typedef struct SharedId {
+  FlagMode mode;
+  int64_t open; // its sets in `mode` that it has yet to wait for
+  int64_t sent; // this and the rest are of mode 2
+  int64_t sent_and_checked;
+  int64_t received;
+  sps_object raises; // these two only count, so that another mode can see whether any are left
+  sps_object waits;
+} SharedId;
+
 struct CrossCore {
   Lowering *lowering;
   AscendLaunch launch;
   const char *const *names;
-  sps_object *flags; // by core: its 16 flags, then those of mode 4
+  sps_object *flags;     // by core: its 16 flags, then those of mode 4
+  SharedId **shared_ids; // by core and id; NULL until it is used
   Table collector_numbers;
   VEC(Collector) collectors;
   Table barriers;
@@ -51,6 +65,7 @@ CrossCore *cross_core_create(Lowering *lowering, AscendLaunch launch, const char
       .launch = launch,
       .names = names,
       .flags = NONE_ARRAY(arena, sps_object, (launch.cubes + launch.vectors) * FLAGS_PER_CORE),
+      .shared_ids = ZERO_ARRAY(arena, SharedId *, (launch.cubes + launch.vectors) * FLAG_IDS),
       .collector_numbers.arena = arena,
       .barriers.arena = arena};
   return COPY_ARRAY(arena, CrossCore, &cross, 1);
@@ -182,8 +197,88 @@ static sps_object flag_of(CrossCore *cross, int32_t core, bool of_partner, int32
   return *flag;
 }
 
-static void raise_flags(CrossCore *cross, Actor actor, Cores receivers, int32_t id) {
+// An id's traffic must be over before another mode uses it
+// -----------------------------------------
+
+static bool is_shared(const CrossCore *cross, int32_t id) {
+  return __builtin_popcount(cross->launch.modes[id]) > 1;
+}
+
+static sps_object add_tally(const CrossCore *cross, const char *what, int32_t core, int32_t id) {
+  Lowering *lowering = cross->lowering;
+  const char *name = arena_format(
+      lowering->arena, "the count of mode 2 %s flag %d of %s, whose id another mode uses too,",
+      what, id, cross->names[core]);
+  sps_object counter = SPS_NONE;
+  must(lowering->context, sps_add_counter(lowering->program, name, 0, 0, 0, &counter));
+  return counter;
+}
+
+static SharedId *shared_id(CrossCore *cross, int32_t core, int32_t id) {
+  SharedId **shared = &cross->shared_ids[core * FLAG_IDS + id];
+  if (!*shared) {
+    *shared = ZERO_ARRAY(cross->lowering->arena, SharedId, 1);
+    (*shared)->raises = add_tally(cross, "sets of", core, id);
+    (*shared)->waits = add_tally(cross, "waits for", core, id);
+  }
+  return *shared;
+}
+
+static void expect_tally(CrossCore *cross, Actor actor, sps_object tally, int64_t value) {
+  emit(cross->lowering, actor.party, actor.site, event_of(SPS_EXPECT, tally, value));
+}
+
+static void require_own_waits(CrossCore *cross, Actor actor, FlagMode mode, int32_t id) {
+  const SharedId *own = shared_id(cross, actor.core, id);
+  if (own->open && own->mode != mode && is_new_fault(cross->lowering, actor.site, &MODE_CHANGE)) {
+    add_finding(cross->lowering, SPS_ERROR, &MODE_CHANGE, actor.site,
+                "%s of %s uses flag %d in mode %d, but has not waited for its set in mode %d",
+                actor.site->title, cross->names[actor.core], id, mode, own->mode);
+  }
+}
+
+static void require_no_raises(CrossCore *cross, Actor actor, int32_t id) {
+  const SharedId *own = shared_id(cross, actor.core, id);
+  expect_tally(cross, actor, own->raises, own->received);
+}
+
+static void track_set(CrossCore *cross, Actor actor, FlagMode mode, int32_t id) {
+  require_own_waits(cross, actor, mode, id);
+  SharedId *own = shared_id(cross, actor.core, id);
+  if (mode == OTHER_KIND) {
+    own->sent++;
+    return;
+  }
+  Cores mates = block_mates(cross, actor.core, !is_cube(cross, actor.core));
+  for (int32_t mate = 0; mate < mates.count && own->sent > own->sent_and_checked; mate++) {
+    expect_tally(cross, actor, shared_id(cross, mates.first + mate, id)->waits, own->sent);
+  }
+  own->sent_and_checked = own->sent;
+  own->mode = mode;
+  own->open++;
+}
+
+static void track_wait(CrossCore *cross, Actor actor, int32_t id) {
+  SharedId *own = shared_id(cross, actor.core, id);
+  if (own->open) {
+    own->open--;
+    require_no_raises(cross, actor, id);
+  } else {
+    own->received++;
+    emit(cross->lowering, actor.party, actor.site, event_of(SPS_ADD, own->waits, 1));
+  }
+}
+
+// Sets, waits and barriers ------------------------------------------------------------------------
+
+static void raise_flags(CrossCore *cross, Actor actor, const Collector *group) {
+  Cores receivers = group->receivers;
+  int32_t id = group->id;
   for (int32_t core = receivers.first; core < receivers.first + receivers.count; core++) {
+    if (group->mode == OTHER_KIND && is_shared(cross, id)) {
+      emit(cross->lowering, actor.party, actor.site,
+           event_of(SPS_ADD, shared_id(cross, core, id)->raises, 1));
+    }
     emit(cross->lowering, actor.party, actor.site,
          event_of(SPS_ADD, flag_of(cross, core, false, id), 1));
   }
@@ -227,44 +322,69 @@ void cross_core_set(CrossCore *cross, Actor actor, FlagMode mode, int64_t id) {
   group.receivers = mode == OTHER_KIND ? block_mates(cross, actor.core, !cube) : group.setters;
   if (mode == PARTNER) {
     set_for_partner(cross, actor, group.id);
-  } else if (group.setters.count == 1) {
-    raise_flags(cross, actor, group.receivers, group.id);
+    return;
+  }
+  if (is_shared(cross, group.id)) {
+    track_set(cross, actor, mode, group.id);
+  }
+  if (group.setters.count == 1) {
+    raise_flags(cross, actor, &group);
   } else {
     report_to(cross, actor, group);
   }
 }
 
 void cross_core_wait(CrossCore *cross, Actor actor, bool from_partner, int64_t id) {
-  if (from_partner ? mode_can_work(cross, actor, PARTNER) : can_report(cross, actor)) {
-    sps_object flag =
-        flag_of(cross, actor.core, from_partner, cut_id(cross, actor, from_partner, id));
-    emit(cross->lowering, actor.party, actor.site, event_of(SPS_TAKE, flag, 1));
+  if (from_partner ? !mode_can_work(cross, actor, PARTNER) : !can_report(cross, actor)) {
+    return;
+  }
+  int32_t cut = cut_id(cross, actor, from_partner, id);
+  emit(cross->lowering, actor.party, actor.site,
+       event_of(SPS_TAKE, flag_of(cross, actor.core, from_partner, cut), 1));
+  if (!from_partner && is_shared(cross, cut)) {
+    track_wait(cross, actor, cut);
   }
 }
 
-// A core of the other kind passes a barrier for one kind by, if there are cores that it is for.
-void cross_core_barrier(CrossCore *cross, Actor actor, AllMode mode, int64_t id) {
+static void meet(CrossCore *cross, Actor actor, AllMode mode, int32_t id) {
+  static const char *const kinds[] = {"cores", "cube cores", "vector cores"};
   Lowering *lowering = cross->lowering;
-  bool cube = is_cube(cross, actor.core);
+  int32_t key[] = {(int32_t)mode, id};
+  sps_object *barrier = table_slot(&cross->barriers, KEY_OF(key));
+  if (*barrier == SPS_NONE) {
+    int32_t count = mode == ALL_CORES ? cross->launch.cubes + cross->launch.vectors
+                                      : cores_of_kind(cross, mode == ALL_CUBES).count;
+    const char *name = id == SPS_NONE
+                           ? arena_format(lowering->arena, "the barrier of all %s", kinds[mode])
+                           : arena_format(lowering->arena, "barrier %d of all %s", id, kinds[mode]);
+    must(lowering->context, sps_add_barrier(lowering->program, name, count, 0, 0, barrier));
+  }
+  emit(lowering, actor.party, actor.site, event_of(SPS_ARRIVE, *barrier, 1));
+  emit(lowering, actor.party, actor.site, event_of(SPS_AWAIT_ARRIVAL, *barrier, 0));
+}
+
+// A core of the other kind passes a barrier for one kind by, if there are cores that it is for.
+// A barrier for one kind is a set and a wait in mode 0; one for both begins and ends in mode 2.
+void cross_core_barrier(CrossCore *cross, Actor actor, AllMode mode, int64_t id) {
   static const char *const titles[] = {"mode=all", "mode=all_cube", "mode=all_vector"};
-  bool is_for_own_kind = mode == (cube ? ALL_CUBES : ALL_VECTORS);
+  bool is_for_own_kind = mode == (is_cube(cross, actor.core) ? ALL_CUBES : ALL_VECTORS);
   if ((!is_for_own_kind &&
        (!has_both_kinds(cross, actor, titles[mode], true) || mode != ALL_CORES)) ||
       !mode_can_work(cross, actor, SAME_KIND)) {
     return;
   }
-  int64_t key[] = {mode, id};
-  sps_object *barrier = table_slot(&cross->barriers, KEY_OF(key));
-  if (*barrier == SPS_NONE) {
-    static const char *const kinds[] = {"cores", "cube cores", "vector cores"};
-    int32_t count = mode == ALL_CORES ? cross->launch.cubes + cross->launch.vectors
-                                      : cores_of_kind(cross, cube).count;
-    const char *name =
-        arena_format(lowering->arena, "barrier %jd of all %s", (intmax_t)id, kinds[mode]);
-    must(lowering->context, sps_add_barrier(lowering->program, name, count, 0, 0, barrier));
+  int32_t cut = id == SPS_NONE ? SPS_NONE : cut_id(cross, actor, false, id);
+  if (cut == SPS_NONE || !is_shared(cross, cut)) {
+    meet(cross, actor, mode, cut);
+  } else if (is_for_own_kind) {
+    track_set(cross, actor, SAME_KIND, cut);
+    meet(cross, actor, mode, cut);
+    track_wait(cross, actor, cut);
+  } else {
+    require_own_waits(cross, actor, OTHER_KIND, cut);
+    require_no_raises(cross, actor, cut);
+    meet(cross, actor, mode, cut);
   }
-  emit(lowering, actor.party, actor.site, event_of(SPS_ARRIVE, *barrier, 1));
-  emit(lowering, actor.party, actor.site, event_of(SPS_AWAIT_ARRIVAL, *barrier, 0));
 }
 
 static void run_collector(CrossCore *cross, const Collector *collector, int64_t rounds) {
@@ -280,7 +400,7 @@ static void run_collector(CrossCore *cross, const Collector *collector, int64_t 
       const Report *report = &collector->reports[setter];
       emit(lowering, actor.party, &report->site, event_of(SPS_TAKE, report->counter, 1));
     }
-    raise_flags(cross, actor, collector->receivers, collector->id);
+    raise_flags(cross, actor, collector);
   }
 }
 

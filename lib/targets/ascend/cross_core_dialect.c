@@ -73,10 +73,10 @@ static int32_t read_party(Reader *reader, void *argument, int32_t copies) {
   return copies;
 }
 
-static const void *read_operation(Reader *reader, void *state, const sps_node_info *info) {
+static const void *read_operation(Reader *reader, void *argument, const sps_node_info *info) {
   static const char *const modes[] = {"0", "1", "2", "4", NULL};
   static const FlagMode mode_values[] = {SAME_KIND, SAME_BLOCK, OTHER_KIND, PARTNER};
-  (void)state;
+  State *state = argument;
   int32_t code = find_name(OPERATIONS, span_of(info->operation));
   if (code == SPS_NONE) {
     return NULL;
@@ -84,6 +84,9 @@ static const void *read_operation(Reader *reader, void *state, const sps_node_in
   Detail detail = {.code = code, .id = need_number(reader, "id", 0, UINT16_MAX)};
   detail.mode = code == BARRIER ? take_choice(reader, "mode", ALL_MODE_NAMES, SPS_NONE)
                                 : (int32_t)mode_values[take_choice(reader, "mode", modes, 2)];
+  if (code != WAIT) {
+    announce_set(&state->launch, code == SET ? detail.mode : SAME_KIND, detail.id);
+  }
   return COPY_ARRAY(reader->arena, Detail, &detail, 1);
 }
 

@@ -5,7 +5,6 @@ enum { MAX_BLOCKS = 1024 };
 
 static const Rule BAD_OPTION = {"bad-option", "see 'splitsched --help'"};
 static const Rule WHICH_PART = {"ambiguous-part", "name the launch's functions with --part"};
-static const Rule RESERVED_FLAG = {"flag-of-syncall", "use an id below 11"};
 
 static bool is_crossing(const PtoOp *op) {
   return op->code == PTO_CROSS_CORE && !span_is(op->name, "pto.set_ffts");
@@ -40,7 +39,7 @@ static int32_t *count_crossings(const CrossPlan *plan, bool with_pipes) {
     for (int32_t index = 0; index < file->ops.count; index++) {
       const PtoOp *op = &file->ops.items[index];
       int32_t callee = plan->callees[index];
-      bool counts = is_crossing(op) ||
+      bool counts = is_crossing(op) || (plan->with_fifos && is_fifo_operation(op)) ||
                     (with_pipes && (pto_is_flag(op) || op->code == PTO_BARRIER)) ||
                     (callee != SPS_NONE && (has[callee] || round == PTO_MAX_DEPTH));
       before[index + 1] = before[index] + counts;
@@ -221,20 +220,6 @@ static void read_launch(const Job *job, CrossPlan *plan) {
   }
 }
 
-static void warn_of_reserved_flags(const PtoFile *file) {
-  const PtoOp *clash = NULL;
-  bool has_syncall = false;
-  for (const PtoOp *op = file->ops.items; op < file->ops.items + file->ops.count; op++) {
-    int64_t id = span_is(op->name, "pto.sync.set") ? written_flag_id(op) : SPS_NONE;
-    clash = !clash && id >= 11 && id <= 14 ? op : clash;
-    has_syncall |= is_hard_syncall(op);
-  }
-  if (clash && has_syncall) {
-    report_warning(file->context, &RESERVED_FLAG, pto_place(file, clash),
-                   "pto.syncall uses flags 11 to 14 too, and may take this set for one of its own");
-  }
-}
-
 static sps_status judge(const CrossPlan *plan, bool by_pipe) {
   sps_context *context = plan->file->context;
   sps_program *program = NULL;
@@ -256,38 +241,79 @@ static sps_status judge_by_pipe(const CrossPlan *plan) {
     return status;
   }
   size_t after = sps_diagnostic_count(context);
-  status = judge(plan, false) == SPS_OK ? SPS_OK : SPS_UNDECIDED;
+  status = judge(plan, false);
+  if (status != SPS_OK && status != SPS_ILLEGAL && status != SPS_UNDECIDED) {
+    return status;
+  }
   sps_drop_diagnostics(context, status == SPS_OK ? before : after);
-  return status;
+  return status == SPS_OK ? SPS_OK : SPS_UNDECIDED;
 }
 
 typedef struct Request {
   Job *job;
   const PtoFile *file;
+  bool with_fifos;
+  AscendLaunch launch; // that was judged; it has no cores if none was
 } Request;
 
 static sps_status check_launch(void *argument) {
-  const Request *request = argument;
+  Request *request = argument;
   Job *job = request->job;
-  CrossPlan plan = {.arena = job->arena, .file = request->file};
+  CrossPlan plan = {.arena = job->arena, .file = request->file, .with_fifos = request->with_fifos};
   find_callees(&plan);
   plan.crossings[0] = count_crossings(&plan, false);
   plan.crossings[1] = count_crossings(&plan, true);
   read_launch(job, &plan);
-  warn_of_reserved_flags(plan.file);
-  add_figure(job, "cube_cores", plan.launch.cubes);
-  add_figure(job, "vector_cores", plan.launch.vectors);
-  text_format(&job->summary, "%schecked for a launch of %d cube and %d vector core%s",
-              job->summary.count ? "; " : "", plan.launch.cubes, plan.launch.vectors,
-              plan.launch.vectors == 1 ? "" : "s");
+  survey_flags(&plan);
+  survey_fifos(&plan);
+  request->launch = plan.launch;
   return plan.launch.chip == ASCEND_A5 ? judge_by_pipe(&plan) : judge(&plan, false);
 }
 
-sps_status pto_check_cross_core(Job *job, const PtoFile *file) {
+static bool has_operation(const PtoFile *file, bool (*test)(const PtoOp *)) {
   for (int32_t index = 0; index < file->ops.count && file->functions.count; index++) {
-    if (is_crossing(&file->ops.items[index])) {
-      return protect(job->context, check_launch, &(Request){job, file});
+    if (test(&file->ops.items[index])) {
+      return true;
     }
   }
-  return SPS_OK;
+  return false;
+}
+
+static bool describes_launch(const Job *job) {
+  static const Option options[] = {PTO_CROSS_CORE_OPTIONS};
+  bool is_given = false;
+  for (size_t index = 0; index < COUNT_OF(options); index++) {
+    is_given |= setting(job, options[index].name) != NULL;
+  }
+  return is_given;
+}
+
+static void summarise(Job *job, const AscendLaunch *launch, bool skips_fifos) {
+  if (launch->cubes || launch->vectors) {
+    add_figure(job, "cube_cores", launch->cubes);
+    add_figure(job, "vector_cores", launch->vectors);
+    text_format(&job->summary, "%schecked for a launch of %d cube and %d vector core%s",
+                job->summary.count ? "; " : "", launch->cubes, launch->vectors,
+                launch->vectors == 1 ? "" : "s");
+  }
+  if (skips_fifos) {
+    add_figure(job, "fifos_not_checked", 1);
+    text_format(&job->summary, "%sits FIFOs may still hang: give --launch to check them",
+                job->summary.count ? "; " : "");
+  }
+}
+
+sps_status pto_check_cross_core(Job *job, const PtoFile *file) {
+  bool has_fifos = has_operation(file, is_fifo_operation);
+  Request request = {job, file, has_fifos && (describes_launch(job) || has_whole_fifos(file)), {0}};
+  size_t diagnostics = sps_diagnostic_count(job->context);
+  sps_status status = request.with_fifos ? protect(job->context, check_launch, &request) : SPS_OK;
+  if (!request.with_fifos || (status == SPS_UNDECIDED && !describes_launch(job))) {
+    sps_drop_diagnostics(job->context, diagnostics);
+    request = (Request){job, file, false, {0}};
+    status =
+        has_operation(file, is_crossing) ? protect(job->context, check_launch, &request) : SPS_OK;
+  }
+  summarise(job, &request.launch, has_fifos && !request.with_fifos);
+  return status;
 }

@@ -64,11 +64,38 @@ static bool need_constants(Walk *walk, const PtoOp *op, int32_t count) {
   return true;
 }
 
+// As the loop's counter is counted: a loop from an unknown x to x + n ends at n.
+static PtoNumber loop_end(const Walk *walk, const PtoOp *loop) {
+  if (pto_is_constant(operand(walk, loop, 0))) {
+    return operand(walk, loop, 1);
+  }
+  const PtoOp *sum = &walk->ops[walk->file->values.items[pto_operand(walk->file, loop, 1)].op];
+  for (int32_t side = 0; side < 2 && sum->code == PTO_ADD; side++) {
+    if (pto_operand(walk->file, sum, side) == pto_operand(walk->file, loop, 0)) {
+      return operand(walk, sum, 1 - side);
+    }
+  }
+  return ANY_NUMBER;
+}
+
+static bool can_count(Walk *walk, const PtoOp *loop) {
+  if (loop->operand_count < 3 || !pto_is_constant(loop_end(walk, loop))) {
+    return need_constants(walk, loop, 3);
+  }
+  if (!pto_is_constant(operand(walk, loop, 2))) {
+    return give_up_on(walk->run, loop, pto_operand(walk->file, loop, 2));
+  }
+  return operand(walk, loop, 2).low > 0 || give_up(walk->run, loop, "its step is not above 0");
+}
+
 static int32_t try_iteration(Walk *walk, int32_t loop, int64_t counter) {
-  if (counter >= operand(walk, &walk->ops[loop], 1).low) {
+  const PtoOp *op = &walk->ops[loop];
+  if (counter >= loop_end(walk, op).low) {
     return leave(walk, loop);
   }
-  walk->numbers[pto_argument(&walk->ops[loop], 0)] = pto_exactly(counter);
+  walk->run->counters[loop] = counter;
+  walk->numbers[pto_argument(op, 0)] =
+      pto_is_constant(operand(walk, op, 0)) ? pto_exactly(counter) : ANY_NUMBER;
   return enter(walk, loop, 1);
 }
 
@@ -82,9 +109,9 @@ static int32_t begin_loop(Walk *walk, int32_t at) {
   if (op->code == PTO_WHILE) {
     return enter(walk, at, 0);
   }
-  bool can_run = need_constants(walk, op, 3) && (operand(walk, op, 2).low > 0 ||
-                                                 give_up(walk->run, op, "its step is not above 0"));
-  return can_run ? try_iteration(walk, at, operand(walk, op, 0).low) : STOP;
+  PtoNumber start = operand(walk, op, 0);
+  return can_count(walk, op) ? try_iteration(walk, at, pto_is_constant(start) ? start.low : 0)
+                             : STOP;
 }
 
 // The next operation that matters, from `at` up to the marker `end`, or else that marker.
@@ -146,10 +173,19 @@ static int32_t test_condition(Walk *walk, const PtoOp *op) {
   return operand(walk, op, 0).low ? enter(walk, loop->next, 0) : leave(walk, op->parent);
 }
 
+// Whether this core enters a function or a section.
+static bool is_for_core(const Walk *walk, int32_t opener) {
+  const CoreRun *run = walk->run;
+  const PtoOp *op = &walk->ops[opener];
+  AscendCore kind = op->code == PTO_SECTION ? section_kind(op) : op->core;
+  return (kind == ANY_CORE || kind == run->kind) &&
+         !(run->subblock && run->plan->is_for_first_vector[opener]);
+}
+
 static int32_t call(Walk *walk, int32_t at) {
   const PtoOp *op = &walk->ops[at];
   int32_t callee = walk->run->plan->callees[at];
-  if (!matters(walk, at, at)) {
+  if (!matters(walk, at, at) || !is_for_core(walk, walk->file->functions.items[callee].op)) {
     walk->passed.count = 0;
     receive(walk, op->first_value, op->result_count);
     return at + 1;
@@ -181,8 +217,7 @@ static int32_t end_region(Walk *walk, int32_t opener) {
   int64_t counter = 0;
   switch (op->code) {
   case PTO_FOR:
-    return __builtin_add_overflow(walk->numbers[pto_argument(op, 0)].low, operand(walk, op, 2).low,
-                                  &counter)
+    return __builtin_add_overflow(walk->run->counters[opener], operand(walk, op, 2).low, &counter)
                ? leave(walk, opener)
                : try_iteration(walk, opener, counter);
   case PTO_WHILE:
@@ -216,10 +251,9 @@ static PtoNumber ask_launch(const CoreRun *run, const PtoOp *op) {
 
 static int32_t compute(Walk *walk, int32_t at) {
   const PtoOp *op = &walk->ops[at];
-  bool is_integer = op->code >= PTO_CONSTANT && op->code <= PTO_SELECT;
   for (int32_t index = 0; index < op->result_count; index++) {
     walk->numbers[op->first_value + index] =
-        is_integer ? pto_compute(walk->file, op, walk->numbers) : ask_launch(walk->run, op);
+        is_arithmetic(op) ? pto_compute(walk->file, op, walk->numbers) : ask_launch(walk->run, op);
   }
   return at + 1;
 }
@@ -227,9 +261,15 @@ static int32_t compute(Walk *walk, int32_t at) {
 // Returns the operation that comes next.
 static int32_t step(Walk *walk, int32_t at) {
   const PtoOp *op = &walk->ops[at];
+  if (walk->run->plan->with_fifos && is_fifo_operation(op)) {
+    return perform_fifo(walk->run, op) ? at + 1 : STOP;
+  }
   switch (op->code) {
+  case PTO_OPEN_FIFO:
+    open_fifo(walk->run, op);
+    return at + 1;
   case PTO_SECTION:
-    return section_kind(op) == walk->run->kind ? at + 1 : op->next + 1;
+    return is_for_core(walk, at) ? at + 1 : op->next + 1;
   case PTO_FOR:
   case PTO_WHILE:
     return begin_loop(walk, at);
@@ -237,7 +277,7 @@ static int32_t step(Walk *walk, int32_t at) {
     return branch(walk, at);
   case PTO_ELSE:
   case PTO_END:
-    return end_region(walk, op->parent);
+    return close_fifos(walk->run, op) ? end_region(walk, op->parent) : STOP;
   case PTO_YIELD:
     pass(walk, op, 0);
     return at + 1;
@@ -247,7 +287,7 @@ static int32_t step(Walk *walk, int32_t at) {
     return call(walk, at);
   case PTO_RETURN:
     pass(walk, op, 0);
-    return finish_call(walk);
+    return close_fifos(walk->run, op) ? finish_call(walk) : STOP;
   case PTO_SET_FLAG:
   case PTO_WAIT_FLAG:
   case PTO_BARRIER:
@@ -274,6 +314,9 @@ static void bind_arguments(Walk *walk, const PtoOp *head) {
 
 static void run_part(CoreRun *run, const PtoFunction *part) {
   Walk walk = {run, run->plan->file, run->plan->file->ops.items, run->numbers, {0}, {0}};
+  if (!is_for_core(&walk, part->op)) {
+    return;
+  }
   begin_core(run);
   bind_arguments(&walk, &walk.ops[part->op]);
   for (int32_t at = part->op + 1; at != STOP; at = step(&walk, at)) {
@@ -306,6 +349,7 @@ void lower_cores(const CrossPlan *plan, sps_program *program, bool by_pipe) {
                  .names = name_cores(plan),
                  .sites = ZERO_ARRAY(plan->arena, Site, plan->file->ops.count),
                  .numbers = NEW_ARRAY(plan->arena, PtoNumber, plan->file->values.count),
+                 .counters = NEW_ARRAY(plan->arena, int64_t, plan->file->ops.count),
                  .by_pipe = by_pipe,
                  .is_whole = true,
                  .steps_left = MAX_STEPS};

@@ -5,12 +5,14 @@
 #include "targets/ascend/pto/cross_core.h"
 #include "targets/ascend/pto/scanner.h"
 
+enum { FIRST_SYNCALL_FLAG = 11, LAST_SYNCALL_FLAG = 14 };
 enum { HANDOVER = ASCEND_EVENT_IDS }; // the link for order that no flag stands for
 
 static const Rule NO_FFTS = {"ffts-not-set", "call pto.set_ffts first"};
 static const Rule BAD_MODE = {"bad-mode", "ffts_mode is 0, 1 or 2"};
 
-int64_t written_flag_id(const PtoOp *op) {
+// The id that a set or a wait spells out, or SPS_NONE.
+static int64_t written_flag_id(const PtoOp *op) {
   Span rest = op->text;
   span_cut(&rest, ',');
   Scanner scanner = scanner_over(rest, '\n');
@@ -22,6 +24,7 @@ int64_t written_flag_id(const PtoOp *op) {
 
 void begin_core(CoreRun *run) {
   run->has_ffts = run->plan->launch.chip == ASCEND_A5;
+  run->fifos.count = 0;
   memset(run->lanes, 0xff, sizeof run->lanes);
   memset(run->links, 0xff, sizeof run->links);
   memset(run->lags, 0, sizeof run->lags);
@@ -102,12 +105,33 @@ bool give_up(CoreRun *run, const PtoOp *op, const char *reason) {
   return false;
 }
 
+// Follows the arithmetic back to a value that is not known.
+static int32_t first_unknown(const CoreRun *run, int32_t value) {
+  const PtoFile *file = run->plan->file;
+  const PtoOp *op = &file->ops.items[file->values.items[value].op];
+  for (int32_t index = 0; is_arithmetic(op) && index < op->operand_count; index++) {
+    int32_t operand = pto_operand(file, op, index);
+    if (operand < value && !pto_is_constant(run->numbers[operand])) {
+      value = operand;
+      op = &file->ops.items[file->values.items[value].op];
+      index = -1;
+    }
+  }
+  return value;
+}
+
 bool give_up_on(CoreRun *run, const PtoOp *op, int32_t value) {
+  Arena *arena = run->lowering->arena;
+  const PtoValue *cause = &run->plan->file->values.items[first_unknown(run, value)];
+  const PtoOp *source = &run->plan->file->ops.items[cause->op];
+  Span name = bare_name(cause);
   return give_up(run, op,
-                 arena_format(run->lowering->arena,
-                              "it depends on %%%.*s; if that comes from an argument, give it with "
-                              "--arg NAME=VALUE",
-                              SPAN_ARGS(bare_name(&run->plan->file->values.items[value]))));
+                 source->code == PTO_FUNCTION
+                     ? arena_format(arena,
+                                    "it depends on the argument %%%.*s; give --arg %.*s=VALUE",
+                                    SPAN_ARGS(name), SPAN_ARGS(name))
+                     : arena_format(arena, "it depends on %%%.*s, from the %.*s on line %u",
+                                    SPAN_ARGS(name), SPAN_ARGS(source->name), source->line));
 }
 
 static bool find_id(CoreRun *run, const PtoOp *op, int64_t *id) {
@@ -143,43 +167,69 @@ static bool perform_within(CoreRun *run, const PtoOp *op, const Site *site) {
 static bool perform_syncall(CoreRun *run, const PtoOp *op, const Site *site) {
   AllMode mode = span_find(op->text, "<aiv_only>") ? ALL_VECTORS : ALL_CORES;
   mode = span_find(op->text, "<aic_only>") ? ALL_CUBES : mode;
-  if (!is_hard_syncall(op)) {
+  if (span_find(op->text, "<soft>")) {
     return give_up(run, op, "the soft form polls global memory, which is not modelled");
   }
-  cross_core_barrier(run->cross, (Actor){run->core, drain_pipes(run, site), site}, mode, 0);
+  cross_core_barrier(run->cross, (Actor){run->core, drain_pipes(run, site), site}, mode, SPS_NONE);
   return true;
 }
 
-static FlagMode mode_of(const CoreRun *run, const PtoOp *op) {
+static FlagMode mode_of(const PtoFile *file, const PtoOp *op) {
   if (span_ends(op->name, "intra_block")) {
     return PARTNER;
   }
   int64_t mode =
       pto_integer_attribute(op, "ffts_mode", span_ends(op->name, "cross_block") ? 0 : OTHER_KIND);
   if (mode < SAME_KIND || mode > OTHER_KIND) {
-    reject(run->lowering->context, &BAD_MODE, pto_place(run->plan->file, op),
-           "there is no mode %jd", (intmax_t)mode);
+    reject(file->context, &BAD_MODE, pto_place(file, op), "there is no mode %jd", (intmax_t)mode);
   }
   return (FlagMode)mode;
 }
 
+static bool is_set(const PtoOp *op) {
+  return span_is(op->name, "pto.sync.set") || span_starts(op->name, "pto.set_cross") ||
+         span_starts(op->name, "pto.set_intra");
+}
+
+void survey_flags(CrossPlan *plan) {
+  const PtoFile *file = plan->file;
+  for (const PtoOp *op = file->ops.items; op < file->ops.items + file->ops.count; op++) {
+    plan->has_syncall |= span_is(op->name, "pto.syncall");
+    if (op->code != PTO_CROSS_CORE || !is_set(op)) {
+      continue;
+    }
+    FlagMode mode = mode_of(file, op);
+    for (int32_t id = 0; id < (op->operand_count ? FLAG_IDS : 1); id++) {
+      announce_set(&plan->launch, mode, op->operand_count ? id : written_flag_id(op));
+    }
+  }
+}
+
+bool use_flag(CoreRun *run, const PtoOp *op, bool sets, AscendPipe pipe, FlagMode mode,
+              int64_t id) {
+  int64_t cut = id & (FLAG_IDS - 1);
+  if (run->plan->has_syncall && cut >= FIRST_SYNCALL_FLAG && cut <= LAST_SYNCALL_FLAG) {
+    return give_up(run, op, "pto.syncall uses flags 11 to 14 too; take an id below 11");
+  }
+  Site site = site_of(run, op);
+  Actor actor = {run->core, issue_to(run, &site, pipe), &site};
+  if (sets) {
+    cross_core_set(run->cross, actor, mode, id);
+  } else {
+    cross_core_wait(run->cross, actor, mode == PARTNER, id);
+  }
+  return true;
+}
+
 static bool perform_flag(CoreRun *run, const PtoOp *op, const Site *site) {
-  int64_t id = 0;
-  if (!find_id(run, op, &id)) {
-    return false;
-  }
-  Actor actor = {run->core, issue_to(run, site, op->from), site};
-  if (span_find(op->name, "wait")) {
-    cross_core_wait(run->cross, actor, mode_of(run, op) == PARTNER, id);
-    return true;
-  }
-  if (!run->has_ffts && is_new_fault(run->lowering, site, &NO_FFTS)) {
+  if (is_set(op) && !run->has_ffts && is_new_fault(run->lowering, site, &NO_FFTS)) {
     add_finding(run->lowering, SPS_ERROR, &NO_FFTS, site,
                 "%s of %s comes before any pto.set_ffts, so its report goes nowhere", site->title,
                 run->names[run->core]);
   }
-  cross_core_set(run->cross, actor, mode_of(run, op), id);
-  return true;
+  int64_t id = 0;
+  return find_id(run, op, &id) &&
+         use_flag(run, op, is_set(op), op->from, mode_of(run->plan->file, op), id);
 }
 
 bool perform_sync(CoreRun *run, const PtoOp *op) {
