@@ -305,12 +305,23 @@ static Member *list_members(Reader *reader, PartiesReader *parties) {
   return members;
 }
 
+static bool fork_matters(PartiesReader *parties, const Member *member) {
+  bool matters = false;
+  for (int32_t index = 0; index < member->beyond.count; index++) {
+    const Operation *operation = &member->operations[member->beyond.items[index]];
+    const Dialect *dialect = parties->dialects[operation->dialect];
+    matters |= !dialect->judge_alone ||
+               !dialect->judge_alone(parties->states[operation->dialect], member, operation);
+  }
+  return matters;
+}
+
 static void lower_member(PartiesReader *parties, const Member *member) {
   for (int32_t step = 0; step < member->script.count; step++) {
     int32_t dialect = operation_at(member, step)->dialect;
     parties->dialects[dialect]->lower(parties->states[dialect], member, step);
   }
-  if (member->fork) {
+  if (member->fork && fork_matters(parties, member)) {
     emit_unknown(&parties->lowering, member->party, member->fork,
                  "the way on from this block decides which operations it meets, and how often; "
                  "write a loop with 'repeat', and leave out the paths that are not taken");

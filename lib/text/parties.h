@@ -29,9 +29,11 @@ typedef struct Member {
   IntVec script;               // into `operations`, in the order in which they run
   bool is_whole;               // it has no fork, and no operation after which nothing is known
   const Site *fork;            // where the script ends because the way on is not known, or NULL
+  IntVec beyond;               // into `operations`: those that some path from the fork meets
 } Member;
 
-// `state` is what `create` made. `declare`, `read_party` and `name_copy` may be NULL.
+// `state` is what `create` made. `declare`, `read_party`, `name_copy` and `judge_alone` may be
+// NULL.
 typedef struct Dialect {
   const char *const *prefixes; // of its operations, which no ordinary one in a party may have
   void *(*create)(Reader *reader, Lowering *lowering);
@@ -44,6 +46,9 @@ typedef struct Dialect {
   const void *(*read_operation)(Reader *reader, void *state, const sps_node_info *info);
   void (*prepare)(void *state, const Member *members, int32_t count);
   void (*lower)(void *state, const Member *member, int32_t step);
+  // Reports the faults that an operation beyond a fork has on any path. True if it can neither
+  // block nor affect another party, whenever it runs.
+  bool (*judge_alone)(void *state, const Member *member, const Operation *operation);
   void (*finish)(void *state);
 } Dialect;
 
@@ -101,7 +106,7 @@ typedef struct PartiesReader {
   int64_t steps_left;
 } PartiesReader;
 
-// Fills in the script and the fork.
+// Fills in the script, the fork and what lies beyond it.
 void write_script(PartiesReader *parties, int32_t statement, Member *member);
 
 #endif

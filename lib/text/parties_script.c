@@ -64,23 +64,32 @@ static int32_t either(int32_t found, int32_t way) {
   return found == SPS_NONE || found == way ? way : SEVERAL_WAYS;
 }
 
+static sps_block_info block_info(const Scribe *scribe, int32_t block) {
+  sps_block_info info;
+  must(scribe->lowering->context,
+       sps_get_block(scribe->lowering->program, scribe->party->block + block, &info));
+  return info;
+}
+
+static int32_t successor(const Scribe *scribe, const sps_block_info *info, int32_t index) {
+  int32_t to = info->successors[index] - scribe->party->block;
+  if (to <= 0 || to >= scribe->block_count) {
+    reject(scribe->lowering->context, &BAD_SYNTAX,
+           (sps_place){scribe->party->site.place.file, info->line, 1},
+           "a block's successors must be blocks of its own party");
+  }
+  return to;
+}
+
 // The one block with operations, or the exit, that every path from `from` meets first.
 static int32_t next_stop(Scribe *scribe, Walk *walk, int32_t from) {
   int32_t found = SPS_NONE;
   VEC_PUSH(scribe->lowering->arena, &walk->open, from);
   while (walk->open.count) {
-    sps_block_info info;
-    must(scribe->lowering->context,
-         sps_get_block(scribe->lowering->program, scribe->party->block + VEC_POP(&walk->open),
-                       &info));
+    sps_block_info info = block_info(scribe, VEC_POP(&walk->open));
     found = info.successor_count ? found : either(found, THE_EXIT);
     for (int32_t index = 0; index < info.successor_count; index++) {
-      int32_t to = info.successors[index] - scribe->party->block;
-      if (to <= 0 || to >= scribe->block_count) {
-        reject(scribe->lowering->context, &BAD_SYNTAX,
-               (sps_place){scribe->party->site.place.file, info.line, 1},
-               "a block's successors must be blocks of its own party");
-      }
+      int32_t to = successor(scribe, &info, index);
       if (walk->reached_from[to] != SPS_NONE) {
         found = walk->reached_from[to] == from ? found : SEVERAL_WAYS;
       } else if (walk->first_operation[to] != SPS_NONE) {
@@ -94,10 +103,30 @@ static int32_t next_stop(Scribe *scribe, Walk *walk, int32_t from) {
   return found;
 }
 
+static void list_beyond(Scribe *scribe, Walk *walk, int32_t fork) {
+  Arena *arena = scribe->lowering->arena;
+  bool *is_reached = ZERO_ARRAY(arena, bool, scribe->block_count);
+  VEC_PUSH(arena, &walk->open, fork);
+  while (walk->open.count) {
+    sps_block_info info = block_info(scribe, VEC_POP(&walk->open));
+    for (int32_t index = 0; index < info.successor_count; index++) {
+      int32_t to = successor(scribe, &info, index);
+      if (!is_reached[to]) {
+        VEC_PUSH(arena, &walk->open, to);
+      }
+      is_reached[to] = true;
+    }
+  }
+  for (int32_t at = scribe->party->first_operation; at < scribe->end_operation; at++) {
+    if (is_reached[scribe->parties->operations.items[at].block - scribe->party->block]) {
+      charge(scribe, 1);
+      VEC_PUSH(arena, &scribe->member->beyond, at);
+    }
+  }
+}
+
 static void mark_fork(Scribe *scribe, int32_t block) {
-  sps_block_info info;
-  must(scribe->lowering->context,
-       sps_get_block(scribe->lowering->program, scribe->party->block + block, &info));
+  sps_block_info info = block_info(scribe, block);
   Site site = {SPS_NONE, SPS_NONE, {scribe->party->site.place.file, info.line, 1}, NULL};
   scribe->member->fork = COPY_ARRAY(scribe->lowering->arena, Site, &site, 1);
 }
@@ -120,6 +149,7 @@ static void follow_blocks(Scribe *scribe) {
     int32_t next = next_stop(scribe, &walk, block);
     if (next == SEVERAL_WAYS) {
       mark_fork(scribe, block);
+      list_beyond(scribe, &walk, block);
     }
     block = next;
   }

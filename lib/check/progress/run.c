@@ -13,7 +13,8 @@ typedef struct Runner {
   int32_t count;
   sps_party *first_blocked; // by object
   sps_party *next_blocked;
-  bool *on_queue; // by party: it is blocked on a queue
+  int64_t *least_wanted; // by counter: below this it lets none of them pass
+  bool *on_queue;        // by party: it is blocked on a queue
   bool holding;
 } Runner;
 
@@ -39,8 +40,15 @@ static Step next_ready(Runner *runner) {
   return step;
 }
 
+static int64_t wanted_by(const Event *wait) {
+  return acts_on_counter(wait->action) ? wait->value : INT64_MIN;
+}
+
 static void block(Runner *runner, const Event *event) {
   if (event->object != SPS_NONE) {
+    int64_t wanted = wanted_by(event);
+    int64_t *least = &runner->least_wanted[event->object];
+    *least = runner->first_blocked[event->object] == SPS_NONE ? wanted : MIN(*least, wanted);
     runner->next_blocked[event->party] = runner->first_blocked[event->object];
     runner->first_blocked[event->object] = event->party;
   } else {
@@ -50,12 +58,18 @@ static void block(Runner *runner, const Event *event) {
 
 static void wake_waiters(Runner *runner, sps_object object) {
   sps_party *link = &runner->first_blocked[object];
+  if (runner->world->objects[object].value < runner->least_wanted[object]) {
+    return;
+  }
+  runner->least_wanted[object] = INT64_MAX;
   while (*link != SPS_NONE) {
     Step step = issue_of(runner->world->at[*link]);
     if (world_allows(runner->world, step)) {
       make_ready(runner, step);
       *link = runner->next_blocked[*link];
     } else {
+      runner->least_wanted[object] =
+          MIN(runner->least_wanted[object], wanted_by(&runner->world->events[step_event(step)]));
       link = &runner->next_blocked[*link];
     }
   }
@@ -132,6 +146,7 @@ void run_parties(Arena *scratch, Run *run, Policy policy) {
                    .capacity = capacity,
                    .first_blocked = NONE_ARRAY(scratch, sps_party, model->objects.count),
                    .next_blocked = NEW_ARRAY(scratch, sps_party, model->parties.count),
+                   .least_wanted = ZERO_ARRAY(scratch, int64_t, model->objects.count),
                    .on_queue = ZERO_ARRAY(scratch, bool, model->parties.count)};
   world_reset(&run->world);
   *run = (Run){run->world, run->steps, 0, GOES_WELL, SPS_NONE};

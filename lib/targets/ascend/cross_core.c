@@ -152,7 +152,7 @@ static bool all_are_resident(CrossCore *cross, Actor actor) {
       arena_format(arena, "launch %s %d blocks", launch->needs_all ? "exactly" : "at most", room));
 }
 
-static bool mode_can_work(CrossCore *cross, Actor actor, FlagMode mode) {
+bool cross_core_can_set(CrossCore *cross, Actor actor, FlagMode mode) {
   if (mode == SAME_KIND) {
     return can_report(cross, actor) && all_are_resident(cross, actor);
   }
@@ -168,6 +168,19 @@ static bool mode_can_work(CrossCore *cross, Actor actor, FlagMode mode) {
   return mode != PARTNER || (cross->launch.chip == ASCEND_A5 && vectors_per_cube(cross) == 2) ||
          refuse_launch(cross, actor, "mode 4 needs an A5 chip and two vector cores in each block",
                        "use mode=2, or launch it so");
+}
+
+bool cross_core_can_wait(CrossCore *cross, Actor actor, bool from_partner) {
+  return from_partner ? cross_core_can_set(cross, actor, PARTNER) : can_report(cross, actor);
+}
+
+// A core of the other kind passes a barrier for one kind by, if there are cores that it is for.
+bool cross_core_can_meet(CrossCore *cross, Actor actor, AllMode mode) {
+  static const char *const titles[] = {"mode=all", "mode=all_cube", "mode=all_vector"};
+  bool is_for_own_kind = mode == (is_cube(cross, actor.core) ? ALL_CUBES : ALL_VECTORS);
+  return (is_for_own_kind ||
+          (has_both_kinds(cross, actor, titles[mode], true) && mode == ALL_CORES)) &&
+         cross_core_can_set(cross, actor, SAME_KIND);
 }
 
 static int32_t cut_id(CrossCore *cross, Actor actor, bool to_partner, int64_t id) {
@@ -312,7 +325,7 @@ static void report_to(CrossCore *cross, Actor actor, Collector wanted) {
 }
 
 void cross_core_set(CrossCore *cross, Actor actor, FlagMode mode, int64_t id) {
-  if (!mode_can_work(cross, actor, mode)) {
+  if (!cross_core_can_set(cross, actor, mode)) {
     return;
   }
   bool cube = is_cube(cross, actor.core);
@@ -335,7 +348,7 @@ void cross_core_set(CrossCore *cross, Actor actor, FlagMode mode, int64_t id) {
 }
 
 void cross_core_wait(CrossCore *cross, Actor actor, bool from_partner, int64_t id) {
-  if (from_partner ? !mode_can_work(cross, actor, PARTNER) : !can_report(cross, actor)) {
+  if (!cross_core_can_wait(cross, actor, from_partner)) {
     return;
   }
   int32_t cut = cut_id(cross, actor, from_partner, id);
@@ -363,20 +376,15 @@ static void meet(CrossCore *cross, Actor actor, AllMode mode, int32_t id) {
   emit(lowering, actor.party, actor.site, event_of(SPS_AWAIT_ARRIVAL, *barrier, 0));
 }
 
-// A core of the other kind passes a barrier for one kind by, if there are cores that it is for.
 // A barrier for one kind is a set and a wait in mode 0; one for both begins and ends in mode 2.
 void cross_core_barrier(CrossCore *cross, Actor actor, AllMode mode, int64_t id) {
-  static const char *const titles[] = {"mode=all", "mode=all_cube", "mode=all_vector"};
-  bool is_for_own_kind = mode == (is_cube(cross, actor.core) ? ALL_CUBES : ALL_VECTORS);
-  if ((!is_for_own_kind &&
-       (!has_both_kinds(cross, actor, titles[mode], true) || mode != ALL_CORES)) ||
-      !mode_can_work(cross, actor, SAME_KIND)) {
+  if (!cross_core_can_meet(cross, actor, mode)) {
     return;
   }
   int32_t cut = id == SPS_NONE ? SPS_NONE : cut_id(cross, actor, false, id);
   if (cut == SPS_NONE || !is_shared(cross, cut)) {
     meet(cross, actor, mode, cut);
-  } else if (is_for_own_kind) {
+  } else if (mode != ALL_CORES) {
     track_set(cross, actor, SAME_KIND, cut);
     meet(cross, actor, mode, cut);
     track_wait(cross, actor, cut);

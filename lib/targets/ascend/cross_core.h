@@ -49,6 +49,11 @@ void cross_core_wait(CrossCore *cross, Actor actor, bool from_partner, int64_t i
 // `id` is SPS_NONE for a barrier that has flags of its own.
 void cross_core_barrier(CrossCore *cross, Actor actor, AllMode mode, int64_t id);
 
+// Whether the launch lets the operation work at all. If not, that is reported.
+bool cross_core_can_set(CrossCore *cross, Actor actor, FlagMode mode);
+bool cross_core_can_wait(CrossCore *cross, Actor actor, bool from_partner);
+bool cross_core_can_meet(CrossCore *cross, Actor actor, AllMode mode);
+
 // `is_whole` says that every core's operations are known to their end.
 void cross_core_finish(CrossCore *cross, bool is_whole);
 

@@ -119,12 +119,26 @@ static void lower(void *argument, const Member *member, int32_t step) {
   }
 }
 
+static bool judge_alone(void *argument, const Member *member, const Operation *operation) {
+  State *state = argument;
+  const Detail *detail = operation->detail;
+  Actor actor = {core_of(state, member), member->party, &operation->site};
+  if (detail->code == SET) {
+    cross_core_can_set(state->cross, actor, detail->mode);
+  } else if (detail->code == WAIT) {
+    cross_core_can_wait(state->cross, actor, detail->mode == PARTNER);
+  } else {
+    cross_core_can_meet(state->cross, actor, detail->mode);
+  }
+  return false;
+}
+
 static void finish(void *argument) {
   State *state = argument;
   cross_core_finish(state->cross, state->is_whole);
 }
 
-const Dialect A3_DIALECT = {PREFIXES,       create_a3, declare, read_party, NULL,
-                            read_operation, prepare,   lower,   finish};
-const Dialect A5_DIALECT = {PREFIXES,       create_a5, declare, read_party, NULL,
-                            read_operation, prepare,   lower,   finish};
+const Dialect A3_DIALECT = {PREFIXES,       create_a3, declare, read_party,  NULL,
+                            read_operation, prepare,   lower,   judge_alone, finish};
+const Dialect A5_DIALECT = {PREFIXES,       create_a5, declare, read_party,  NULL,
+                            read_operation, prepare,   lower,   judge_alone, finish};

@@ -264,6 +264,14 @@ static int64_t survey(Launch *launch, const Member *member) {
     }
     total += MAX(*count, 0);
   }
+  for (int32_t index = 0; index < member->beyond.count; index++) {
+    const Operation *operation = &member->operations[member->beyond.items[index]];
+    if (operation->dialect == OWN_DIALECT) {
+      survey_noc(launch, member, operation->detail);
+      survey_buffers(launch, member, operation->detail);
+      survey_semaphores(launch, member, operation->detail);
+    }
+  }
   return total;
 }
 
@@ -282,14 +290,18 @@ static void prepare(void *state, const Member *members, int32_t count) {
   }
 }
 
-static void lower(void *state, const Member *member, int32_t step) {
-  Launch *launch = state;
+static void turn_to(Launch *launch, const Member *member) {
   if (launch->member != member) {
     end_noc(launch);
     launch->member = member;
     launch->tile = tile_of(launch, member);
     begin_noc(launch);
   }
+}
+
+static void lower(void *state, const Member *member, int32_t step) {
+  Launch *launch = state;
+  turn_to(launch, member);
   launch->step = step;
   const Operation *operation = operation_at(member, step);
   const Call *call = operation->detail;
@@ -304,9 +316,16 @@ static void lower(void *state, const Member *member, int32_t step) {
   }
 }
 
+static bool judge_alone(void *state, const Member *member, const Operation *operation) {
+  const Call *call = operation->detail;
+  turn_to(state, member);
+  return call->code <= NOC_FULL_BARRIER && judge_noc_alone(state, operation);
+}
+
 static void finish(void *state) { end_noc(state); }
 
-const Dialect WORMHOLE_DIALECT = {PREFIXES,       create_wormhole, declare, read_party, name_copy,
-                                  read_operation, prepare,         lower,   finish};
-const Dialect BLACKHOLE_DIALECT = {PREFIXES,       create_blackhole, declare, read_party, name_copy,
-                                   read_operation, prepare,          lower,   finish};
+const Dialect WORMHOLE_DIALECT = {PREFIXES,       create_wormhole, declare, read_party,  name_copy,
+                                  read_operation, prepare,         lower,   judge_alone, finish};
+const Dialect BLACKHOLE_DIALECT = {
+    PREFIXES,       create_blackhole, declare, read_party,  name_copy,
+    read_operation, prepare,          lower,   judge_alone, finish};

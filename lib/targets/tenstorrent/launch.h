@@ -190,6 +190,7 @@ void survey_noc(Launch *launch, const Member *member, const Call *call);
 void begin_noc(Launch *launch);
 void lower_request(Launch *launch, const Operation *operation);
 void lower_noc_barrier(Launch *launch, const Operation *operation);
+bool judge_noc_alone(Launch *launch, const Operation *operation);
 void end_noc(Launch *launch);
 sps_queue queue_for(Launch *launch, sps_queue *queue);
 Traffic traffic_of(const Call *call);

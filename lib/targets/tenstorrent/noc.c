@@ -216,18 +216,36 @@ static void await_traffic(Launch *launch, const Operation *operation, Traffic tr
   }
 }
 
-void lower_noc_barrier(Launch *launch, const Operation *operation) {
+static bool awaits(const Call *call, Traffic traffic) {
   static const Traffic awaited[] = {[NOC_READ_BARRIER] = READS,
                                     [NOC_WRITES_FLUSHED] = WRITES,
                                     [NOC_WRITE_BARRIER] = WRITES,
                                     [NOC_POSTED_WRITES_FLUSHED] = POSTED_WRITES,
                                     [NOC_ATOMIC_BARRIER] = ATOMICS};
-  const Call *call = operation->detail;
+  return call->code == NOC_FULL_BARRIER || awaited[call->code] == traffic;
+}
+
+void lower_noc_barrier(Launch *launch, const Operation *operation) {
   for (Traffic traffic = 0; traffic < TRAFFICS; traffic++) {
-    if (call->code == NOC_FULL_BARRIER || awaited[call->code] == traffic) {
+    if (awaits(operation->detail, traffic)) {
       await_traffic(launch, operation, traffic);
     }
   }
+}
+
+// With each count right, a barrier passes whichever requests came before it.
+bool judge_noc_alone(Launch *launch, const Operation *operation) {
+  const Call *call = operation->detail;
+  if (is_multicast(call)) {
+    check_multicast(launch, &operation->site, call);
+  }
+  for (Traffic traffic = 0; traffic < TRAFFICS && !is_request(call); traffic++) {
+    if (awaits(call, traffic) && call->trid == SPS_NONE) {
+      check_sharing(launch, &operation->site, call->noc, traffic);
+    }
+  }
+  return !(is_request(call) && call->code >= SEMAPHORE_SET_REMOTE) && !call->linked &&
+         !launch->interfaces[0].linked && !launch->interfaces[1].linked;
 }
 
 static void warn_of_outstanding(Launch *launch, const Interface *noc, Traffic traffic) {
