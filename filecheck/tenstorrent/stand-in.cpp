@@ -12,6 +12,10 @@
 // RUN: %t --core 18,18 5 | %{launch} 3 %{check}=ADD
 // RUN: %t --core 18,18 6 | %{launch} 0 %{check}=SAFE
 // RUN: %t --core 18,18 7 | %{launch} 3 %{check}=MOVED
+// RUN: %t --core 18,18 8 | %{launch} 3 %{check}=EXIT
+// RUN: (ulimit -s 1024; %t --core 18,18 9) | %{launch} 3 %{check}=STACK
+// RUN: %t --core 18,18 10 | %{launch} 3 %{check}=RECTANGLE
+// RUN: %t --core 18,18 11 | %{launch} 1 %{check}=UNDERFLOW
 // RUN: %t --core 18,18 | %{launch} 3 %{check}=ARGUMENT
 // RUN: exits 2 %t 0 | %{launch} 2 %{check}=FAILED
 // SAFE: 1 legal
@@ -31,6 +35,12 @@ static void transfer(volatile uint32_t *flag) {
   *flag = VALID;
   // CHECK-NEXT: noc_semaphore_inc core=19,18 sem=1 value=2 posted=yes vc=3 noc=0
   noc_semaphore_inc<true>(get_noc_addr(19, 18, get_semaphore(1)), 2, 0, 3);
+}
+
+static void descend(uint32_t depth) {
+  if (depth) {
+    descend(depth - 1);
+  }
 }
 
 void kernel_main() {
@@ -63,6 +73,18 @@ void kernel_main() {
   case 6: // the store counts, though the word is not yet known to be a semaphore
     *data = VALID;
     return noc_semaphore_wait(data, VALID);
+  case 8:
+    // EXIT: undecided: {{.*}} calls exit
+    std::exit(0);
+  case 9:
+    // STACK: undecided: {{.*}} memory that is not modelled
+    return descend(1U << 30);
+  case 10:
+    // RECTANGLE: undecided: {{.*}} a multicast's address to a call for one core
+    return noc_semaphore_inc(get_noc_multicast_addr(21, 18, 19, 18, get_semaphore(1)), 1);
+  case 11:
+    // UNDERFLOW: gives 4294967295 destinations, but its rectangle has 3
+    return noc_async_write_multicast(0, get_noc_multicast_addr(21, 18, 19, 18, 0), 64, 0U - 1);
   default:
     cb_push_back(0, 1);
     // MOVED: undecided: {{.*}} in a circular buffer whose pointers have moved

@@ -203,7 +203,7 @@ static void read_request(Reader *reader, Launch *launch, Call *call) {
   if (is_multicast(call)) {
     call->start = need_address(reader, launch, call->noc, "from");
     call->end = need_address(reader, launch, call->noc, "to");
-    call->dests = (int32_t)need_number(reader, "dests", 0, INT32_MAX);
+    call->dests = need_number(reader, "dests", 0, UINT32_MAX);
     call->loopback = take_yes(reader, "loopback");
     call->linked = take_yes(reader, "linked");
   } else if (call->code >= SEMAPHORE_SET_REMOTE) {

@@ -42,7 +42,7 @@ typedef struct Call {
   int32_t noc;
   Point start; // as written; a unicast has only this
   Point end;
-  int32_t dests;
+  int64_t dests;
   int32_t packets;
   int32_t semaphore; // these two count the semaphores in the order in which the text names them
   int32_t source;    // SPS_NONE if `value` is sent
@@ -133,9 +133,9 @@ enum { TT_TRIDS = 16, NO_TRID = TT_TRIDS };
 typedef struct Interface {
   sps_queue landing[TRAFFICS];
   sps_queue sending[TRAFFICS];
-  int64_t expected[TRAFFICS]; // by the software
-  int64_t answered[TRAFFICS]; // by the hardware, in the end
-  bool hangs;                 // an earlier barrier never passes
+  uint32_t expected[TRAFFICS]; // by the software
+  uint32_t answered[TRAFFICS]; // by the hardware, in the end
+  bool hangs;                  // an earlier barrier never passes
   const Site *outstanding[TRAFFICS][TT_TRIDS + 1];
   const Operation *linked;
   Route atomics[2][TT_MAX_TILES]; // unicast, multicast

@@ -114,8 +114,9 @@ static int32_t check_multicast(Launch *launch, const Site *site, const Call *cal
       count_dests(&launch->chip, rectangle_of(launch, call), launch->tile, call->loopback);
   if (call->dests != count.dests && is_new_fault(lowering, site, &WRONG_COUNT)) {
     add_finding(lowering, SPS_ERROR, &WRONG_COUNT, site,
-                "%s of %s gives %d destination%s, but its rectangle has %d", site->title,
-                launch->member->name, call->dests, call->dests == 1 ? "" : "s", count.dests);
+                "%s of %s gives %jd destination%s, but its rectangle has %d", site->title,
+                launch->member->name, (intmax_t)call->dests, call->dests == 1 ? "" : "s",
+                count.dests);
     explain_count(launch, site, call, count);
     const char *cause = likely_cause(launch, call, count);
     if (cause) {
@@ -153,8 +154,8 @@ void lower_request(Launch *launch, const Operation *operation) {
   follow_link(launch, noc, operation);
   int32_t answers = is_multicast(call) ? check_multicast(launch, &operation->site, call) : 1;
   if (!call->posted) {
-    noc->expected[traffic] += (int64_t)call->packets * (is_multicast(call) ? call->dests : 1);
-    noc->answered[traffic] += (int64_t)call->packets * answers;
+    noc->expected[traffic] += (uint32_t)(call->packets * (is_multicast(call) ? call->dests : 1));
+    noc->answered[traffic] += (uint32_t)(call->packets * answers);
   }
   if (is_counted(call)) {
     noc->outstanding[traffic][call->trid == SPS_NONE ? NO_TRID : call->trid] = &operation->site;
@@ -176,8 +177,8 @@ static void drain(Launch *launch, const Site *site, sps_queue queue) {
 static void compare_counts(Launch *launch, const Site *site, int32_t number, Traffic traffic) {
   Lowering *lowering = launch->lowering;
   const Interface *noc = &launch->interfaces[number];
-  uint32_t expected = (uint32_t)noc->expected[traffic];
-  uint32_t answered = (uint32_t)noc->answered[traffic];
+  uint32_t expected = noc->expected[traffic];
+  uint32_t answered = noc->answered[traffic];
   if (expected != answered && !noc->hangs) {
     sps_object answers = SPS_NONE;
     const char *name = arena_format(lowering->arena, "the answers to its %s on NoC %d",

@@ -96,6 +96,7 @@ int main(int count, char **words) { // NOLINT(misc-definitions-in-headers)
   sps_tt::set_access(sps_tt::ZEROS, PROT_READ);
   itimerval limit = {{0, 0}, {sps_tt::MAX_SECONDS, 0}};
   setitimer(ITIMER_VIRTUAL, &limit, nullptr);
+  std::atexit([] { sps_tt::give_up_here("the kernel calls exit"); });
   kernel_main();
   sps_tt::print_and_exit();
 }

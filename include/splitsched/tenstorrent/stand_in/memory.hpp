@@ -4,6 +4,7 @@
 #ifndef SPLITSCHED_TENSTORRENT_MEMORY_HPP
 #define SPLITSCHED_TENSTORRENT_MEMORY_HPP
 
+#include <array>
 #include <csignal>
 #include <sys/mman.h>
 #include <ucontext.h>
@@ -94,12 +95,15 @@ inline void on_crash(int signal, siginfo_t * /*info*/, void * /*context*/) {
 inline void handle(int signal, void (*handler)(int, siginfo_t *, void *)) {
   struct sigaction action = {};
   action.sa_sigaction = handler;
-  action.sa_flags = SA_SIGINFO;
+  action.sa_flags = SA_SIGINFO | SA_ONSTACK;
   sigaction(signal, &action, nullptr);
 }
 
 // False if the addresses are taken, as they are in a program that is not position-independent.
 inline bool watch_memory() {
+  static std::array<char, size_t{1} << 18> spare; // for a kernel that overflows its own stack
+  stack_t stack = {spare.data(), 0, spare.size()};
+  sigaltstack(&stack, nullptr);
   handle(SIGSEGV, on_fault);
   handle(SIGTRAP, on_step);
   for (int signal : {SIGFPE, SIGILL, SIGBUS, SIGABRT, SIGVTALRM}) {

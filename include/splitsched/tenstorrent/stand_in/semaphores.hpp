@@ -31,6 +31,7 @@ inline void add_unicast(const char *call, uint64_t to, const std::string &keys, 
   if (is_in_a_tensor(to)) {
     give_up("the kernel uses a word of a tensor as a semaphore", site);
   }
+  refuse_rectangle(to, site);
   add(call + tile_key("core", to, 0) + use_semaphore("sem", to) + keys + noc_key(noc), site);
 }
 

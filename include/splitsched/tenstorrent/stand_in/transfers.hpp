@@ -28,6 +28,12 @@ inline void refuse_semaphore(uint64_t address, Site site) {
   }
 }
 
+inline void refuse_rectangle(uint64_t address, Site site) {
+  if (address >> (FIRST_FIELD + (2 * FIELD_BITS)) != 0) {
+    give_up("the kernel gives a multicast's address to a call for one core", site);
+  }
+}
+
 inline void add_read(uint32_t to, uint8_t noc, Site site) {
   refuse_semaphore(to, site);
   add_once("noc_read" + key("trid", commands.at(noc).read_trid) + noc_key(noc), site);
@@ -35,6 +41,7 @@ inline void add_read(uint32_t to, uint8_t noc, Site site) {
 
 inline void add_write(uint64_t to, bool posted, uint8_t noc, Site site) {
   refuse_semaphore(to, site);
+  refuse_rectangle(to, site);
   add_once("noc_write" + key("trid", commands.at(noc).write_trid) + flag("posted", posted) +
                noc_key(noc),
            site);

@@ -141,8 +141,11 @@ static bool push(CoreRun *run, Fifo *fifo, const PtoOp *op) {
 
 // With no slot held it does nothing.
 static bool free_slot(CoreRun *run, Fifo *fifo, const PtoOp *op) {
-  return fifo->frees == fifo->pops || ++fifo->frees % fifo->slots ||
-         make_move(run, fifo, op, SEND_CREDIT);
+  if (fifo->frees == fifo->pops) {
+    return true;
+  }
+  fifo->frees++;
+  return fifo->frees % fifo->slots || make_move(run, fifo, op, SEND_CREDIT);
 }
 
 // A pop from global memory copies the tile, and frees its slot at once.
