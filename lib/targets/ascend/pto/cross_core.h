@@ -116,7 +116,7 @@ bool use_flag(CoreRun *run, const PtoOp *op, bool sets, AscendPipe pipe, FlagMod
 
 void open_fifo(CoreRun *run, const PtoOp *op);
 
-// Both are false if the run ends here. A FIFO closes at the marker or return that ends its region.
+// Both are false if the run ends here. A FIFO closes where its region ends.
 bool perform_fifo(CoreRun *run, const PtoOp *op);
 bool close_fifos(CoreRun *run, const PtoOp *end);
 

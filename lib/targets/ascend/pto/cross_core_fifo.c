@@ -182,7 +182,8 @@ bool close_fifos(CoreRun *run, const PtoOp *end) {
   while (run->fifos.count) {
     const Fifo *fifo = &VEC_LAST(&run->fifos);
     int32_t region = fifo->opener->parent;
-    if (end->code == PTO_RETURN ? end->parent != region : end != &ops[ops[region].next]) {
+    bool is_marker = end->code == PTO_ELSE || end->code == PTO_END;
+    if (is_marker ? end != &ops[ops[region].next] : end->parent != region) {
       return true;
     }
     run->fifos.count--;

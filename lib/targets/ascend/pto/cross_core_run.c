@@ -282,7 +282,7 @@ static int32_t step(Walk *walk, int32_t at) {
     pass(walk, op, 0);
     return at + 1;
   case PTO_CONDITION:
-    return test_condition(walk, op);
+    return close_fifos(walk->run, op) ? test_condition(walk, op) : STOP;
   case PTO_CALL:
     return call(walk, at);
   case PTO_RETURN:
