@@ -20,6 +20,9 @@ sps_status check_progress(const sps_program *program, const Arrangement *arrange
 // All that apply, for an order that is known to keep the dependences.
 sps_status check_arrangement(const sps_program *program, const Arrangement *arrangement);
 
+// By block, in the scratch arena.
+IntVec *block_predecessors(const sps_program *program);
+
 // Adds notes that show a way through the blocks.
 void note_path(const sps_program *program, const sps_block *blocks, int32_t count);
 

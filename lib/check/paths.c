@@ -84,15 +84,16 @@ static void propagate(Paths *paths) {
   }
 }
 
-static void find_predecessors(Paths *paths) {
-  const sps_program *program = paths->program;
-  paths->predecessors = ZERO_ARRAY(paths->pairing->arena, IntVec, program->blocks.count);
+IntVec *block_predecessors(const sps_program *program) {
+  Arena *arena = &program->context->scratch;
+  IntVec *predecessors = ZERO_ARRAY(arena, IntVec, program->blocks.count);
   for (sps_block block = 0; block < program->blocks.count; block++) {
     const IntVec *successors = &program->blocks.items[block].successors;
     for (int32_t index = 0; index < successors->count; index++) {
-      VEC_PUSH(paths->pairing->arena, &paths->predecessors[successors->items[index]], block);
+      VEC_PUSH(arena, &predecessors[successors->items[index]], block);
     }
   }
+  return predecessors;
 }
 
 // The shortest path from an entry on which the id is `open` at the start of `last`. A state is a
@@ -147,7 +148,7 @@ static bool worth_showing(Paths *paths) {
   }
   paths->blocks_searched += paths->program->blocks.count;
   if (!paths->predecessors) {
-    find_predecessors(paths);
+    paths->predecessors = block_predecessors(paths->program);
   }
   return true;
 }

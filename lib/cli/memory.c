@@ -6,6 +6,8 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "support/context.h"
+
 enum { HEAP_STEP = 32 << 20, OWN_MAPPING = 4 << 20 };
 
 // Whole pages, so that a mapping stays in one piece and realloc can still move it without a copy.
@@ -25,13 +27,7 @@ void prepare_heap(void) {
 }
 
 void *resize_memory(void *user, void *memory, size_t old_size, size_t new_size) {
-  (void)user;
-  (void)old_size;
-  if (new_size == 0) {
-    free(memory);
-    return NULL;
-  }
-  void *resized = realloc(memory, new_size);
+  void *resized = libc_allocator(user, memory, old_size, new_size);
   if (resized && new_size >= OWN_MAPPING) {
     prefer_huge_pages(resized, malloc_usable_size(resized));
   }

@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #include "support/report.h"
+#include "support/temporary.h"
 
 static const Rule UNWRITABLE = {"unwritable-output", NULL};
 
@@ -63,10 +64,7 @@ static void require(const Outputs *outputs, const Output *output, bool done) {
   }
 }
 
-static int folder_length(const char *path) {
-  const char *slash = strrchr(path, '/');
-  return slash ? (int)(slash - path) + 1 : 0;
-}
+static int folder_length(const char *path) { return (int)(basename(path) - path); }
 
 // realpath would refuse a link to a file that does not exist yet.
 static const char *follow_links(Arena *arena, const char *path) {
@@ -90,9 +88,9 @@ static int standard_stream(const struct stat *file) {
   return -1;
 }
 
-static void create_temporary(Outputs *outputs, Output *output, Span folder) {
+static void create_beside_place(Outputs *outputs, Output *output) {
   Text name = {.arena = outputs->arena};
-  text_format(&name, "%.*s.splitsched-XXXXXX", (int)folder.length, folder.start);
+  text_format(&name, "%.*s.splitsched-XXXXXX", folder_length(output->place), output->place);
   catch_signals();
   int file = mkostemp(name.items, O_CLOEXEC);
   if (file < 0) {
@@ -105,7 +103,7 @@ static void create_temporary(Outputs *outputs, Output *output, Span folder) {
 
 static void create_replacement(Outputs *outputs, Output *output, const struct stat *old) {
   output->place = follow_links(outputs->arena, output->path);
-  create_temporary(outputs, output, (Span){output->place, (size_t)folder_length(output->place)});
+  create_beside_place(outputs, output);
   int file = fileno(output->file);
   mode_t mask = umask(0);
   (void)umask(mask);
@@ -167,11 +165,8 @@ static Output *begin_output(Outputs *outputs, const char *path) {
 FILE *outputs_open(Outputs *outputs, const char *path) {
   Output *output = begin_output(outputs, path);
   if (!output->file) {
-    const char *folder = getenv("TMPDIR");
-    folder = arena_format(outputs->arena, "%s/", folder && *folder ? folder : P_tmpdir);
-    create_temporary(outputs, output, span_of(folder));
-    (void)unlink(output->temporary);
-    output->temporary = NULL;
+    output->file = open_nameless_file(outputs->arena);
+    require(outputs, output, output->file);
   }
   return output->file;
 }

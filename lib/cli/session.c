@@ -124,7 +124,7 @@ static void print_count(const Session *session) {
   const int32_t *count = session->files_with;
   int32_t total = session->arguments.files.count;
   (void)fprintf(stderr, "%d file%s checked: %d legal, %d illegal, %d undecided, %d unreadable\n",
-                total, total == 1 ? "" : "s", count[SPS_OK], count[SPS_ILLEGAL],
+                total, plural_ending(total), count[SPS_OK], count[SPS_ILLEGAL],
                 count[SPS_UNDECIDED], count[SPS_BAD_INPUT]);
 }
 

@@ -29,8 +29,8 @@ static void summarise(Job *job, const sps_document *document) {
   add_figure(job, "reached", (int64_t)lengths.reached);
   add_figure(job, "lower_bound", (int64_t)lengths.lower_bound);
   text_format(&job->summary, "%d node%s; %ju cycle%s as written, %ju reached, lower bound %ju",
-              document->nodes.count, document->nodes.count == 1 ? "" : "s",
-              (uintmax_t)lengths.as_written, lengths.as_written == 1 ? "" : "s",
+              document->nodes.count, plural_ending(document->nodes.count),
+              (uintmax_t)lengths.as_written, plural_ending((int64_t)lengths.as_written),
               (uintmax_t)lengths.reached, (uintmax_t)lengths.lower_bound);
 }
 

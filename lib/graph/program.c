@@ -1,6 +1,8 @@
 // A program's life, and reading it back.
 #include "graph/program.h"
 
+#include "support/bisect.h"
+
 static void destroy_program(Dependent *dependent) { sps_program_destroy((sps_program *)dependent); }
 
 sps_status sps_program_create(sps_context *context, sps_program **program) {
@@ -178,17 +180,7 @@ sps_status sps_get_node(const sps_program *program, sps_node node, sps_node_info
 }
 
 sps_block block_of(const sps_program *program, sps_node node) {
-  sps_block low = 0;
-  sps_block high = program->blocks.count - 1;
-  while (low < high) {
-    sps_block middle = low + ((high - low) / 2);
-    if (program->blocks.items[middle].end > node) {
-      high = middle;
-    } else {
-      low = middle + 1;
-    }
-  }
-  return low;
+  return FIRST_AT_LEAST(Block, end, program->blocks.items, program->blocks.count - 1, node + 1);
 }
 
 bool node_is_pinned(const sps_program *program, sps_node node) {

@@ -1,5 +1,7 @@
 #include "graph/region.h"
 
+#include "support/bisect.h"
+
 // A piece's last writer and its readers since, valid only for the block named.
 typedef struct PieceUse {
   sps_block block;
@@ -55,17 +57,7 @@ Freezer freezer_create(const sps_program *program) {
 }
 
 static int32_t first_edge_to(const Freezer *freezer, sps_node node) {
-  int32_t low = 0;
-  int32_t high = freezer->program->edges.count;
-  while (low < high) {
-    int32_t middle = low + ((high - low) / 2);
-    if (freezer->edges[middle].to < node) {
-      low = middle + 1;
-    } else {
-      high = middle;
-    }
-  }
-  return low;
+  return FIRST_AT_LEAST(sps_edge_info, to, freezer->edges, freezer->program->edges.count, node);
 }
 
 static inline void follow(Builder *builder, int32_t pred, uint32_t delay) {
@@ -229,7 +221,7 @@ static void find_predecessors(Freezer *freezer, Region *region) {
   region->graph.preds = builder.links;
 }
 
-void derive_successors(Arena *arena, sps_region *graph) {
+static void derive_successors(Arena *arena, sps_region *graph) {
   uint32_t link_count = graph->pred_start[graph->count];
   // Counts go two places up, so that filling leaves each node's start in its own place.
   uint32_t *starts = ZERO_ARRAY(arena, uint32_t, graph->count + 2);

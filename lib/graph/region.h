@@ -23,9 +23,6 @@ typedef struct Freezer {
 Freezer freezer_create(const sps_program *program);
 Region freeze_block(Freezer *freezer, sps_block block);
 
-// Fills in the successors of a graph that has its predecessors.
-void derive_successors(Arena *arena, sps_region *graph);
-
 typedef struct Links {
   const sps_link *begin;
   const sps_link *end;

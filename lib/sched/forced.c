@@ -1,7 +1,7 @@
 #include "sched/forced.h"
 
 Relation relation_create(Arena *arena, int32_t count) {
-  int32_t words = (count + 63) / 64;
+  int32_t words = words_for_bits(count);
   return (Relation){ZERO_ARRAY(arena, uint64_t, (int64_t)count *words), words};
 }
 

@@ -5,6 +5,7 @@
 #define SPS_SCHED_FORCED_H
 
 #include "oracle/pairs.h"
+#include "support/bits.h"
 
 // The work is cubic in the pairs.
 enum { MOST_FORCED_PAIRS = 512 };
@@ -35,14 +36,6 @@ Relation relation_create(Arena *arena, int32_t count);
 
 static inline uint64_t *row_of(const Relation *relation, int32_t row) {
   return relation->bits + ((size_t)row * (size_t)relation->words);
-}
-
-static inline bool has_bit(const uint64_t *bits, int32_t index) {
-  return (bits[index / 64] >> (index % 64)) & 1;
-}
-
-static inline void flip_bit(uint64_t *bits, int32_t index) {
-  bits[index / 64] ^= (uint64_t)1 << (index % 64);
 }
 
 static inline bool related(const Relation *relation, int32_t row, int32_t column) {

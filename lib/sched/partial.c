@@ -350,7 +350,7 @@ Partial partial_create(const Region *region, const Pairs *pairs, const Forced *f
                      .gone = ZERO_ARRAY(arena, bool, count),
                      .descent = NEW_ARRAY(arena, Descent, count),
                      .opened = NEW_ARRAY(arena, int32_t, pairs->count),
-                     .closed = ZERO_ARRAY(arena, uint64_t, (pairs->count + 63) / 64),
+                     .closed = ZERO_ARRAY(arena, uint64_t, words_for_bits(pairs->count)),
                      .lanes = NEW_ARRAY(arena, int32_t, pairs->count),
                      .holder = NONE_ARRAY(arena, int32_t, pairs->lane_count),
                      .named_left = ZERO_ARRAY(arena, int32_t, pairs->lane_count),

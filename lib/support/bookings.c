@@ -3,6 +3,7 @@
 // (McMurchie and Ebeling, 1995), then usually finds a way.
 #include "support/bookings.h"
 
+#include "support/bisect.h"
 #include "support/random.h"
 
 enum {
@@ -16,18 +17,9 @@ enum {
 // From the end of the last named hold before `at` to the start of the next, which is at most `at`
 // if the id is held then.
 static Hold gap_at(const HoldVec *named, int32_t at) {
-  int32_t low = 0;
-  int32_t high = named->count;
-  while (low < high) {
-    int32_t middle = (low + high) / 2;
-    if (named->items[middle].end >= at) {
-      high = middle;
-    } else {
-      low = middle + 1;
-    }
-  }
-  return (Hold){low > 0 ? named->items[low - 1].end : BEFORE_ALL,
-                low < named->count ? named->items[low].start : FOREVER};
+  int32_t next = FIRST_AT_LEAST(Hold, end, named->items, named->count, at);
+  return (Hold){next > 0 ? named->items[next - 1].end : BEFORE_ALL,
+                next < named->count ? named->items[next].start : FOREVER};
 }
 
 typedef struct Trial {
@@ -210,27 +202,15 @@ static void take_dearest_row(Negotiation *talks, const Window *window) {
   }
 }
 
-static int32_t first_after(const Negotiation *talks, int32_t place) {
-  int32_t low = 0;
-  int32_t high = talks->count;
-  while (low < high) {
-    int32_t middle = (low + high) / 2;
-    if (talks->choices[middle].hold.start > place) {
-      high = middle;
-    } else {
-      low = middle + 1;
-    }
-  }
-  return low;
-}
-
 static void open_bids(Negotiation *talks) {
   for (int32_t index = 0, first = 0; index < talks->count; index++) {
     Hold hold = talks->choices[index].hold;
     while (talks->choices[first].hold.end < hold.start) {
       first++;
     }
-    talks->bids[index] = (Bid){first, first_after(talks, hold.end), 1, false};
+    int32_t clear =
+        FIRST_AT_LEAST(Choice, hold.start, talks->choices, talks->count, (int64_t)hold.end + 1);
+    talks->bids[index] = (Bid){first, clear, 1, false};
     set_id(talks, index, SPS_NONE);
   }
 }

@@ -6,7 +6,7 @@
 
 const char *sps_version(void) { return SPS_VERSION; }
 
-static void *libc_allocator(void *user, void *memory, size_t old_size, size_t new_size) {
+void *libc_allocator(void *user, void *memory, size_t old_size, size_t new_size) {
   (void)user;
   (void)old_size;
   if (new_size == 0) {

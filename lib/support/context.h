@@ -35,6 +35,9 @@ struct sps_context {
   sps_diagnostic lost_report; // stands in for one that there was no memory for
 };
 
+// The default sps_allocator.
+void *libc_allocator(void *user, void *memory, size_t old_size, size_t new_size);
+
 void *context_resize(sps_context *context, void *memory, size_t old_size, size_t new_size);
 void context_adopt(sps_context *context, Dependent *dependent);
 void context_disown(Dependent *dependent);

@@ -36,6 +36,19 @@ static unsigned digit_value(char c) {
   return lower >= 'a' && lower <= 'f' ? (unsigned)(lower - 'a') + 10 : 16;
 }
 
+bool span_to_digits(Span span, unsigned base, uint64_t *value) {
+  uint64_t sum = 0;
+  for (size_t at = 0; at < span.length; at++) {
+    unsigned digit = digit_value(span.start[at]);
+    if (digit >= base || __builtin_mul_overflow(sum, base, &sum) ||
+        __builtin_add_overflow(sum, digit, &sum)) {
+      return false;
+    }
+  }
+  *value = sum;
+  return span.length > 0;
+}
+
 bool span_to_integer(Span span, int64_t *value) {
   bool negative = span_starts(span, "-");
   size_t at = negative || span_starts(span, "+") ? 1 : 0;
@@ -44,16 +57,10 @@ bool span_to_integer(Span span, int64_t *value) {
     base = 16;
     at += 2;
   }
-  if (at == span.length) {
-    return false;
-  }
   uint64_t magnitude = 0;
-  for (; at < span.length; at++) {
-    unsigned digit = digit_value(span.start[at]);
-    if (digit >= base || __builtin_mul_overflow(magnitude, base, &magnitude) ||
-        __builtin_add_overflow(magnitude, digit, &magnitude)) {
-      return false;
-    }
+  if (at == span.length ||
+      !span_to_digits((Span){span.start + at, span.length - at}, base, &magnitude)) {
+    return false;
   }
   *value = (int64_t)(negative ? 0 - magnitude : magnitude);
   return magnitude <= (uint64_t)INT64_MAX + negative;

@@ -42,6 +42,7 @@ static inline bool span_ends(Span span, const char *suffix) {
 
 static inline bool is_blank(char c) { return c == ' ' || (c >= '\t' && c <= '\r'); }
 static inline bool is_digit(char c) { return c >= '0' && c <= '9'; }
+static inline bool is_ascii_letter(char c) { return (c | 0x20) >= 'a' && (c | 0x20) <= 'z'; }
 
 Span span_trim(Span span);
 
@@ -51,8 +52,13 @@ const char *span_find(Span span, const char *word);
 // Returns what comes before the first `separator`, or all, and leaves what follows in `rest`.
 Span span_cut(Span *rest, char separator);
 
+// Only digits of `base`, which is at most 16, and at least one. False if it is too large.
+bool span_to_digits(Span span, unsigned base, uint64_t *value);
+
 // Decimal or 0x hexadecimal, with an optional sign. False if it is anything else, or too large.
 bool span_to_integer(Span span, int64_t *value);
+
+static inline const char *plural_ending(int64_t count) { return count == 1 ? "" : "s"; }
 
 // Start one as {.arena = arena}.
 typedef struct Text {

@@ -54,6 +54,17 @@ static inline void add_figure(Job *job, const char *name, int64_t value) {
   VEC_PUSH(job->arena, &job->figures, (Figure){name, value});
 }
 
+// The last value given, "" for a flag, or NULL.
+static inline const char *find_setting(const Job *job, const char *name) {
+  for (int32_t i = job->settings.count - 1; i >= 0; i--) {
+    const Setting *setting = &job->settings.items[i];
+    if (strcmp(setting->name, name) == 0) {
+      return setting->value ? setting->value : "";
+    }
+  }
+  return NULL;
+}
+
 // A command that the language lacks is NULL.
 typedef struct Language {
   const char *name;              // for --format

@@ -4,6 +4,7 @@
 
 #include "support/table.h"
 #include "text/document.h"
+#include "text/lookup.h"
 #include "text/names.h"
 #include "text/words.h"
 
@@ -29,12 +30,6 @@ typedef struct Comparison {
   Words meanings[2];
   int32_t faults;
 } Comparison;
-
-static sps_node_info node_of(const sps_document *document, sps_node node) {
-  sps_node_info info;
-  must(document->arena->context, sps_get_node(document->program, node, &info));
-  return info;
-}
 
 static sps_place place_in(const sps_document *document, const sps_node_info *info) {
   return (sps_place){document->source.path, info->line, info->column};
@@ -101,15 +96,13 @@ static void count_fault(Comparison *comparison) {
 }
 
 static void match_block(Comparison *comparison, Names *names, sps_block block) {
-  sps_block_info ours;
-  sps_block_info theirs;
-  must(comparison->context, sps_get_block(comparison->result->program, block, &ours));
-  must(comparison->context, sps_get_block(comparison->original->program, block, &theirs));
+  sps_block_info ours = block_in(comparison->result->program, block);
+  sps_block_info theirs = block_in(comparison->original->program, block);
   for (sps_node node = ours.first; node < ours.first + ours.node_count; node++) {
-    *names_slot(names, span_of(node_of(comparison->result, node).name)) = node;
+    *names_slot(names, span_of(node_in(comparison->result->program, node).name)) = node;
   }
   for (sps_node node = theirs.first; node < theirs.first + theirs.node_count; node++) {
-    sps_node_info info = node_of(comparison->original, node);
+    sps_node_info info = node_in(comparison->original->program, node);
     sps_node place = names_get(names, span_of(info.name));
     if (place >= ours.first) {
       comparison->place[node] = place;
@@ -204,7 +197,7 @@ static bool is_sync(const sps_document *document, const sps_node_info *info) {
 }
 
 static void compare_node(Comparison *comparison, sps_node node) {
-  sps_node_info ours = node_of(comparison->result, node);
+  sps_node_info ours = node_in(comparison->result->program, node);
   sps_place place = place_in(comparison->result, &ours);
   if (comparison->origin[node] == SPS_NONE) {
     if (!is_sync(comparison->result, &ours)) {
@@ -214,7 +207,7 @@ static void compare_node(Comparison *comparison, sps_node node) {
     }
     return;
   }
-  sps_node_info theirs = node_of(comparison->original, comparison->origin[node]);
+  sps_node_info theirs = node_in(comparison->original->program, comparison->origin[node]);
   const char *how = difference(comparison, node, &ours, &theirs);
   if (how) {
     report_error(comparison->context, &CHANGED_NODE, place, "'%s' %s", ours.name, how);
@@ -237,7 +230,7 @@ typedef struct IdChanges {
 
 // Nothing changes an id before a node is added on it.
 static void count_change(const Comparison *comparison, IdChanges *changes, sps_node node) {
-  sps_node_info info = node_of(comparison->result, node);
+  sps_node_info info = node_in(comparison->result->program, node);
   sps_node origin = comparison->origin[node];
   if (info.kind != SPS_SIGNAL && info.kind != SPS_WAIT) {
     return;
@@ -255,7 +248,7 @@ static void count_change(const Comparison *comparison, IdChanges *changes, sps_n
   if (info.kind == SPS_WAIT) {
     change->open_at_start += info.signal == SPS_NONE;
     change->open_at_start -=
-        origin != SPS_NONE && node_of(comparison->original, origin).signal == SPS_NONE;
+        origin != SPS_NONE && node_in(comparison->original->program, origin).signal == SPS_NONE;
   }
   if (origin == SPS_NONE) {
     change->signals_less_waits += info.kind == SPS_SIGNAL ? 1 : -1;
@@ -271,7 +264,7 @@ static void require_same_open_ids(Comparison *comparison) {
   for (int32_t index = 0; index < changes.list.count; index++) {
     IdChange change = changes.list.items[index];
     if (change.open_at_start || change.signals_less_waits) {
-      sps_node_info info = node_of(comparison->result, change.first_added);
+      sps_node_info info = node_in(comparison->result->program, change.first_added);
       report_error(comparison->context, &ADDED_NODE, place_in(comparison->result, &info),
                    "the nodes added from '%s' on change whether its id is open at the %s",
                    info.name, change.open_at_start ? "start" : "end");
@@ -301,8 +294,8 @@ static sps_status check_edges(const Comparison *comparison) {
   if (broken.from == SPS_NONE) {
     return SPS_OK;
   }
-  sps_node_info from = node_of(comparison->result, broken.from);
-  sps_node_info to = node_of(comparison->result, broken.to);
+  sps_node_info from = node_in(comparison->result->program, broken.from);
+  sps_node_info to = node_in(comparison->result->program, broken.to);
   report_error(comparison->context, &BROKEN_ORDER, place_in(comparison->result, &to),
                "'%s' comes before '%s', which it must follow", to.name, from.name);
   return SPS_ILLEGAL;
@@ -312,7 +305,7 @@ static sps_status check_order(const Comparison *comparison) {
   int32_t count = comparison->original->nodes.count;
   int64_t *ids = NEW_ARRAY(comparison->arena, int64_t, count);
   for (sps_node node = 0; node < count && ids; node++) {
-    sps_node_info info = node_of(comparison->result, comparison->place[node]);
+    sps_node_info info = node_in(comparison->result->program, comparison->place[node]);
     ids[node] = info.id;
     ids = info.kind == SPS_SIGNAL && !(info.flags & SPS_HAS_ID) ? NULL : ids;
   }
@@ -325,10 +318,8 @@ static sps_status check_order(const Comparison *comparison) {
 }
 
 static void match_nodes(Comparison *comparison) {
-  sps_program_info ours;
-  sps_program_info theirs;
-  sps_get_program(comparison->result->program, &ours);
-  sps_get_program(comparison->original->program, &theirs);
+  sps_program_info ours = program_facts(comparison->result->program);
+  sps_program_info theirs = program_facts(comparison->original->program);
   if (ours.node_count != comparison->result->nodes.count ||
       theirs.node_count != comparison->original->nodes.count ||
       comparison->original->arena->context != comparison->context) {

@@ -1,5 +1,6 @@
 // Reading a text: the declarations, then the nodes and the other statements, then the successors.
 #include "text/extension.h"
+#include "text/lookup.h"
 
 static const Rule UNKNOWN_STATEMENT = {
     "unknown-statement", "a node's name ends in a colon, and a comment starts with //"};
@@ -84,8 +85,7 @@ static void read_declarations(Reader *reader) {
 // Any statement may have started a block: a party's program is one.
 static void notice_block(Reader *reader) {
   sps_document *document = reader->document;
-  sps_program_info info;
-  sps_get_program(reader->program, &info);
+  sps_program_info info = program_facts(reader->program);
   while (!info.is_fragment && document->block_starts.count < info.block_count) {
     reader->block_first = info.node_count;
     VEC_PUSH(document->arena, &document->block_starts,

@@ -1,5 +1,6 @@
 // Writing any program as .sps.
 #include "text/extension.h"
+#include "text/lookup.h"
 
 typedef const char *(*NameOf)(const sps_program *program, int32_t number);
 
@@ -167,8 +168,7 @@ static void write_timing(const Writer *writer, const sps_node_info *info) {
 }
 
 static void write_node(Writer *writer, const Incoming *incoming, sps_node node) {
-  sps_node_info info;
-  must(writer->arena->context, sps_get_node(writer->program, node, &info));
+  sps_node_info info = node_in(writer->program, node);
   text_format(writer->text, "%s: ", writer->nodes[node]);
   write_operation(writer, &info);
   write_barrier(writer, &info);
@@ -181,8 +181,7 @@ static void write_node(Writer *writer, const Incoming *incoming, sps_node node) 
 }
 
 static void write_block(Writer *writer, const Incoming *incoming, sps_block block) {
-  sps_block_info info;
-  must(writer->arena->context, sps_get_block(writer->program, block, &info));
+  sps_block_info info = block_in(writer->program, block);
   if (!writer->info.is_fragment) {
     text_format(writer->text, "\nblock %s", writer->blocks[block]);
     for (int32_t index = 0; index < info.successor_count; index++) {

@@ -47,13 +47,13 @@ extern const Extension PRESSURE_EXTENSION;
 extern const Extension PIPES_EXTENSION;
 extern const Extension PARTIES_EXTENSION;
 
-#define CALL_EXTENSION(extension, hook, ...)                                                       \
-  ((extension).hook ? (extension).hook(__VA_ARGS__) : (void)0)
-#define CALL_EXTENSIONS(hook, ...)                                                                 \
-  (CALL_EXTENSION(PRESSURE_EXTENSION, hook, __VA_ARGS__),                                          \
-   CALL_EXTENSION(PIPES_EXTENSION, hook, __VA_ARGS__),                                             \
-   CALL_EXTENSION(PARTIES_EXTENSION, hook, __VA_ARGS__))
-
 extern const Extension *const EXTENSIONS[]; // NULL after the last
+
+#define CALL_EXTENSIONS(hook, ...)                                                                 \
+  for (const Extension *const *each = EXTENSIONS; *each; each++) {                                 \
+    if ((*each)->hook) {                                                                           \
+      (*each)->hook(__VA_ARGS__);                                                                  \
+    }                                                                                              \
+  }
 
 #endif

@@ -1,5 +1,6 @@
 // Reading a node's line.
 #include "text/extension.h"
+#include "text/lookup.h"
 
 static const Rule LATER_NODE = {"later-node",
                                 "after= and for= name an earlier node of the same block"};
@@ -156,8 +157,7 @@ static void read_edge(const Reader *reader, Span name, sps_node to) {
 static void name_node(Reader *reader, sps_node node) {
   int32_t *known = names_slot(&reader->nodes, reader->head);
   if (*known >= reader->block_first) {
-    sps_node_info first;
-    must(reader->context, sps_get_node(reader->program, *known, &first));
+    sps_node_info first = node_in(reader->program, *known);
     report_error(reader->context, &DUPLICATE_NAME, place_of(reader, reader->head),
                  "there is already a node '%s', on line %u", first.name, first.line);
     refuse_order(reader);

@@ -1,5 +1,6 @@
 // The statements that every target has.
 #include "text/extension.h"
+#include "text/lookup.h"
 
 static const Rule OUTSIDE_BLOCK = {"outside-block", "start the first block above the first node"};
 
@@ -59,8 +60,7 @@ static void read_pin(Reader *reader) {
 }
 
 static sps_block last_block(const Reader *reader, const char *complaint) {
-  sps_program_info info;
-  sps_get_program(reader->program, &info);
+  sps_program_info info = program_facts(reader->program);
   if (info.is_fragment && complaint) {
     reject(reader->context, &OUTSIDE_BLOCK, place_of(reader, reader->head), "%s", complaint);
   }

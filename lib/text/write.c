@@ -1,5 +1,6 @@
 // Writing a schedule: each node's text goes to the place of the node that was written there.
 #include "text/document.h"
+#include "text/lookup.h"
 #include "text/words.h"
 
 static void copy(Text *text, const sps_document *document, uint32_t first, uint32_t end) {
@@ -7,9 +8,8 @@ static void copy(Text *text, const sps_document *document, uint32_t first, uint3
 }
 
 static void write_chosen_id(Text *text, const sps_program *program, sps_node node) {
-  sps_node_info info;
+  sps_node_info info = node_in(program, node);
   int64_t id = 0;
-  must(text->arena->context, sps_get_node(program, node, &info));
   if (info.kind == SPS_SIGNAL && !(info.flags & SPS_HAS_ID) &&
       sps_get_id(program, node, &id) == SPS_OK) {
     text_add(text, " id=");
@@ -41,9 +41,8 @@ static void write_node(Text *text, const sps_document *document, sps_node node, 
 void write_schedule(Text *text, const sps_document *document) {
   const sps_node *order = sps_order(document->program);
   const uint32_t *cycles = sps_cycles(document->program);
-  sps_program_info info;
+  sps_program_info info = program_facts(document->program);
   sps_lengths lengths;
-  sps_get_program(document->program, &info);
   if (info.node_count != document->nodes.count ||
       sps_get_lengths(document->program, SPS_NONE, &lengths) != SPS_OK) {
     reject(text->arena->context, &BAD_ARGUMENT, NOWHERE,

@@ -21,7 +21,7 @@ static void add_node(Text *text, const Timeline *timeline, const sps_pick *pick)
                                        [SPS_SIGNAL] = ", shape=house",
                                        [SPS_WAIT] = ", shape=invhouse",
                                        [SPS_FENCE] = ", shape=octagon"};
-  sps_node_info info = node_in(timeline, pick->node);
+  sps_node_info info = node_in(timeline->program, pick->node);
   text_add(text, "    n");
   text_add_integer(text, pick->node);
   text_add(text, " [label=\"");
@@ -39,7 +39,7 @@ static void add_node(Text *text, const Timeline *timeline, const sps_pick *pick)
 
 static void add_block(Text *text, const Timeline *timeline, sps_block block) {
   const Track *track = &timeline->tracks[timeline->track_count - 1];
-  sps_block_info info = block_in(timeline, block);
+  sps_block_info info = block_in(timeline->program, block);
   text_format(text, "  subgraph cluster_%d {\n", block);
   if (!timeline->info.is_fragment) {
     text_format(text, "    b%d [shape=tab, style=filled, label=\"", block);

@@ -1,6 +1,7 @@
 #include "view/explain.h"
 
 #include "support/context.h"
+#include "text/lookup.h"
 #include "view/printable.h"
 
 static const struct {
@@ -23,16 +24,14 @@ static void keep_pick(void *user, const sps_pick *pick) {
 }
 
 Picks collect_picks(Arena *arena, const sps_program *program, sps_which_order which) {
-  sps_program_info info;
-  sps_get_program(program, &info);
+  sps_program_info info = program_facts(program);
   Picks picks = {.items = NEW_ARRAY(arena, sps_pick, info.node_count)};
   must(arena->context, sps_explain(program, which, keep_pick, &picks));
   return picks;
 }
 
 void add_label(Text *text, const sps_program *program, sps_node node) {
-  sps_node_info info;
-  must(text->arena->context, sps_get_node(program, node, &info));
+  sps_node_info info = node_in(program, node);
   const char *operation = info.operation ? info.operation : "node";
   text_add_printable(text, span_of(info.name ? info.name : operation));
   if (!info.name) {
@@ -80,9 +79,8 @@ static void write_pick(Text *text, const sps_program *program, const sps_pick *p
 }
 
 static void write_block(Text *text, const sps_program *program, sps_block block, Picks picks) {
-  sps_block_info info;
+  sps_block_info info = block_in(program, block);
   sps_lengths lengths;
-  must(text->arena->context, sps_get_block(program, block, &info));
   must(text->arena->context, sps_get_lengths(program, block, &lengths));
   if (info.node_count == 0) {
     return;
@@ -99,8 +97,7 @@ static void write_block(Text *text, const sps_program *program, sps_block block,
 
 void write_explanation(Text *text, const sps_program *program) {
   Picks picks = collect_picks(text->arena, program, SPS_SCHEDULED_ORDER);
-  sps_program_info info;
-  sps_get_program(program, &info);
+  sps_program_info info = program_facts(program);
   for (sps_block block = 0; block < info.block_count; block++) {
     write_block(text, program, block, picks);
   }

@@ -23,18 +23,6 @@ typedef struct Layout {
   int32_t *open_bar; // by signal
 } Layout;
 
-sps_node_info node_in(const Timeline *timeline, sps_node node) {
-  sps_node_info info;
-  must(timeline->arena->context, sps_get_node(timeline->program, node, &info));
-  return info;
-}
-
-sps_block_info block_in(const Timeline *timeline, sps_block block) {
-  sps_block_info info;
-  must(timeline->arena->context, sps_get_block(timeline->program, block, &info));
-  return info;
-}
-
 static const char *name_or_number(Arena *arena, const char *name, const char *what, int number) {
   return name ? name : arena_format(arena, "%s %d", what, number);
 }
@@ -97,7 +85,7 @@ static void add_inherited(Layout *layout, const sps_pick *pick, Stretch block) {
   if (layout->timeline->captions[pick->node].kind != SPS_WAIT) {
     return;
   }
-  sps_node_info info = node_in(layout->timeline, pick->node);
+  sps_node_info info = node_in(layout->timeline->program, pick->node);
   if (info.signal == SPS_NONE) {
     add_bar(layout, key_of_id(layout, pick->node, &info),
             (Bar){BAR_OPEN_ID, .start = block.start, .length = MAX(pick->cycle, 1),
@@ -107,7 +95,7 @@ static void add_inherited(Layout *layout, const sps_pick *pick, Stretch block) {
 
 static void add_pick(Layout *layout, const sps_pick *pick, Stretch block) {
   Track *track = &layout->timeline->tracks[layout->which];
-  sps_node_info info = node_in(layout->timeline, pick->node);
+  sps_node_info info = node_in(layout->timeline->program, pick->node);
   int64_t start = block.start + pick->cycle;
   if (pick->stall != SPS_NO_STALL && pick->stall_cycles) {
     add_bar(layout, (LaneKey){STALLS, 0, 0},
@@ -155,7 +143,7 @@ static void add_track(Layout *layout, sps_which_order which) {
   const sps_pick *picks = timeline->tracks[which].picks.items;
   layout->which = which;
   for (sps_block block = 0; block < timeline->info.block_count; block++) {
-    sps_block_info info = block_in(timeline, block);
+    sps_block_info info = block_in(timeline->program, block);
     for (int32_t at = info.first; at < info.first + info.node_count; at++) {
       add_inherited(layout, &picks[at], timeline->blocks[block]);
     }
@@ -168,7 +156,7 @@ static void add_track(Layout *layout, sps_which_order which) {
 
 // A block is as wide as its longer order, so that the two line up.
 static Stretch measure_block(Timeline *timeline, sps_block block, int64_t start) {
-  sps_block_info info = block_in(timeline, block);
+  sps_block_info info = block_in(timeline->program, block);
   Stretch stretch = {name_or_number(timeline->arena, info.name, "block", block), start, 0};
   for (Track *track = timeline->tracks; track < timeline->tracks + timeline->track_count; track++) {
     int64_t length = 0;
@@ -200,7 +188,7 @@ static void caption_nodes(Timeline *timeline) {
   timeline->captions = NEW_ARRAY(arena, Caption, timeline->info.node_count);
   Text label = {.arena = arena};
   for (sps_node node = timeline->info.node_count; node-- > 0;) {
-    sps_node_info info = node_in(timeline, node);
+    sps_node_info info = node_in(timeline->program, node);
     if (!info.name) {
       label.count = 0;
       add_label(&label, timeline->program, node);

@@ -3,6 +3,7 @@
 #define SPS_VIEW_TIMELINE_H
 
 #include "support/source.h"
+#include "text/lookup.h"
 #include "view/explain.h"
 
 typedef enum BarKind { BAR_NODE, BAR_OPEN_ID, BAR_STALL } BarKind;
@@ -68,9 +69,6 @@ extern const char *const TRACK_NAMES[2];
 
 // In the scratch arena. Unwinds.
 Timeline lay_out(const sps_program *program, const char *file);
-
-sps_node_info node_in(const Timeline *timeline, sps_node node);
-sps_block_info block_in(const Timeline *timeline, sps_block block);
 
 static inline sps_node node_on_line(const Timeline *timeline, uint32_t line) {
   return line && line < (uint32_t)timeline->line_nodes.count ? timeline->line_nodes.items[line]

@@ -7,7 +7,7 @@ static void summarise(Job *job, const Timeline *timeline) {
   add_figure(job, "nodes", timeline->info.node_count);
   add_figure(job, "as_written", (int64_t)timeline->tracks[SPS_WRITTEN_ORDER].length);
   text_format(&job->summary, "drew %d node%s as written", timeline->info.node_count,
-              timeline->info.node_count == 1 ? "" : "s");
+              plural_ending(timeline->info.node_count));
   if (timeline->track_count > 1) {
     add_figure(job, "reached", (int64_t)timeline->tracks[SPS_SCHEDULED_ORDER].length);
     text_add(&job->summary, " and as scheduled");

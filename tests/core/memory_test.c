@@ -1,35 +1,16 @@
 // The client's allocator: each allocation fails in turn; a context is reused; contexts are apart.
 #include <pthread.h>
-#include <stdlib.h>
 
 #include "core/fixture.h"
+#include "core/ledger.h"
 #include "core/sample.h"
-
-typedef struct Ledger {
-  int64_t requests;
-  int64_t refuse_at; // 0: never
-  int64_t bytes;
-} Ledger;
-
-static void *allocate(void *user, void *memory, size_t old_size, size_t new_size) {
-  Ledger *ledger = user;
-  if (new_size > 0 && ++ledger->requests == ledger->refuse_at) {
-    return NULL;
-  }
-  ledger->bytes += (int64_t)new_size - (int64_t)old_size;
-  if (new_size == 0) {
-    free(memory);
-    return NULL;
-  }
-  return realloc(memory, new_size);
-}
 
 typedef sps_status (*Work)(sps_context *context, const void *input);
 
 static void fail_each_allocation(Work work, const void *input, sps_status expected) {
   for (Ledger ledger = {.refuse_at = 1};; ledger = (Ledger){.refuse_at = ledger.refuse_at + 1}) {
     sps_context *context = NULL;
-    sps_status status = sps_context_create(allocate, &ledger, &context);
+    sps_status status = sps_context_create(ledger_allocator, &ledger, &context);
     status = status == SPS_OK ? work(context, input) : status;
     bool refused = ledger.requests >= ledger.refuse_at;
     assert_int_equal(status, refused ? SPS_NO_MEMORY : expected);
@@ -116,7 +97,7 @@ static void a_context_is_reused_without_new_allocations(void **state) {
     sps_program *program = NULL;
     Shape shape = random_shape(&random, count);
     generate(&random, &shape, &sample);
-    assert_ok(sps_context_create(allocate, &ledger, &context));
+    assert_ok(sps_context_create(ledger_allocator, &ledger, &context));
     assert_ok(sps_program_create(context, &program));
     for (int32_t use = 0; use < 5; use++) {
       ledger.requests = 0;

@@ -1,11 +1,5 @@
 // Each sum decides whether a warp goes to a barrier that it cannot fill, so the verdict shows it.
-#include <setjmp.h>
-#include <stdarg.h>
-#include <stddef.h>
-#include <stdint.h>
-
-#include <cmocka.h>
-
+#include "core/fixture.h"
 #include "targets/language.h"
 
 typedef struct Sum {

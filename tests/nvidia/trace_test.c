@@ -1,44 +1,9 @@
 // The address decoder, the store that groups warps, and the layout of .tracez.
-#include <setjmp.h>
-#include <stdarg.h>
-#include <stddef.h>
-#include <stdint.h>
-
-#include <cmocka.h>
-#include <stdlib.h>
-
+#include "core/protected.h"
 #include "support/random.h"
 #include "targets/nvidia/barriers/events.h"
 #include "targets/nvidia/trace/store.h"
 #include "targets/nvidia/trace/writer.h"
-
-typedef struct Usage {
-  size_t now;
-  size_t peak;
-} Usage;
-
-static void *count_bytes(void *user, void *memory, size_t old_size, size_t new_size) {
-  Usage *usage = user;
-  usage->now += new_size - old_size;
-  usage->peak = MAX(usage->peak, usage->now);
-  if (new_size == 0) {
-    free(memory);
-    return NULL;
-  }
-  return realloc(memory, new_size);
-}
-
-// Returns the most bytes that were allocated at once.
-static size_t run_protected(sps_status (*work)(void *context)) {
-  Usage usage = {0, 0};
-  sps_context *context = NULL;
-  assert_int_equal(sps_context_create(count_bytes, &usage, &context), SPS_OK);
-  if (protect(context, work, context) != SPS_OK) {
-    fail_msg("%s", sps_diagnostics_text(context));
-  }
-  sps_context_destroy(context);
-  return usage.peak;
-}
 
 static void write_addresses(Text *line, Random *random, int format, uint32_t mask,
                             uint32_t addresses[32]) {
@@ -59,13 +24,13 @@ static void write_addresses(Text *line, Random *random, int format, uint32_t mas
   }
 }
 
-static sps_status decode_random_lines(void *context) {
+TEST(every_lane_gets_its_address) {
   Random random = {8};
   for (int round = 0; round < 3000; round++) {
     uint64_t bits = random_bits(&random);
     uint32_t mask = (uint32_t)(bits & (bits >> 32)) >> random_below(&random, 32) << (round % 7);
     uint32_t addresses[32];
-    Text line = {.arena = &((sps_context *)context)->scratch};
+    Text line = {.arena = &context->scratch};
     text_format(&line, "0110 %08x 0 SYNCS.ARRIVE.TRANS64.A1T0 1 R2 4 %d", mask, round % 3);
     write_addresses(&line, &random, round % 3, mask, addresses);
     text_add(&line, " 7 0 NoVal \n");
@@ -75,12 +40,6 @@ static sps_status decode_random_lines(void *context) {
     assert_int_equal(sass.immediates[0], 7);
     FOR_EACH_BIT(lane, mask) { assert_int_equal(sass.addresses[lane], addresses[lane]); }
   }
-  return SPS_OK;
-}
-
-static void every_lane_gets_its_address(void **state) {
-  (void)state;
-  run_protected(decode_random_lines);
 }
 
 enum { KEYS = 300, SMALL_POOL = 1 << 17 };
@@ -136,7 +95,7 @@ static sps_status group_many(void *context) { return group_random_items(context,
 
 static void the_store_keeps_each_order_in_fixed_memory(void **state) {
   (void)state;
-  size_t few = run_protected(group_few);
+  int64_t few = run_protected(group_few);
   assert_true(run_protected(group_many) < few + (few / 8));
 }
 
@@ -169,12 +128,11 @@ static void write_one_warp(Writer *writer) {
 }
 
 // Read as the simulator reads it, with none of our own reader.
-static sps_status write_and_read_tracez(void *argument) {
-  sps_context *context = argument;
+TEST(no_chunk_ends_in_a_replay_region) {
   Reader trace = {.header = {.arena = &context->scratch}, .warp_count = 1};
   text_add(&trace.header, "-a\n");
-  const char *folder = NULL;
-  FILE *file = open_temporary(&context->scratch, &folder);
+  const char *name = NULL;
+  FILE *file = open_temporary(&context->scratch, &name);
   write_one_warp(&(Writer){context, &trace, file, .pending = {.arena = &context->scratch},
                            .packed = {.arena = &context->scratch}});
   assert_int_equal(fseek(file, -8, SEEK_END), 0);
@@ -193,12 +151,6 @@ static sps_status write_and_read_tracez(void *argument) {
   assert_int_equal(ZSTD_decompress(text, length, packed, size), length);
   assert_memory_equal(text, PLAIN_LINE, strlen(PLAIN_LINE));
   assert_int_equal(fclose(file), 0);
-  return SPS_OK;
-}
-
-static void no_chunk_ends_in_a_replay_region(void **state) {
-  (void)state;
-  run_protected(write_and_read_tracez);
 }
 
 int main(void) {

@@ -28,8 +28,6 @@ static inline uint32_t shared_address(uint32_t rank, uint32_t address) {
   return rank << 24 | address_offset(address);
 }
 
-static inline const char *plural_ending(int64_t count) { return count == 1 ? "" : "s"; }
-
 typedef enum EventKind {
   // On the mbarrier at address `object`.
   EVENT_INIT, // with the count `value`

@@ -2,7 +2,7 @@
 // if a barrier turns out to depend on them does it follow shared memory, or run each cluster.
 #include <inttypes.h>
 
-#include "targets/nvidia/barriers/settings.h"
+#include "targets/language.h"
 #include "targets/nvidia/ptx/messages.h"
 
 enum { MAX_WATCHED_PAGES = 64 };

@@ -2,8 +2,9 @@
 
 const Rule BAD_PTX = {"bad-ptx", "give PTX that ptxas accepts"};
 
-static bool is_letter(char c) { return (c | 0x20) >= 'a' && (c | 0x20) <= 'z'; }
-static bool is_name_char(char c) { return is_letter(c) || is_digit(c) || c == '_' || c == '$'; }
+static bool is_name_char(char c) {
+  return is_ascii_letter(c) || is_digit(c) || c == '_' || c == '$';
+}
 
 static bool comes(const Lexer *lexer, const char *text) {
   return span_starts(span_between(lexer->at, lexer->end), text);
@@ -137,20 +138,12 @@ uint32_t expect_ptx_number(Lexer *lexer, uint32_t least, uint32_t most) {
 bool number_bits(Span text, uint64_t *bits) {
   text.length -= span_ends(text, "U");
   unsigned base = text.start[0] == '0' ? 8 : 10;
-  if (base == 8 && text.length > 2 && is_letter(text.start[1])) {
+  if (base == 8 && text.length > 2 && is_ascii_letter(text.start[1])) {
     if (!strchr("xfdb", text.start[1] | 0x20)) {
       return false;
     }
     base = (text.start[1] | 0x20) == 'b' ? 2 : 16;
     text = span_between(text.start + 2, span_end(text));
   }
-  *bits = 0;
-  for (const char *c = text.start; c < span_end(text); c++) {
-    unsigned digit = is_digit(*c) ? (unsigned)(*c - '0') : (unsigned)((*c | 0x20) - 'a') + 10;
-    if (digit >= base || (!is_digit(*c) && !is_letter(*c)) ||
-        __builtin_mul_overflow(*bits, base, bits) || __builtin_add_overflow(*bits, digit, bits)) {
-      return false;
-    }
-  }
-  return true;
+  return span_to_digits(text, base, bits);
 }

@@ -141,7 +141,6 @@ void execute_step(const Step *step); // anything but a branch; heeds the guard
 const Value *read_ptx_operand(const Step *step, const Operand *operand, Value *room);
 const Value *read_argument(const Step *step, int index, Value *room);
 const Value *require_known(const Step *step, const Value *value, const char *what); // or NULL
-void write_slot(const Step *step, int32_t slot, const Value *value);
 void write_ptx_result(const Step *step, int index, const Value *value);
 uint64_t new_value_name(Machine *machine);
 void forget_slot(const Step *step, int32_t slot, Cause cause);

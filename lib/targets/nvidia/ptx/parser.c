@@ -22,7 +22,7 @@ static Symbol *declare_as(Parser *parser, Span name, SymbolKind kind, bool is_ra
   return &VEC_LAST(&parser->symbols);
 }
 
-Symbol *declare_ptx_symbol(Parser *parser, Span name, SymbolKind kind) {
+static Symbol *declare_symbol(Parser *parser, Span name, SymbolKind kind) {
   return declare_as(parser, name, kind, false);
 }
 
@@ -174,13 +174,13 @@ static uint32_t parse_size(Parser *parser, const Qualifiers *qualifiers) {
 
 static Formal declare_argument(Parser *parser, Span name, const Qualifiers *qualifiers) {
   uint32_t size = parse_size(parser, qualifiers);
-  return add_registers(parser, declare_ptx_symbol(parser, name, SYMBOL_ARGUMENT), MAX(size, 1));
+  return add_registers(parser, declare_symbol(parser, name, SYMBOL_ARGUMENT), MAX(size, 1));
 }
 
 static void declare_shared(Parser *parser, Span name, const Qualifiers *qualifiers) {
   SharedVariable variable = {name, parse_size(parser, qualifiers), qualifiers->alignment,
                              qualifiers->is_extern};
-  declare_ptx_symbol(parser, name, SYMBOL_SHARED)->value = (uint32_t)parser->module.shared.count;
+  declare_symbol(parser, name, SYMBOL_SHARED)->value = (uint32_t)parser->module.shared.count;
   VEC_PUSH(parser->arena, &parser->module.shared, variable);
 }
 
@@ -192,7 +192,7 @@ static Variable declare_in_frame(Parser *parser, Span name, const Qualifiers *qu
   if (*end > MAX_VARIABLE_BYTES) {
     reject_limit(parser, MAX_VARIABLE_BYTES, "bytes of parameters or of local variables");
   }
-  declare_ptx_symbol(parser, name, qualifiers->kind)->value = variable.offset;
+  declare_symbol(parser, name, qualifiers->kind)->value = variable.offset;
   return variable;
 }
 
@@ -210,7 +210,7 @@ static void parse_variables(Parser *parser, const Qualifiers *qualifiers) {
     } else if (kind == SYMBOL_LOCAL) {
       declare_in_frame(parser, name, qualifiers, &parser->kernel.frame_bytes);
     } else {
-      declare_ptx_symbol(parser, name, SYMBOL_OTHER);
+      declare_symbol(parser, name, SYMBOL_OTHER);
       skip_until(lexer, ";,");
     }
   } while (take_mark(lexer, ','));
@@ -343,7 +343,7 @@ static bool parse_plain_directive(Parser *parser) {
 
 static void parse_label(Parser *parser, Span name) {
   Lexer *lexer = &parser->lexer;
-  Symbol *label = declare_ptx_symbol(parser, name, SYMBOL_LABEL);
+  Symbol *label = declare_symbol(parser, name, SYMBOL_LABEL);
   label->value = (uint32_t)parser->kernel.code.count;
   if (span_is(lexer->token.text, ".branchtargets")) {
     label->kind = SYMBOL_TARGETS;
@@ -410,7 +410,7 @@ static void parse_function(Parser *parser, bool is_entry) {
   } else {
     parse_body(parser, is_entry);
   }
-  declare_ptx_symbol(parser, parser->kernel.name, SYMBOL_FUNCTION);
+  declare_symbol(parser, parser->kernel.name, SYMBOL_FUNCTION);
 }
 
 Module parse_ptx(Arena *arena, const Source *source) {

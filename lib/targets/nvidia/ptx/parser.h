@@ -49,8 +49,6 @@ typedef struct Parser {
   VEC(Jump) jumps;
 } Parser;
 
-Symbol *declare_ptx_symbol(Parser *parser, Span name, SymbolKind kind);
-
 // The innermost symbol of that name, or NULL. `*offset` receives a register's place in its range.
 Symbol *find_ptx_symbol(Parser *parser, int32_t scope, Span name, uint32_t *offset);
 

@@ -178,7 +178,7 @@ static void collapse_if_alike(Value *value, uint32_t live) {
   value->uniform = true;
 }
 
-void write_slot(const Step *step, int32_t slot, const Value *value) {
+static void write_slot(const Step *step, int32_t slot, const Value *value) {
   Value *target = &step->warp->registers[slot];
   uint32_t lanes = step->lanes;
   if (value->uniform && lanes == step->warp->live) {

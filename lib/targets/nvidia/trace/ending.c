@@ -2,8 +2,6 @@
 
 #include <inttypes.h>
 
-#include "targets/nvidia/barriers/settings.h"
-
 static const Rule NO_EXIT = {"cut-trace", "record it again, or give --partial to use it as it is"};
 static const Rule PARTIAL_TRACE = {"partial-trace", NULL};
 

@@ -5,18 +5,13 @@
 static const Rule BAD_LIST = {"bad-kernelslist",
                               "each line is Memcpy...,ADDRESS,BYTES or a file named kernel..."};
 
-static const char *base_name(const char *path) {
-  const char *slash = strrchr(path, '/');
-  return slash ? slash + 1 : path;
-}
-
 bool is_kernel_list(const char *path) {
-  Span name = span_of(base_name(path));
+  Span name = span_of(basename(path));
   return span_find(name, "kernelslist") && !span_find(name, ".trace");
 }
 
 const char *path_beside(Arena *arena, const char *neighbour, const char *name) {
-  return arena_format(arena, "%.*s%s", (int)(base_name(neighbour) - neighbour), neighbour, name);
+  return arena_format(arena, "%.*s%s", (int)(basename(neighbour) - neighbour), neighbour, name);
 }
 
 typedef struct Listing {

@@ -3,8 +3,6 @@
 #include <inttypes.h>
 #include <sys/stat.h>
 
-#include "targets/nvidia/barriers/events.h"
-#include "targets/nvidia/barriers/settings.h"
 #include "targets/nvidia/trace/commands.h"
 #include "targets/nvidia/trace/ending.h"
 #include "targets/nvidia/trace/waits.h"

@@ -5,6 +5,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "support/temporary.h"
+
 const Rule BAD_TRACE = {"bad-trace", "the trace is garbled, or not Accel-Sim's; record it again"};
 const Rule CUT_TRACE = {"cut-trace", "the tracer or a copy stopped early; record or copy it again"};
 static const Rule FILE_FAILED = {"file-failed", NULL};
@@ -23,17 +25,12 @@ void write_trace_bytes(sps_context *context, FILE *file, const char *path, const
   }
 }
 
-FILE *open_temporary(Arena *arena, const char **folder) {
-  const char *chosen = getenv("TMPDIR");
-  chosen = chosen && *chosen ? chosen : "/tmp";
-  *folder = arena_format(arena, "a temporary file in %s (set by TMPDIR)", chosen);
-  char *path = (char *)arena_format(arena, "%s/splitsched-XXXXXX", chosen);
-  int descriptor = mkstemp(path);
-  FILE *file = descriptor < 0 ? NULL : fdopen(descriptor, "w+b");
+FILE *open_temporary(Arena *arena, const char **name) {
+  *name = arena_format(arena, "a temporary file in %s (set by TMPDIR)", temporary_folder());
+  FILE *file = open_nameless_file(arena);
   if (!file) {
-    reject_trace_file(arena->context, "create", *folder);
+    reject_trace_file(arena->context, "create", *name);
   }
-  unlink(path);
   return file;
 }
 

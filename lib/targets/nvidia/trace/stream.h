@@ -46,6 +46,6 @@ void write_trace_bytes(sps_context *context, FILE *file, const char *path, const
                        size_t size);
 
 // In $TMPDIR, and gone once it is closed. `*folder` receives a name for messages.
-FILE *open_temporary(Arena *arena, const char **folder);
+FILE *open_temporary(Arena *arena, const char **name);
 
 #endif
