@@ -13,7 +13,7 @@ typedef enum Remedy {
   MERGE,
   DESCEND,       // prime and drain one chain further in
   STOP_CARRYING, // signal and wait within one trip
-  DISSOLVE       // a pair with several holes: the next turn gives each a pair of its own
+  DISSOLVE       // a pair with taps or several holes: the next turn adds simpler ones
 } Remedy;
 
 typedef struct Cure {
@@ -36,6 +36,7 @@ typedef struct Fitter {
 // merging them made the modelled time 74% over the dependences' own, against 5%.
 static const double ACKNOWLEDGEMENT_COST = 2;
 static const double CROWDING_COST = 1e9;
+static const double UNTAPPING_COST = 2;
 // Keeps a free cure that saves a pair ahead of one that does not.
 static const double KEPT_PAIR_COST = 1.0 / 64;
 
@@ -144,6 +145,9 @@ static void offer_for_carried(Fitter *fitter, int32_t index) {
   int32_t inner = chain_below(plan, chain, pair->holes.items[0]);
   int32_t start = outer_item(plan, inner).first;
   int32_t here = item_in(plan, chain, fitter->signal).first;
+  if (pair->is_tapped) {
+    offer(fitter, (Cure){DISSOLVE, UNTAPPING_COST * runs_at(fitter, pair->open), index, SPS_NONE});
+  }
   if (position(plan, here) >= item_in(plan, chain, VEC_LAST(&pair->holes)).last) {
     offer_move(fitter, CLOSE_SOONER, index, pair->close, here);
   } else if (position(plan, fitter->signal) + 1 < start ||
@@ -284,6 +288,7 @@ bool fit_pairs(Plan *plan) {
   Fitter fitter = {.plan = plan};
   IntVec *open_pairs = ZERO_ARRAY(plan->arena, IntVec, plan->program->machine.pools.count);
   bool changed = false;
+  plan->is_fitted = true;
   for (int32_t at = 0, next = 0; at != SPS_NONE; at = next) {
     next = after(plan, at);
     const Pair *pair = pair_to_number(plan, at);

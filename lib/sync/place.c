@@ -78,17 +78,28 @@ static void add_spare_pairs(Plan *plan, sps_pool pool, sps_purpose purpose, int3
   }
 }
 
-// Primed and drained as far out as can be, where they hold nothing up.
-static void add_carried_pair(Plan *plan, sps_pool pool, sps_purpose purpose, Ends ends) {
-  int32_t top = chain_of(plan, ends.wait);
+static Ends ends_of_chain(const Plan *plan, int32_t chain) {
+  return (Ends){chain_start(plan, chain), chain_end(plan, chain), false};
+}
+
+// As far out from `step` as can be, where a priming and a drain hold nothing up.
+static Ends outermost_ends(const Plan *plan, int32_t step) {
+  int32_t top = chain_of(plan, step);
   while (chain_at(plan, top)->parent != SPS_NONE) {
     top = chain_at(plan, top)->parent;
   }
-  int32_t index = add_plain_pair(plan, pool, purpose,
-                                 (Ends){chain_start(plan, top), chain_end(plan, top), false});
+  return ends_of_chain(plan, top);
+}
+
+static void add_hole(Plan *plan, int32_t index, int32_t wait, int32_t signal) {
   Pair *pair = pair_at(plan, index);
-  VEC_PUSH(plan->arena, &pair->holes, add_step(plan, WAIT, index, ends.wait));
-  VEC_PUSH(plan->arena, &pair->holes, add_step(plan, SIGNAL, index, ends.signal));
+  VEC_PUSH(plan->arena, &pair->holes, add_step(plan, WAIT, index, wait));
+  VEC_PUSH(plan->arena, &pair->holes, add_step(plan, SIGNAL, index, signal));
+}
+
+static void add_carried_pair(Plan *plan, sps_pool pool, sps_purpose purpose, Ends ends) {
+  add_hole(plan, add_plain_pair(plan, pool, purpose, outermost_ends(plan, ends.wait)), ends.wait,
+           ends.signal);
 }
 
 // The later legs of a relay, and a fence, go where the wait does.
@@ -232,6 +243,43 @@ static Ends narrowed(Plan *plan, Source source, Verdict verdict, Ends ends) {
   return ends;
 }
 
+// In layout order. Either place may be SPS_NONE.
+static void add_taps(Plan *plan, int32_t pair, int32_t a, int32_t b) {
+  bool swaps = a != SPS_NONE && b != SPS_NONE && precedes(plan, b, a);
+  const int32_t places[] = {swaps ? b : a, swaps ? a : b};
+  for (size_t i = 0; i < COUNT_OF(places); i++) {
+    if (places[i] != SPS_NONE) {
+      add_hole(plan, pair, places[i], places[i]);
+    }
+  }
+}
+
+// A signal after the source's loop or branch also waits for the work that follows the source in
+// there, and a wait before the target's holds up the work ahead of the target. Such an end becomes
+// a hole with no length, a tap, right at its operation, and the id stays open around it. On random
+// nests this halves the time lost against the dependences alone, for a quarter more signals.
+static bool add_tapped_pair(Plan *plan, Source source, Verdict verdict, Ends ends) {
+  sps_pipe from = source_pipe(plan, source);
+  sps_pool pool = pool_between(plan, from, verdict.pipe);
+  Ends tight = {after(plan, source.step), verdict.step, false};
+  bool taps_source = work_between(plan, from, tight.signal, ends.signal) > 0;
+  bool taps_target = work_between(plan, verdict.pipe, ends.wait, tight.wait) > 0;
+  if (!(taps_source || taps_target) || plan->is_fitted || plan->links[pool].borrows) {
+    return false;
+  }
+  Ends taps = {taps_source ? tight.signal : ends.signal, taps_target ? tight.wait : ends.wait,
+               false};
+  Ends outer = ends_of_chain(plan, chain_of(plan, ends.wait));
+  outer =
+      (Ends){taps_source ? outer.signal : ends.signal, taps_target ? outer.wait : ends.wait, false};
+  int32_t index = add_plain_pair(plan, pool, SPS_ORDERS,
+                                 ends.carried ? outermost_ends(plan, ends.wait) : outer);
+  add_taps(plan, index, taps_source || ends.carried ? taps.signal : SPS_NONE,
+           taps_target || ends.carried ? taps.wait : SPS_NONE);
+  pair_at(plan, index)->is_tapped = plan->links[pool].changed = true;
+  return true;
+}
+
 void order_after(Plan *plan, Source source, Verdict verdict, bool may_narrow) {
   Item from = own_item(plan, source.step);
   Item to = own_item(plan, verdict.step);
@@ -253,7 +301,10 @@ void order_after(Plan *plan, Source source, Verdict verdict, bool may_narrow) {
   }
   Ends ends = {after(plan, from.last), to.first, carried};
   may_narrow &= !plan->causal && pool != SPS_NONE;
-  connect(plan, source, verdict.pipe, may_narrow ? narrowed(plan, source, verdict, ends) : ends);
+  Ends inner = may_narrow ? narrowed(plan, source, verdict, ends) : ends;
+  if (!may_narrow || inner.wait != ends.wait || !add_tapped_pair(plan, source, verdict, ends)) {
+    connect(plan, source, verdict.pipe, inner);
+  }
 }
 
 static int32_t blind_wait_place(const Plan *plan, Source source, sps_pipe pipe) {

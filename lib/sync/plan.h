@@ -48,6 +48,7 @@ typedef struct Pair {
   bool removed;
   bool pinned; // rested on without a proof
   bool on_spare;
+  bool is_tapped;    // has holes only to hold less up
   float signal_slip; // operations that its ends have been moved past for lack of ids
   float wait_slip;
 } Pair;
@@ -90,6 +91,7 @@ typedef struct Plan {
   Footprints footprints;
   Shape shape;
   bool causal;
+  bool is_fitted; // once at least; from then on, no pair is tapped
   int32_t pipe_count;
   PipeSet issuing;
   PipeSet overlapping;

@@ -162,7 +162,7 @@ void join_carried_pairs(Plan *plan) {
   start_walks(plan);
   for (int32_t at = 0; at != SPS_NONE; at = after(plan, at)) {
     const Pair *pair = pair_to_number(plan, at);
-    if (!pair || !is_carried(pair) || pair->holes.items[0] != at) {
+    if (!pair || pair->holes.count != 2 || pair->holes.items[0] != at) {
       continue;
     }
     IntVec *recent = &recents[pair->pool];

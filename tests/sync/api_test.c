@@ -49,7 +49,7 @@ static void expect_diagnostic(const Fixture *fixture, const char *name) {
   sps_drop_diagnostics(fixture->context, 0);
 }
 
-static void nests_run_within_five_percent(Fixture *fixture) {
+static void nests_run_within_three_percent(Fixture *fixture) {
   enum { NESTS = 200 };
   for (int32_t tokens = 4; tokens <= 32; tokens *= 2) {
     Recipe recipe = {.pipes = 4, .ids = 8, .tokens = tokens, .longest_run = 4, .depth = 4};
@@ -62,7 +62,7 @@ static void nests_run_within_five_percent(Fixture *fixture) {
       log_sum += log(ratio);
       sps_program_destroy(fixture->program);
     }
-    assert_true(exp(log_sum / NESTS) < 1.05);
+    assert_true(exp(log_sum / NESTS) < 1.03);
   }
 }
 
@@ -227,10 +227,13 @@ static void run_protected(void **state) {
   }
 
 int main(void) {
-  const struct CMUnitTest tests[] = {
-      TEST(nests_run_within_five_percent), TEST(straight_code_with_ids_to_spare_loses_nothing),
-      TEST(crowded_loops_still_overlap),   TEST(a_value_that_many_branches_read_takes_few_pairs),
-      TEST(nesting_has_a_limit),           TEST(pieces_have_a_limit),
-      TEST(refuses_bad_arguments),         cmocka_unit_test(survives_each_failed_allocation)};
+  const struct CMUnitTest tests[] = {TEST(nests_run_within_three_percent),
+                                     TEST(straight_code_with_ids_to_spare_loses_nothing),
+                                     TEST(crowded_loops_still_overlap),
+                                     TEST(a_value_that_many_branches_read_takes_few_pairs),
+                                     TEST(nesting_has_a_limit),
+                                     TEST(pieces_have_a_limit),
+                                     TEST(refuses_bad_arguments),
+                                     cmocka_unit_test(survives_each_failed_allocation)};
   return cmocka_run_group_tests(tests, NULL, NULL);
 }
