@@ -3,36 +3,12 @@
 #define SPS_TESTS_GFX1250_HARNESS_H
 
 #include <glob.h>
-#include <setjmp.h>
-#include <stdarg.h>
 #include <stdlib.h>
 
+#include "cli/input.h"
+#include "core/protected.h"
 #include "targets/amd/gfx1250/listing.h"
 #include "targets/language.h"
-
-#include <cmocka.h>
-
-// A cmocka test whose body runs under `protect` and must not unwind.
-#define TEST(name)                                                                                 \
-  static void name##_body(sps_context *context);                                                   \
-  static sps_status name##_work(void *context) {                                                   \
-    name##_body(context);                                                                          \
-    return SPS_OK;                                                                                 \
-  }                                                                                                \
-  static void name(void **state) {                                                                 \
-    (void)state;                                                                                   \
-    run_protected(name##_work);                                                                    \
-  }                                                                                                \
-  static void name##_body(sps_context *context)
-
-static inline void run_protected(sps_status (*work)(void *)) {
-  static sps_context *context; // still reachable should the test be skipped
-  sps_context_destroy(context);
-  assert_int_equal(sps_context_create(NULL, NULL, &context), SPS_OK);
-  if (protect(context, work, context) != SPS_OK) {
-    fail_msg("%s", sps_diagnostics_text(context));
-  }
-}
 
 static inline const Listing *read_span(Arena *arena, Span text, const Listing *like) {
   Source source = {"test.s", text};
@@ -40,15 +16,9 @@ static inline const Listing *read_span(Arena *arena, Span text, const Listing *l
 }
 
 static inline Span load_file(Arena *arena, const char *path) {
-  FILE *file = fopen(path, "rb");
-  assert_non_null(file);
-  Text text = {.arena = arena};
-  char buffer[4096];
-  while (!feof(file) && !ferror(file)) {
-    text_add_span(&text, (Span){buffer, fread(buffer, 1, sizeof buffer, file)});
-  }
-  assert_int_equal(fclose(file), 0);
-  return text_span(&text);
+  Source source;
+  load_source(arena, path, &source);
+  return source.text;
 }
 
 // Skips the test if there is no corpus.

@@ -85,7 +85,9 @@ TEST(waits) {
        EXPERT "global_prefetch_b8 v2, s[0:1]|s_wait_loadcnt 0|v_mov_b32 v2, 0" END},
       {"expert-memory-source", EXPERT "ds_store_b32 v0, v1|v_mov_b32 v1, 0" END},
       {"expert-memory-source", EXPERT "global_load_b32 v1, v0, s[0:1]|global_prefetch_b8 v2, s[0:1]"
-                                      "|s_wait_loadcnt 1|v_mov_b32 v0, 0" END}};
+                                      "|s_wait_loadcnt 1|s_nop 0|v_mov_b32 v0, 0" END},
+      {"warning: expert-memory-source",
+       EXPERT "ds_store_b32 v0, v1|s_wait_loadcnt 0|v_mov_b32 v1, 0" END}};
   assert_rules(context, rules, COUNT_OF(rules));
 }
 

@@ -48,7 +48,7 @@ enum {
 enum { WORKGROUP_BARRIER = -1, CLUSTER_BARRIER = -3, NULL_BARRIER = 0, LAST_NAMED_BARRIER = 16 };
 
 // In VALU slots. The gaps after a matrix instruction are in Instruction.matrix_gap.
-enum { TRANS_GAP = 1, CMPX_GAP = 1, MODE_WRITE_NOPS = 2, LONGEST_GAP = 9 };
+enum { TRANS_GAP = 1, MODE_WRITE_NOPS = 2, LONGEST_GAP = 9 };
 
 // An f8f6f4 WMMA with no 8-bit input.
 enum { NARROW_MATRIX_GAP = 5, NARROW_MATRIX_CYCLES = 8 };

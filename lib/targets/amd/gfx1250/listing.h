@@ -97,11 +97,6 @@ static inline const Operand *operands_of(const Listing *listing, const Instructi
   return listing->operands.items + instruction->operands;
 }
 
-// Whether it may be deleted, and others like it added.
-static inline bool is_bookkeeping(const Instruction *instruction) {
-  return instruction->kind >= KIND_WAIT && !(instruction->flags & IS_FENCE);
-}
-
 static inline const Instruction *last_of(const Listing *listing, const Block *block) {
   return &listing->instructions.items[block->first + block->count - 1];
 }

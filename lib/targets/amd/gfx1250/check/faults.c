@@ -1,189 +1,9 @@
 // Runs each block over a scoreboard, to a fixed point, and notes every instruction that touches a
 // register too early. A block's findings are those of its last visit.
-#include "targets/amd/gfx1250/check/scoreboard.h"
+#include "targets/amd/gfx1250/check/walk.h"
 #include "targets/amd/gfx1250/worklist.h"
 
-enum { MOST_FINDINGS = 1 << 23, SCRATCH_BASE_WRITES = 10, REG_SCRATCH_BASE = REG_S0 + 102 };
-
-enum {
-  RESULT_TRACKS = 1 << LANE_LOAD | 1 << LANE_DS | 1 << LANE_SCALAR,
-  DATA_TRACKS = (1 << DATA_LANES) - 1,
-  ADDRESS_TRACKS = 1 << LANE_VMEM_ADDRESS | 1 << LANE_SMEM_ADDRESS,
-  SOURCE_TRACKS = 1 << LANE_DS_SOURCE | 1 << LANE_FLAT_SOURCE | 1 << LANE_BUFFER_SOURCE,
-  VALU_RESULT_TRACKS = 15 << LANE_PLAIN,
-  VALU_SOURCE_TRACKS = 15 << TRACK_VALU_SOURCE,
-  MATRIX_TRACKS = 15 << TRACK_FACTOR,
-  TO_OLDER = TRACK_OLDER_FACTOR - TRACK_FACTOR,
-  VMEM_DATA_LANES = DATA_TRACKS & ~(1 << LANE_DS | 1 << LANE_SCALAR | 1 << LANE_TENSOR)
-};
-
-typedef struct Walk {
-  Arena *arena;
-  const Listing *listing;
-  Scoreboard *board;
-  Findings findings;
-  const Instruction *instruction;
-  int32_t index;
-  int32_t anchor;
-  bool is_reading; // the operand in hand
-  bool uses_scratch_base;
-} Walk;
-
-// Findings ----------------------------------------------------------------------------------------
-
-static void add_finding(Walk *walk, Finding finding) {
-  if (walk->findings.count == MOST_FINDINGS) {
-    reject(walk->arena->context, &PAST_LIMIT, place_of(walk->listing, walk->instruction),
-           "more than %d uses of a register come too early", MOST_FINDINGS);
-  }
-  VEC_PUSH(walk->arena, &walk->findings, finding);
-}
-
-static void add_plain(Walk *walk, Fault fault, Certainty certainty, int32_t cause) {
-  bool is_filler = walk->instruction->kind >= KIND_WAIT || fault == SWITCH_IN_GROUP;
-  add_finding(walk, (Finding){.at = walk->index,
-                              .cause = cause,
-                              .anchor = is_filler ? cause : walk->index,
-                              .fault = (uint8_t)fault,
-                              .certainty = (uint8_t)certainty});
-}
-
-static Fault fault_of(Track track, int32_t reg) {
-  if (reg >= REG_TOKEN0) {
-    return IN_FLIGHT_AT_SIGNAL;
-  }
-  if (track < DATA_LANES) {
-    return reg == REG_SCC ? EARLY_ISFIRST : MISSING_WAIT;
-  }
-  if (track < LANE_PLAIN) {
-    return track < LANE_DS_SOURCE ? OVERWRITTEN_ADDRESS : OVERWRITTEN_MEMORY_SOURCE;
-  }
-  if (track < TRACK_FACTOR) {
-    return track < TRACK_VALU_SOURCE ? EARLY_VALU_RESULT : OVERWRITTEN_VALU_SOURCE;
-  }
-  if (track < TRACK_TRANS_RESULT) {
-    return track == TRACK_FACTOR || track == TRACK_OLDER_FACTOR ? MATRIX_TO_MATRIX : MATRIX_TO_VALU;
-  }
-  return TRANS_TO_VALU;
-}
-
-// A rule is certain where LLVM 22 and stinkytofu both pad. docs/gfx1250.md has the cases.
-static bool is_disputed(const Walk *walk, Fault fault, Track track, const Stamp *stamp) {
-  const Instruction *user = walk->instruction;
-  const int32_t *issued = walk->board->issued;
-  int32_t doubt = issued[stamp->second_lane] - stamp->second;
-  bool may_be_over = doubt >= stamp->number - issued[LANE_SLOTS];
-  bool is_assumed = user->flags & IN_ASSUMED_MODE;
-  uint32_t cause = walk->listing->instructions.items[stamp->cause].flags;
-  switch (fault) {
-  case IN_FLIGHT_AT_SIGNAL:
-    return walk->listing->token_names.count > 64; // tokens share bits
-  case OVERWRITTEN_ADDRESS:
-    return is_assumed || (cause & IS_ASYNC) || !(user->flags & IN_MULTI_GROUP_MODE);
-  case EARLY_VALU_RESULT:
-    return is_assumed || (user->flags & IS_ASYNC) || doubt > MAX_VA_VDST_WAIT ||
-           stamp->second <= walk->board->done[LANE_DOUBTFUL_WAITS];
-  case OVERWRITTEN_MEMORY_SOURCE:
-    return is_assumed || (cause & (IS_ASYNC | IS_PREFETCH));
-  case OVERWRITTEN_VALU_SOURCE:
-    return true;
-  case MATRIX_TO_MATRIX:
-    return may_be_over || (user->kind != KIND_XDL && walk->index != stamp->cause + 1);
-  case MATRIX_TO_VALU:
-    return may_be_over || track == TRACK_ACCUMULATOR || user->kind == KIND_TRANS ||
-           user->kind == KIND_MATRIX || ((user->flags & IS_DUAL) && !walk->is_reading);
-  case TRANS_TO_VALU:
-    return may_be_over || user->kind != KIND_XDL || track == TRACK_SLOW_RESULT;
-  default:
-    return false;
-  }
-}
-
-static void test_register(Walk *walk, int32_t reg, uint32_t tracks, bool is_guess) {
-  Scoreboard *board = walk->board;
-  EACH_BIT(track, board->tracks[reg] & tracks) {
-    const Stamp *stamp = &board->stamps[track][reg];
-    Lane lane = lane_of((Track)track);
-    if (!is_pending(board, (Track)track, stamp)) {
-      board->tracks[reg] &= ~(1U << track);
-      continue;
-    }
-    Fault fault = fault_of((Track)track, reg);
-    int32_t age = keeps_order(lane) ? board->issued[lane] - stamp->number : 0;
-    Certainty certainty = is_disputed(walk, fault, (Track)track, stamp) ? DISPUTED : CERTAIN;
-    add_finding(walk, (Finding){walk->index, stamp->cause, walk->anchor, (uint16_t)reg,
-                                (uint8_t)fault, (uint8_t)(is_guess ? POSSIBLE : certainty),
-                                (uint8_t)lane, (uint8_t)(age < 0 ? -age : MIN(age, MAX_WAIT))});
-  }
-}
-
-// Uses --------------------------------------------------------------------------------------------
-
-// The tracks that hold up an instruction, by an operand's access.
-typedef struct Obeyed {
-  uint32_t reads;
-  uint32_t writes;
-} Obeyed;
-
-static uint32_t addresses_obeyed(const Instruction *instruction) {
-  if (instruction->flags & IN_MULTI_GROUP_MODE) {
-    return is_vmem(instruction->kind) ? 0 : ADDRESS_TRACKS;
-  }
-  return instruction->kind == KIND_SMEM || instruction->kind == KIND_FLAT ? ADDRESS_TRACKS : 0;
-}
-
-static Obeyed obeyed_by(const Instruction *instruction) {
-  Obeyed obeyed = {RESULT_TRACKS, RESULT_TRACKS | SOURCE_TRACKS | addresses_obeyed(instruction)};
-  Kind kind = instruction->kind;
-  if (is_memory(kind)) {
-    obeyed.reads |= VALU_RESULT_TRACKS;
-    obeyed.writes |= VALU_RESULT_TRACKS | VALU_SOURCE_TRACKS;
-  } else if (is_valu_slot(kind)) {
-    obeyed.reads |= 1 << TRACK_TRANS_RESULT | (is_matrix(kind) ? 1 << TRACK_FACTOR : 0);
-    obeyed.reads |= kind == KIND_XDL ? 1U << TRACK_SLOW_RESULT : 1U << TRACK_PRODUCT;
-    obeyed.writes |= 1 << TRACK_TRANS_SOURCE;
-    obeyed.writes |= kind == KIND_XDL
-                         ? 0
-                         : 1 << TRACK_PRODUCT | 1 << TRACK_MATRIX_SOURCE | 1 << TRACK_ACCUMULATOR;
-  }
-  return obeyed;
-}
-
-static bool is_accumulator(const Instruction *matrix, const Operand *operand) {
-  return operand->position == (matrix->flags & IS_SPARSE ? 0 : 3);
-}
-
-static void test_operands(Walk *walk) {
-  const Instruction *instruction = walk->instruction;
-  Obeyed obeyed = obeyed_by(instruction);
-  const uint32_t by_access[] = {0, obeyed.reads, obeyed.writes, obeyed.reads | obeyed.writes};
-  const Operand *operand = operands_of(walk->listing, instruction);
-  for (const Operand *end = operand + instruction->operand_count; operand < end; operand++) {
-    uint32_t tracks = by_access[operand->access];
-    walk->is_reading = operand->access & ACCESS_READ;
-    if (is_matrix(instruction->kind) && is_accumulator(instruction, operand)) {
-      tracks &= ~(1U << TRACK_FACTOR);
-    }
-    tracks |= (tracks & MATRIX_TRACKS) << TO_OLDER;
-    for (int32_t reg = operand->first; reg < operand->first + operand->count; reg++) {
-      if (walk->board->tracks[reg] & tracks) {
-        test_register(walk, reg, tracks, false);
-      }
-    }
-  }
-}
-
-static void test_everything(Walk *walk) {
-  EACH_BIT(chunk, walk->board->used_chunks) {
-    for (uint64_t reg = chunk * CHUNK; reg < MIN((chunk + 1) * CHUNK, REG_TOKEN0); reg++) {
-      test_register(walk, (int32_t)reg, UINT32_MAX, true);
-    }
-  }
-  if (walk->board->watches[WATCH_CMPX] != SPS_NONE) {
-    add_finding(walk, (Finding){walk->index, walk->board->watches[WATCH_CMPX], walk->anchor,
-                                .fault = CMPX_TO_PERMLANE, .certainty = POSSIBLE});
-  }
-}
+enum { SCRATCH_BASE_WRITES = 10, REG_SCRATCH_BASE = REG_S0 + 102 };
 
 // Stamps ------------------------------------------------------------------------------------------
 
@@ -260,7 +80,7 @@ static void run_valu(Walk *walk) {
   int32_t *watches = walk->board->watches;
   Kind kind = instruction->kind;
   if ((instruction->flags & IS_PERMLANE) && watches[WATCH_CMPX] != SPS_NONE) {
-    add_plain(walk, CMPX_TO_PERMLANE, CERTAIN, watches[WATCH_CMPX]);
+    note_fault(walk, CMPX_TO_PERMLANE, CERTAIN, watches[WATCH_CMPX]);
   }
   watches[WATCH_CMPX] = instruction->flags & WRITES_EXEC ? walk->index : SPS_NONE;
   watches[WATCH_NOPS_OWED] = MODE_WRITE_NOPS - 1;
@@ -323,8 +143,8 @@ static void join_group(Walk *walk, Lane lane, bool is_first) {
   if (!is_first && watches[WATCH_SELF_WRITE] != SPS_NONE) {
     int32_t writer = watches[WATCH_SELF_WRITE];
     const Operand *result = operands_of(walk->listing, &walk->listing->instructions.items[writer]);
-    add_finding(walk, (Finding){writer, writer, writer, result->first, OVERWRITTEN_ADDRESS,
-                                DISPUTED, (uint8_t)lane, 0});
+    note_finding(walk, (Finding){writer, writer, writer, result->first, OVERWRITTEN_ADDRESS,
+                                 DISPUTED, (uint8_t)lane, 0});
     watches[WATCH_SELF_WRITE] = SPS_NONE;
   }
   watches[WATCH_GROUP] = walk->index;
@@ -361,7 +181,7 @@ static void run_memory(Walk *walk) {
   Kind kind = instruction->kind;
   if (kind == KIND_TENSOR &&
       board->issued[LANE_TENSOR] - board->done[LANE_TENSOR] >= MAX_TENSORS_IN_FLIGHT) {
-    add_plain(walk, TOO_MANY_TENSORS, DISPUTED, SPS_NONE);
+    note_fault(walk, TOO_MANY_TENSORS, DISPUTED, SPS_NONE);
   }
   bool is_copy = kind == KIND_TENSOR || (instruction->flags & IS_ASYNC); // VALU work, to LLVM
   board->issued[LANE_DOUBTFUL_SLOTS] += is_copy;
@@ -450,7 +270,7 @@ static void run_other(Walk *walk) {
     board->watches[WATCH_CMPX] = SPS_NONE;
   } else if (writes_hwreg(instruction, HWREG_MODE)) {
     if (board->watches[WATCH_NOPS_OWED] != SPS_NONE) {
-      add_plain(walk, UNPADDED_MODE_WRITE, DISPUTED, SPS_NONE);
+      note_fault(walk, UNPADDED_MODE_WRITE, DISPUTED, SPS_NONE);
     }
     board->watches[WATCH_MODE_WRITE] = walk->index;
   }
@@ -466,7 +286,7 @@ static void watch_scratch_base(Walk *walk) {
   const Instruction *instruction = walk->instruction;
   int32_t *owed = &walk->board->watches[WATCH_WRITES_OWED];
   if (reads_scratch_base(instruction) && *owed != SPS_NONE) {
-    add_plain(walk, EARLY_SCRATCH_BASE, CERTAIN, SPS_NONE);
+    note_fault(walk, EARLY_SCRATCH_BASE, CERTAIN, SPS_NONE);
   }
   const Operand *result = operands_of(walk->listing, instruction);
   if (instruction->operand_count && (result->access & ACCESS_WRITE) && result->first >= REG_S0 &&
@@ -489,7 +309,7 @@ static void watch_group(Walk *walk) {
     watches[WATCH_SWITCH] = SPS_NONE;
   } else if (kind != KIND_DELAY && kind != KIND_CLAUSE) {
     if (watches[WATCH_SWITCH] != SPS_NONE) {
-      add_plain(walk, SWITCH_IN_GROUP, DISPUTED, watches[WATCH_SWITCH]);
+      note_fault(walk, SWITCH_IN_GROUP, DISPUTED, watches[WATCH_SWITCH]);
     }
     watches[WATCH_SWITCH] = watches[WATCH_GROUP] = watches[WATCH_SELF_WRITE] = SPS_NONE;
     finish_all_but(board, ADDRESS_TRACKS, 0);
@@ -501,7 +321,7 @@ static void run_instruction(Walk *walk) {
   Scoreboard *board = walk->board;
   Kind kind = instruction->kind;
   if (kind == KIND_BANKS && board->watches[WATCH_MODE_WRITE] != SPS_NONE) {
-    add_plain(walk, DROPPED_SWITCH, CERTAIN, board->watches[WATCH_MODE_WRITE]);
+    note_fault(walk, DROPPED_SWITCH, CERTAIN, board->watches[WATCH_MODE_WRITE]);
   }
   board->watches[WATCH_MODE_WRITE] = SPS_NONE;
   if (instruction->flags & IS_OPAQUE) {

@@ -146,7 +146,7 @@ static const char *describe(const Shown *shown, const Finding *finding) {
                 WORDS[finding->fault].after);
     if (finding->lane == LANE_SLOTS) {
       text_format(&text, ": it needs %d more VALU slot%s", finding->amount,
-                  finding->amount == 1 ? "" : "s");
+                  plural_ending(finding->amount));
     } else {
       text_format(&text, ": it needs %s",
                   wait_text(context, counter_of(finding->lane), finding->amount));

@@ -144,8 +144,7 @@ static void meet(Draft *draft, const Demand *demand) {
   }
 }
 
-// Single-group xcnt: an unbroken run of accesses is replayed as a whole
-// ----------------------------
+// Single-group xcnt: an unbroken run of accesses is replayed as a whole ---------------------------
 
 static bool in_run(const Draft *draft) {
   return !(draft->region->first->flags & IN_MULTI_GROUP_MODE) &&

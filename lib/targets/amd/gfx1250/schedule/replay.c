@@ -2,8 +2,8 @@
 
 #include <stdlib.h>
 
-#include "support/context.h"
 #include "targets/amd/gfx1250/schedule/lower.h"
+#include "text/lookup.h"
 
 static const char *string_of(const Replay *replay, Span span) {
   return span.length ? arena_string(replay->arena, span.start, span.length) : NULL;
@@ -35,11 +35,9 @@ void replay_fixed(Replay *replay, const Instruction *first, const Instruction *e
 
 void replay_region(Replay *replay, const Region *region, const sps_program *lowered,
                    const Steps *steps) {
-  sps_context *context = replay->arena->context;
   sps_node first = replay->nodes.count;
   for (sps_node node = 0; node < region->nodes.count; node++) {
-    sps_node_info info;
-    must(context, sps_get_node(lowered, node, &info));
+    sps_node_info info = node_in(lowered, node);
     add_node(replay, region->nodes.items[node].instruction, &info);
   }
   const sps_edge_info *edge = NULL;
