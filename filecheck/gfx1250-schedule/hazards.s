@@ -90,10 +90,9 @@ joined_clauses:
 # CHECK:      tensor_load_to_lds
 # CHECK:      s_setprio
 copy_in_gap:
-	ds_load_b128 v[16:19], v0                 // st.token:0
-	s_wait_dscnt 0
+	v_mul_f32 v16, v16, v16
 	v_wmma_f32_16x16x32_bf16 v[8:15], v[16:23], v[24:31], v[8:15]
-	tensor_load_to_lds s[12:15], s[4:11]      // st.token:1
+	tensor_load_to_lds s[12:15], s[4:11]
 	s_setprio 1
 	v_nop
 	v_nop

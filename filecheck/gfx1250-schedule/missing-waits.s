@@ -4,7 +4,7 @@
 # RUN: splitsched schedule %s -o %t.s 2>&1 | FileCheck %s --check-prefix=SUMMARY
 # RUN: splitsched check %t.s
 
-# SUMMARY: missing waits added: 3
+# SUMMARY: missing waits added: 4
 
 # CHECK:      .Lloop:
 # CHECK-NEXT: s_wait_dscnt 0x1
@@ -24,4 +24,16 @@ kernel:
 	s_mov_b32 exec_lo, s2
 	v_mov_b32 v4, v3
 	v_add_f32 v3, v4, v2
+	s_endpgm
+
+# A signal waits for the accesses that share its token, and for no others.
+# CHECK-LABEL: handover:
+# CHECK:      s_wait_tensorcnt 0x1
+# CHECK-NEXT: s_barrier_signal
+handover:
+	tensor_load_to_lds s[12:15], s[4:11] // st.token:0
+	tensor_load_to_lds s[16:19], s[4:11] // st.token:1
+	s_setprio 1
+	s_barrier_signal -1                  // st.token:0
+	s_barrier_wait -1                    // st.token:0
 	s_endpgm

@@ -67,6 +67,7 @@ TEST(memory_order) {
 }
 
 TEST(completion) {
+#define FLAG_USE "v_cmp_eq_u32 0, v3"
 #define ACQUIRED LDS_LOAD "|s_wait_loadcnt_dscnt 0|v_add_nc_u32 v1, v1, v3" END
   static const Case cases[] = {
       DROP("weakened-wait", LDS_STORE, "s_wait_dscnt 0", PAIR END),
@@ -78,7 +79,11 @@ TEST(completion) {
       DROP("changed-code", MULTI_GROUP LOAD, "s_wait_loadcnt 0", ACQUIRED),
       DROP("changed-code", MULTI_GROUP LOAD "|v_mov_b32 v9, 0", "s_wait_loadcnt 0", ACQUIRED),
       DROP("", LOAD, "s_wait_loadcnt 0", ACQUIRED),
-      DROP("", LDS_STORE, "s_wait_dscnt 0", LDS_LOAD "|s_wait_dscnt 0" END),
+      DROP("changed-code", MULTI_GROUP "ds_load_b64 v[8:9], v0|" LDS_LOAD, "s_wait_dscnt 0",
+           LOAD "|s_wait_dscnt 0|v_mov_b32 v9, v3" END),
+      {"changed-code", MULTI_GROUP "ds_load_b32 v7, v0|" LDS_LOAD "|s_wait_dscnt 0|" FLAG_USE END,
+       MULTI_GROUP LDS_LOAD "|s_wait_dscnt 0|" FLAG_USE "|ds_load_b32 v7, v0" END},
+      DROP("weakened-wait", LDS_STORE, "s_wait_dscnt 0", LDS_LOAD "|s_wait_dscnt 0" END),
       DROP("", COPY_IN TAG(0), "s_wait_asynccnt 0", LDS_LOAD TAG(1) "s_wait_asynccnt 0" END),
       DROP("weakened-wait", COPY_OUT TAG(0), "s_wait_asynccnt 0",
            COPY_IN TAG(1) "s_wait_asynccnt 0" END),
@@ -125,6 +130,30 @@ TEST(pairs) {
   assert_verdicts(context, cases, COUNT_OF(cases));
 }
 
+// A wait leaves its stretch only if it closed nothing there.
+TEST(lifts_across_blocks) {
+#define LOOP(code) ".L:|" code "|s_cbranch_scc1 .L|"
+#define ELECT(label) GUARDED(label, "s_barrier_signal -3|")
+#define WAIT_3 "s_barrier_wait -3"
+#define ELSE(one, other) "s_cbranch_scc1 .Lelse|" one "|s_branch .Lend|.Lelse:|" other "|.Lend:|"
+  static const Case cases[] = {
+      {"", PAIR "|" LOOP(PAIR) END, SIGNAL "|" LOOP(PAIR "|" WAIT) END},
+      {"", PAIR "|" LOOP(PAIR) END, SIGNAL "|" LOOP(PAIR) WAIT END},
+      {"", PAIR "|" LOOP(LDS_LOAD "|s_wait_dscnt 0") PAIR END,
+       SIGNAL "|" LOOP(LDS_LOAD "|s_wait_dscnt 0") PAIR "|" WAIT END},
+      {"changed-order", SIGNAL "|" LDS_LOAD "|" WAIT "|" LOOP(PAIR) END,
+       SIGNAL "|" LDS_LOAD "|" LOOP(PAIR) WAIT END},
+      {"changed-pair", PAIR "|" LOOP("s_nop 0") END, SIGNAL "|" LOOP("s_nop 0") WAIT END},
+      {"changed-pair", SIGNAL "|" LOOP("s_nop 0") WAIT END, PAIR "|" LOOP("s_nop 0") END},
+      {"changed-pair", ELSE(PAIR, PAIR) END, ELSE(SIGNAL, SIGNAL) WAIT END},
+      {"", ELECT(".La") WAIT_3 "|" PAIR "|" ELECT(".Lb") WAIT_3 END,
+       ELECT(".La") PAIR "|" ELECT(".Lb") WAIT_3 "|" WAIT_3 END},
+      {"changed-order", ELECT(".La") WAIT_3 "|" PAIR END, ELECT(".La") PAIR "|" WAIT_3 END},
+      {"changed-order", ELECT(".La") LDS_LOAD "|" WAIT_3 END,
+       ELECT(".La") WAIT_3 "|" LDS_LOAD END}};
+  assert_verdicts(context, cases, COUNT_OF(cases));
+}
+
 TEST(hazards_are_inherited_but_not_added) {
   static const Case cases[] = {
       DROP("trans-to-valu", "v_exp_f32 v1, v0", "v_nop", "v_mov_b32 v2, v1" END),
@@ -136,9 +165,12 @@ TEST(hazards_are_inherited_but_not_added) {
 }
 
 int main(void) {
-  const struct CMUnitTest tests[] = {
-      cmocka_unit_test(values),     cmocka_unit_test(memory_order),
-      cmocka_unit_test(completion), cmocka_unit_test(callees_and_fragments),
-      cmocka_unit_test(pairs),      cmocka_unit_test(hazards_are_inherited_but_not_added)};
+  const struct CMUnitTest tests[] = {cmocka_unit_test(values),
+                                     cmocka_unit_test(memory_order),
+                                     cmocka_unit_test(completion),
+                                     cmocka_unit_test(callees_and_fragments),
+                                     cmocka_unit_test(pairs),
+                                     cmocka_unit_test(lifts_across_blocks),
+                                     cmocka_unit_test(hazards_are_inherited_but_not_added)};
   return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -18,34 +18,55 @@ static sps_status prove_output(void *argument) {
   return check_against(context, result, attempt->original, BLAME_ORIGINAL);
 }
 
-// A result that fails its proof is withheld. Either the input has a fault that no order repairs,
-// or it is fit to be its own schedule.
-static sps_status keep_input(Job *job, const Listing *listing, size_t first) {
-  sps_context *context = job->context;
+static sps_status try_schedule(Job *job, const Listing *listing, Aim aim) {
+  job->output.count = job->summary.count = job->figures.count = 0;
+  must(job->context, schedule_listing(job, listing, aim));
+  return protect(job->context, prove_output, &(Attempt){job, listing});
+}
+
+static const char *first_error(const Job *job, size_t first) {
   const sps_diagnostic *error = NULL;
   for (size_t at = first; !error || error->severity != SPS_ERROR; at++) {
-    error = sps_get_diagnostic(context, at);
+    error = sps_get_diagnostic(job->context, at);
   }
-  const char *reason = arena_format(job->arena, "line %u: %s", error->place.line, error->message);
+  return arena_format(job->arena, "line %u: %s", error->place.line, error->message);
+}
+
+// A result that fails its proof is withheld, and only the repairs are made. Should those fail too,
+// the input has a fault that no order repairs, or is fit to be its own schedule.
+static void fall_back(Job *job, const Listing *listing, size_t first) {
+  sps_context *context = job->context;
+  const char *reason = first_error(job, first);
   sps_drop_diagnostics(context, first);
-  must(context, check_against(context, listing, listing, BLAME_RESULT));
+  job->explain = NULL;
+  sps_status status = try_schedule(job, listing, AIM_REPAIR);
+  if (status == SPS_NO_MEMORY) {
+    unwind(context, status);
+  }
+  if (status != SPS_OK) {
+    sps_drop_diagnostics(context, first);
+    must(context, check_against(context, listing, listing, BLAME_RESULT));
+    job->output.count = job->summary.count = job->figures.count = 0;
+    text_add_span(&job->output, listing->text);
+    text_add(&job->summary, "kept as written");
+  }
   report_warning(context, &UNPROVED_SCHEDULE, (sps_place){job->input.path, 0, 0},
-                 "the input is kept as it is, because its schedule failed the proof (%s)", reason);
-  job->output.count = job->summary.count = job->figures.count = 0;
-  text_add_span(&job->output, job->input.text);
-  text_add(&job->summary, "kept as written");
-  return SPS_OK;
+                 "the order is kept but for repairs, because the schedule failed the proof (%s)",
+                 reason);
 }
 
 static sps_status schedule(Job *job) {
   const Listing *listing = read_listing(job->arena, &job->input, NULL);
-  must(job->context, schedule_listing(job, listing));
   size_t first = sps_diagnostic_count(job->context);
-  sps_status status = protect(job->context, prove_output, &(Attempt){job, listing});
-  if (status == SPS_OK) {
-    restore_spelling(listing, &job->output);
+  sps_status status = try_schedule(job, listing, AIM_SPEED);
+  if (status == SPS_NO_MEMORY) {
+    return status;
   }
-  return status == SPS_OK || status == SPS_NO_MEMORY ? status : keep_input(job, listing, first);
+  if (status != SPS_OK) {
+    fall_back(job, listing, first);
+  }
+  restore_spelling(listing, &job->output);
+  return SPS_OK;
 }
 
 static sps_status check(Job *job) {

@@ -27,6 +27,16 @@ static inline Worklist start_at_entries(Arena *arena, const Listing *listing) {
   return work;
 }
 
+static inline Worklist start_everywhere(Arena *arena, const Listing *listing) {
+  Worklist work = start_at_entries(arena, listing);
+  for (int32_t index = 0; index < listing->blocks.count; index++) {
+    if (listing->blocks.items[index].function != SPS_NONE) {
+      revisit(&work, index);
+    }
+  }
+  return work;
+}
+
 // SPS_NONE when all is done.
 static inline int32_t next_block(Worklist *work) {
   if (!work->heap.count) {

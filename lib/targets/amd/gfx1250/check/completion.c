@@ -11,8 +11,9 @@ static const Rule WEAKENED_WAIT = {"weakened-wait",
                                    "the original waits for the access before this point"};
 
 // Sorts of access. A store, an atomic or a coherent load may hand data to another wave, in any
-// space; the LDS runs one wave's DS instructions in order.
-enum { SYNCHRONISES = 1, IN_LDS_ORDER = 2, SORTS = 4 };
+// space.
+enum { PLAIN_LOAD, SYNCHRONISES, SORTS };
+enum { ALL_SORTS = (1 << SORTS) - 1 };
 enum { FINISHED = UINT8_MAX, BIAS = 256 };
 
 typedef struct Flight {
@@ -67,8 +68,7 @@ static bool is_followed(const Instruction *instruction) {
 static uint8_t sort_of(const Instruction *access) {
   bool synchronises = access->kind == KIND_CONTROL ||
                       (access->flags & (WRITES_LDS | WRITES_GLOBAL | IS_ATOMIC | IS_COHERENT));
-  bool in_order = access->kind == KIND_DS && !(access->flags & IS_ASYNC);
-  return (synchronises ? SYNCHRONISES : 0) | (in_order ? IN_LDS_ORDER : 0);
+  return synchronises ? SYNCHRONISES : PLAIN_LOAD;
 }
 
 static void advance(Progress *progress, const Instruction *instruction) {
@@ -170,19 +170,13 @@ static bool keeps_followers(Completion *completion, int32_t at, const Progress *
 }
 
 static uint32_t sorts_needed(const Instruction *instruction) {
-  enum {
-    ALL = 15,
-    SYNCHRONISING = 1 << SYNCHRONISES | 1 << (SYNCHRONISES | IN_LDS_ORDER),
-    OUTSIDE_LDS = 1 << 0 | 1 << SYNCHRONISES
-  };
   Kind kind = instruction->kind;
   if (instruction->flags & TOUCHES_MEMORY) {
-    uint8_t sort = sort_of(instruction);
-    return (sort & SYNCHRONISES ? ALL : SYNCHRONISING) & (sort & IN_LDS_ORDER ? OUTSIDE_LDS : ALL);
+    return sort_of(instruction) == SYNCHRONISES ? ALL_SORTS : 1 << SYNCHRONISES;
   }
   bool is_inert = kind == KIND_DIRECTIVE || kind == KIND_BARRIER_WAIT ||
                   (kind == KIND_BRANCH && !(instruction->flags & IS_OPAQUE));
-  return kind == KIND_SIGNAL || ((instruction->flags & IS_FENCE) && !is_inert) ? ALL : 0;
+  return kind == KIND_SIGNAL || ((instruction->flags & IS_FENCE) && !is_inert) ? ALL_SORTS : 0;
 }
 
 static bool step(Completion *completion, int32_t index) {
@@ -194,7 +188,7 @@ static bool step(Completion *completion, int32_t index) {
     advance(&completion->progress, instruction);
     owe_finished(completion);
   }
-  if (moved == SPS_NONE) {
+  if (moved == SPS_NONE || is_paired_wait(instruction)) {
     return true;
   }
   const Progress *now = &completion->snapshots.items[completion->snapshot_at[moved] + waits];

@@ -240,7 +240,7 @@ static bool match_next(Matcher *matcher) {
   Proof *proof = matcher->proof;
   const Instruction *instructions = proof->result->instructions.items;
   while (matcher->at < matcher->end &&
-         (is_filler(&instructions[matcher->at]) || is_workgroup_wait(&instructions[matcher->at]))) {
+         (is_filler(&instructions[matcher->at]) || is_paired_wait(&instructions[matcher->at]))) {
     matcher->at++;
   }
   if (matcher->at < matcher->end) {
@@ -332,7 +332,7 @@ static bool match_region(Matcher *matcher, const Block *block, int32_t first, in
   matcher->slots.count = size;
   matcher->entries.count = matcher->inputs.count = 0;
   for (int32_t index = first; index < end; index++) {
-    if (instructions[index].kind < KIND_WAIT && !is_workgroup_wait(&instructions[index])) {
+    if (instructions[index].kind < KIND_WAIT && !is_paired_wait(&instructions[index])) {
       enter_original(matcher, index);
     }
   }
@@ -364,7 +364,7 @@ static bool match_fence(Matcher *matcher, int32_t fence) {
         find_other_bank(proof, fence, matcher->at) != SPS_NONE) {
       return explain_bank(proof, fence, matcher->at, find_other_bank(proof, fence, matcher->at));
     }
-    if (!is_filler(now) && !is_workgroup_wait(now)) {
+    if (!is_filler(now) && !is_paired_wait(now)) {
       break;
     }
   }
@@ -375,7 +375,7 @@ static bool match_end(Matcher *matcher, const Block *was, const Block *now) {
   const Proof *proof = matcher->proof;
   for (; matcher->at < matcher->end; matcher->at++) {
     const Instruction *extra = &proof->result->instructions.items[matcher->at];
-    if (!is_filler(extra) && !is_workgroup_wait(extra)) {
+    if (!is_filler(extra) && !is_paired_wait(extra)) {
       return fail_at(proof, &CHANGED_CODE, matcher->at,
                      "is not between the same fences in the original");
     }
@@ -398,7 +398,7 @@ static bool match_block(Matcher *matcher, const Block *was, const Block *now) {
   int32_t end = was->first + was->count;
   for (int32_t first = was->first, index = first; index <= end; index++) {
     if (index < end &&
-        (!(instructions[index].flags & IS_FENCE) || is_workgroup_wait(&instructions[index]))) {
+        (!(instructions[index].flags & IS_FENCE) || is_paired_wait(&instructions[index]))) {
       continue;
     }
     if ((index > first && !match_region(matcher, was, first, index)) ||

@@ -48,15 +48,14 @@ static void add_access(Earlier *earlier, const Instruction *access, uint64_t ran
 }
 
 // The latest of what must stay before the instruction.
-static uint64_t bound_of(const Earlier *earlier, const Instruction *instruction, bool is_nested) {
+static uint64_t bound_of(const Earlier *earlier, const Instruction *instruction, bool may_rise) {
   if (instruction->flags & IS_FENCE) {
     return earlier->all;
   }
   if (is_barrier(instruction->kind)) {
-    bool may_rise = is_nested && is_workgroup_wait(instruction); // waiting earlier orders more
     uint64_t bound = MAX(latest_sharing(&earlier->accesses, instruction->tokens),
                          latest_sharing(&earlier->barriers, instruction->tokens));
-    return may_rise ? 0 : MAX(bound, earlier->fence);
+    return may_rise ? 0 : MAX(bound, earlier->fence); // waiting earlier orders more
   }
   return MAX(earlier->fence,
              instruction->flags & TOUCHES_MEMORY ? bound_of_access(earlier, instruction) : 0);
@@ -79,8 +78,8 @@ static bool explain_order(const Proof *proof, int32_t moved, int32_t passed) {
 
 static bool keeps_block(const Proof *proof, Earlier *earlier, int32_t number) {
   const Block *block = &proof->original->blocks.items[number];
-  bool is_nested = proof->is_nested[number];
-  lift(proof, earlier, proof->entry_wait[number]);
+  lift(proof, earlier, proof->entry_wait[0][number]);
+  lift(proof, earlier, proof->entry_wait[1][number]);
   for (int32_t index = block->first; index < block->first + block->count; index++) {
     const Instruction *instruction = &proof->original->instructions.items[index];
     int32_t moved = proof->moved_to[index];
@@ -88,7 +87,7 @@ static bool keeps_block(const Proof *proof, Earlier *earlier, int32_t number) {
       continue;
     }
     uint64_t rank = (uint64_t)moved + 1;
-    uint64_t bound = bound_of(earlier, instruction, is_nested);
+    uint64_t bound = bound_of(earlier, instruction, proof->may_rise[index]);
     if (bound > rank) {
       return explain_order(proof, moved, (int32_t)bound - 1);
     }

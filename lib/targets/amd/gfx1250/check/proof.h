@@ -2,7 +2,7 @@
 //
 //   match.c       both have the same blocks and fences; between two fences they have the same
 //                 instructions, each fed by the same instructions, and leave the same registers;
-//   waits.c       each wait on the workgroup barrier closes the same signal;
+//   waits.c       each wait on the workgroup or cluster barrier closes the same signal;
 //   order.c       accesses and barriers that may conflict keep their order;
 //   completion.c  what the original had finished before an instruction that may depend on that, the
 //                 result has finished too, on every path;
@@ -19,11 +19,11 @@ typedef struct Proof {
   Arena *arena;
   const Listing *original;
   const Listing *result;
-  int32_t *moved_to;   // by instruction of the original; SPS_NONE for bookkeeping
-  int32_t *came_from;  // by instruction of the result
-  int32_t *outer_wait; // by signal: its wait, if another signal came first
-  int32_t *entry_wait; // by block: the same for a signal before the stretch that it starts
-  bool *is_nested;     // by block
+  int32_t *moved_to;      // by instruction of the original; SPS_NONE for bookkeeping
+  int32_t *came_from;     // by instruction of the result
+  int32_t *outer_wait;    // by signal: its wait, if another signal came first
+  int32_t *entry_wait[2]; // by block, on ids -1 and -3: the same for a signal before its stretch
+  bool *may_rise;         // by wait: pairs nest in its stretch
 } Proof;
 
 bool match_instructions(Proof *proof);
@@ -36,8 +36,9 @@ bool keeps_completion(const Proof *proof);
 const bool *find_unavoidable(Arena *arena, const Listing *listing);
 
 // These waits are matched through their signals, since a repair lifts them over fences.
-static inline bool is_workgroup_wait(const Instruction *instruction) {
-  return instruction->kind == KIND_BARRIER_WAIT && instruction->value == WORKGROUP_BARRIER;
+static inline bool is_paired_wait(const Instruction *instruction) {
+  return instruction->kind == KIND_BARRIER_WAIT &&
+         (instruction->value == WORKGROUP_BARRIER || instruction->value == CLUSTER_BARRIER);
 }
 
 static inline void link_instructions(Proof *proof, int32_t original, int32_t result) {

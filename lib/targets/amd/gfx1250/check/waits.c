@@ -1,5 +1,6 @@
-// Matches the waits on the workgroup barrier by the signals that they close.
+// Matches the waits on the workgroup and cluster barriers by the signals that they close.
 #include "targets/amd/gfx1250/check/proof.h"
+#include "targets/amd/gfx1250/worklist.h"
 
 static const Rule CHANGED_PAIR = {"changed-pair", "move a signal and its wait together"};
 static const Rule UNSOUND_SWAP = {"unsound-swap",
@@ -19,18 +20,16 @@ typedef struct Pairs {
   bool is_nested;
 } Pairs;
 
-static bool is_workgroup_signal(const Instruction *instruction) {
-  return instruction->kind == KIND_SIGNAL && instruction->value == WORKGROUP_BARRIER;
+static bool is_on(const Instruction *instruction, Kind kind, int32_t id) {
+  return instruction->kind == kind && instruction->value == id;
 }
 
-static bool holds(const Listing *listing, const Block *block,
-                  bool (*is_wanted)(const Instruction *)) {
+static int32_t count_in(const Listing *listing, const Block *block, Kind kind, int32_t id) {
+  int32_t count = 0;
   for (int32_t index = block->first; index < block->first + block->count; index++) {
-    if (is_wanted(&listing->instructions.items[index])) {
-      return true;
-    }
+    count += is_on(&listing->instructions.items[index], kind, id);
   }
-  return false;
+  return count;
 }
 
 // Blocks that pair up as one: a wave that runs any barrier instruction in them runs all, once.
@@ -56,15 +55,17 @@ static Stretch *find_sources(Arena *arena, const Listing *listing) {
   return sources;
 }
 
-static bool has_barrier(const Listing *listing, const Block *block) {
-  return holds(listing, block, is_workgroup_signal) || holds(listing, block, is_workgroup_wait);
+static bool has_barrier(const Listing *listing, const Block *block, int32_t id) {
+  return count_in(listing, block, KIND_SIGNAL, id) ||
+         count_in(listing, block, KIND_BARRIER_WAIT, id);
 }
 
 // It goes on while control moves only forward, comes from nowhere else, and skips no barrier.
-static Stretch stretch_from(const Listing *listing, const Stretch *sources, int32_t first) {
+static Stretch stretch_from(const Listing *listing, const Stretch *sources, int32_t first,
+                            int32_t id) {
   const Block *blocks = listing->blocks.items;
   Stretch stretch = {first, first};
-  if (!has_barrier(listing, &blocks[first])) {
+  if (!has_barrier(listing, &blocks[first], id)) {
     return stretch;
   }
   for (int32_t at = first + 1, farthest = first; at < listing->blocks.count; at++) {
@@ -72,7 +73,7 @@ static Stretch stretch_from(const Listing *listing, const Stretch *sources, int3
     bool leaves = before->target == SPS_NONE ? before->next == SPS_NONE : before->target < at;
     farthest = MAX(farthest, before->target);
     if (leaves || leads_elsewhere(listing, before) || sources[at].first < first ||
-        sources[at].last >= at || (farthest > at && has_barrier(listing, &blocks[at]))) {
+        sources[at].last >= at || (farthest > at && has_barrier(listing, &blocks[at], id))) {
       break;
     }
     stretch.last = farthest > at ? stretch.last : at;
@@ -87,11 +88,11 @@ static Block as_one_block(const Listing *listing, Stretch stretch) {
   return block;
 }
 
-static bool starts_open(const Listing *listing, const Block *block) {
+static bool starts_open(const Listing *listing, const Block *block, int32_t id) {
   int32_t open = 0;
   for (int32_t index = block->first; index < block->first + block->count && open >= 0; index++) {
     const Instruction *instruction = &listing->instructions.items[index];
-    open += is_workgroup_signal(instruction) - is_workgroup_wait(instruction);
+    open += is_on(instruction, KIND_SIGNAL, id) - is_on(instruction, KIND_BARRIER_WAIT, id);
   }
   return open < 0;
 }
@@ -114,21 +115,22 @@ static int32_t close_signal(const Listing *listing, IntVec *open, uint64_t token
   return signal;
 }
 
-static void find_pairs(Arena *arena, const Listing *listing, Stretch stretch, Pairs *pairs) {
+static void find_pairs(Arena *arena, const Listing *listing, Stretch stretch, int32_t id,
+                       Pairs *pairs) {
   Block whole = as_one_block(listing, stretch);
   const Block *block = &whole;
   pairs->all.count = pairs->open.count = 0;
   pairs->is_nested = false;
-  if (starts_open(listing, block)) {
+  if (starts_open(listing, block, id)) {
     VEC_PUSH(arena, &pairs->open, EARLIER_BLOCK);
   }
   int32_t last_signal = EARLIER_BLOCK;
   for (int32_t index = block->first; index < block->first + block->count; index++) {
     const Instruction *instruction = &listing->instructions.items[index];
-    if (is_workgroup_signal(instruction)) {
+    if (is_on(instruction, KIND_SIGNAL, id)) {
       pairs->is_nested |= pairs->open.count > 0;
       VEC_PUSH(arena, &pairs->open, last_signal = index);
-    } else if (is_workgroup_wait(instruction)) {
+    } else if (is_on(instruction, KIND_BARRIER_WAIT, id)) {
       int32_t signal = close_signal(listing, &pairs->open, instruction->tokens);
       VEC_PUSH(arena, &pairs->all, (Pair){signal, index, signal != last_signal});
     }
@@ -145,7 +147,7 @@ static const int32_t *find_alternatives(const Proof *proof) {
   for (int32_t number = 0; number < listing->blocks.count; number++) {
     const Block *block = &listing->blocks.items[number];
     if (block->function == SPS_NONE || is_unavoidable[number] ||
-        !holds(listing, block, is_workgroup_signal)) {
+        !count_in(listing, block, KIND_SIGNAL, WORKGROUP_BARRIER)) {
       continue;
     }
     alternatives[number] = first[block->function];
@@ -162,7 +164,7 @@ static const int32_t *find_alternatives(const Proof *proof) {
 static int32_t find_swap(const Proof *proof, const Block *block) {
   int32_t last = SPS_NONE;
   for (int32_t index = block->first; index < block->first + block->count; index++) {
-    if (is_workgroup_signal(&proof->result->instructions.items[index])) {
+    if (is_on(&proof->result->instructions.items[index], KIND_SIGNAL, WORKGROUP_BARRIER)) {
       if (proof->came_from[index] < last) {
         return index;
       }
@@ -187,27 +189,44 @@ static bool swaps_soundly(const Proof *proof) {
   return true;
 }
 
-// `wait_of` is by signal of the original.
-static bool match_pairs(Proof *proof, int32_t number, const Pairs pairs[2], int32_t *wait_of) {
-  const Pair *was = pairs[0].all.items;
-  for (int32_t at = 0; at < pairs[0].all.count; at++) {
-    if (was[at].signal >= 0) {
-      wait_of[was[at].signal] = was[at].wait;
+typedef struct Pairing {
+  Proof *proof;
+  const Stretch *sources;
+  int32_t id;
+  int32_t *wait_of;           // by signal of the original
+  const bool *follows_signal; // by block
+  Pairs was;
+  Pairs now;
+} Pairing;
+
+static void note_original_pairs(const Pairing *pairing, int32_t number) {
+  Proof *proof = pairing->proof;
+  int32_t *entry_wait = &proof->entry_wait[pairing->id == CLUSTER_BARRIER][number];
+  for (int32_t at = 0; at < pairing->was.all.count; at++) {
+    Pair pair = pairing->was.all.items[at];
+    proof->may_rise[pair.wait] = pairing->was.is_nested;
+    if (pair.signal >= 0) {
+      pairing->wait_of[pair.signal] = pair.wait;
     }
-    if (was[at].is_outer && was[at].signal != SPS_NONE) {
-      *(was[at].signal >= 0 ? &proof->outer_wait[was[at].signal] : &proof->entry_wait[number]) =
-          was[at].wait;
+    if (pair.is_outer && pair.signal != SPS_NONE) {
+      *(pair.signal >= 0 ? &proof->outer_wait[pair.signal] : entry_wait) = pair.wait;
     }
   }
-  int32_t loose = 0; // waits with no signal in the block are matched in their order
-  for (int32_t at = 0; at < pairs[1].all.count; at++) {
-    const Pair *now = &pairs[1].all.items[at];
-    while (loose < pairs[0].all.count &&
+}
+
+// The two have as many waits. Those with no signal in the stretch are matched in their order.
+static bool link_waits(const Pairing *pairing) {
+  Proof *proof = pairing->proof;
+  const Pair *was = pairing->was.all.items;
+  int32_t count = pairing->was.all.count;
+  for (int32_t at = 0, loose = 0; at < count; at++) {
+    const Pair *now = &pairing->now.all.items[at];
+    while (loose < count &&
            (was[loose].signal >= 0 || proof->moved_to[was[loose].wait] != SPS_NONE)) {
       loose++;
     }
-    int32_t wait = loose < pairs[0].all.count ? was[loose].wait : SPS_NONE;
-    wait = now->signal >= 0 ? wait_of[proof->came_from[now->signal]] : wait;
+    int32_t wait = loose < count ? was[loose].wait : SPS_NONE;
+    wait = now->signal >= 0 ? pairing->wait_of[proof->came_from[now->signal]] : wait;
     if (wait == SPS_NONE || proof->original->instructions.items[wait].signature !=
                                 proof->result->instructions.items[now->wait].signature) {
       return fail_at(proof, &CHANGED_PAIR, now->wait,
@@ -215,11 +234,113 @@ static bool match_pairs(Proof *proof, int32_t number, const Pairs pairs[2], int3
     }
     link_instructions(proof, wait, now->wait);
   }
-  for (int32_t at = 0; at < pairs[0].all.count; at++) {
-    if (proof->moved_to[was[at].wait] == SPS_NONE) {
-      fail_at(proof, &CHANGED_PAIR, proof->result->blocks.items[number].first,
-              "starts a block that has lost a barrier wait");
-      note_at(proof, proof->original, was[at].wait, "is that wait");
+  return true;
+}
+
+static int32_t waits_gained(const Pairing *pairing, Stretch stretch) {
+  const Proof *proof = pairing->proof;
+  Block was = as_one_block(proof->original, stretch);
+  Block now = as_one_block(proof->result, stretch);
+  return count_in(proof->result, &now, KIND_BARRIER_WAIT, pairing->id) -
+         count_in(proof->original, &was, KIND_BARRIER_WAIT, pairing->id);
+}
+
+static Stretch stretch_at(const Pairing *pairing, int32_t number) {
+  return stretch_from(pairing->proof->original, pairing->sources, number, pairing->id);
+}
+
+// A stretch that has gained a wait is paired with the later ones, up to that which has lost it.
+static bool take_stretches(const Pairing *pairing, int32_t number, Stretch *span) {
+  const Proof *proof = pairing->proof;
+  Stretch last = *span = stretch_at(pairing, number);
+  int32_t gained = waits_gained(pairing, last);
+  while (gained > 0 && last.last + 1 < proof->original->blocks.count &&
+         !proof->original->blocks.items[last.last + 1].is_entry) {
+    last = stretch_at(pairing, last.last + 1);
+    gained += waits_gained(pairing, last);
+  }
+  span->last = last.last;
+  return gained == 0 || fail_at(proof, &CHANGED_PAIR,
+                                proof->result->blocks.items[gained > 0 ? number : last.first].first,
+                                "starts code that has %s a wait on id %d",
+                                gained > 0 ? "gained" : "lost", pairing->id);
+}
+
+static bool is_open_after(bool is_open, const Instruction *instruction, int32_t id) {
+  return is_barrier(instruction->kind) && instruction->value == id
+             ? instruction->kind == KIND_SIGNAL
+             : is_open;
+}
+
+// By block: whether on some path to it a signal is the last instruction on the id.
+static const bool *find_after_signals(Arena *arena, const Listing *listing, int32_t id) {
+  bool *follows = ZERO_ARRAY(arena, bool, listing->blocks.count);
+  Worklist work = start_everywhere(arena, listing);
+  for (int32_t number = 0; (number = next_block(&work)) != SPS_NONE;) {
+    const Block *block = &listing->blocks.items[number];
+    bool is_open = follows[number];
+    for (int32_t index = block->first; index < block->first + block->count; index++) {
+      is_open = is_open_after(is_open, &listing->instructions.items[index], id);
+    }
+    const int32_t successors[] = {block->next, block->target};
+    for (int32_t side = 0; side < 2 && is_open; side++) {
+      if (successors[side] != SPS_NONE && !follows[successors[side]]) {
+        follows[successors[side]] = true;
+        revisit(&work, successors[side]);
+      }
+    }
+  }
+  return follows;
+}
+
+// A wait may leave its stretch only if it follows another on every path. Then it closed nothing,
+// and what it held back is still behind that other.
+static bool keeps_needed_waits(const Pairing *pairing, Stretch stretch) {
+  const Proof *proof = pairing->proof;
+  Block was = as_one_block(proof->original, stretch);
+  Block now = as_one_block(proof->result, stretch);
+  bool is_open = pairing->follows_signal[stretch.first];
+  for (int32_t index = was.first; index < was.first + was.count; index++) {
+    const Instruction *instruction = &proof->original->instructions.items[index];
+    bool waits = is_on(instruction, KIND_BARRIER_WAIT, pairing->id);
+    int32_t moved = proof->moved_to[index];
+    if (waits && (moved >= now.first + now.count || (moved < now.first && is_open))) {
+      fail_at(proof, &CHANGED_PAIR, moved, "has left the code that it guards");
+      note_at(proof, proof->original, index, "is its original");
+      return false;
+    }
+    is_open = is_open_after(is_open, instruction, pairing->id);
+  }
+  return true;
+}
+
+static bool match_span(Pairing *pairing, Stretch span) {
+  Proof *proof = pairing->proof;
+  find_pairs(proof->arena, proof->original, span, pairing->id, &pairing->was);
+  find_pairs(proof->arena, proof->result, span, pairing->id, &pairing->now);
+  note_original_pairs(pairing, span.first);
+  bool holds = link_waits(pairing);
+  for (int32_t number = span.first; holds && pairing->was.all.count && number <= span.last;) {
+    Stretch stretch = stretch_at(pairing, number);
+    holds = keeps_needed_waits(pairing, stretch);
+    number = stretch.last + 1;
+  }
+  return holds;
+}
+
+static bool has_wait(const Listing *listing, int32_t id) {
+  return count_in(listing, &(Block){.count = listing->instructions.count}, KIND_BARRIER_WAIT, id);
+}
+
+static bool match_on_id(Pairing *pairing, int32_t id) {
+  const Proof *proof = pairing->proof;
+  pairing->id = id;
+  if (!has_wait(proof->original, id) && !has_wait(proof->result, id)) {
+    return true;
+  }
+  pairing->follows_signal = find_after_signals(proof->arena, proof->original, id);
+  for (Stretch span = {0, -1}; span.last + 1 < proof->original->blocks.count;) {
+    if (!take_stretches(pairing, span.last + 1, &span) || !match_span(pairing, span)) {
       return false;
     }
   }
@@ -228,22 +349,13 @@ static bool match_pairs(Proof *proof, int32_t number, const Pairs pairs[2], int3
 
 bool match_waits(Proof *proof) {
   const Listing *original = proof->original;
-  int32_t *wait_of = NONE_ARRAY(proof->arena, int32_t, original->instructions.count);
-  proof->outer_wait = NONE_ARRAY(proof->arena, int32_t, original->instructions.count);
-  proof->entry_wait = NONE_ARRAY(proof->arena, int32_t, original->blocks.count);
-  proof->is_nested = NEW_ARRAY(proof->arena, bool, original->blocks.count);
-  Pairs pairs[2] = {0};
-  const Stretch *sources = find_sources(proof->arena, original);
-  for (int32_t number = 0; number < original->blocks.count;) {
-    Stretch stretch = stretch_from(original, sources, number);
-    find_pairs(proof->arena, original, stretch, &pairs[0]);
-    find_pairs(proof->arena, proof->result, stretch, &pairs[1]);
-    if (!match_pairs(proof, number, pairs, wait_of)) {
-      return false;
-    }
-    while (number <= stretch.last) {
-      proof->is_nested[number++] = pairs[0].is_nested;
-    }
-  }
-  return !original->token_names.count || swaps_soundly(proof);
+  int32_t count = original->instructions.count;
+  proof->outer_wait = NONE_ARRAY(proof->arena, int32_t, count);
+  proof->entry_wait[0] = NONE_ARRAY(proof->arena, int32_t, original->blocks.count);
+  proof->entry_wait[1] = NONE_ARRAY(proof->arena, int32_t, original->blocks.count);
+  proof->may_rise = ZERO_ARRAY(proof->arena, bool, count);
+  Pairing pairing = {proof, find_sources(proof->arena, original),
+                     .wait_of = NONE_ARRAY(proof->arena, int32_t, count)};
+  return match_on_id(&pairing, WORKGROUP_BARRIER) && match_on_id(&pairing, CLUSTER_BARRIER) &&
+         (!original->token_names.count || swaps_soundly(proof));
 }

@@ -55,4 +55,7 @@ Timing draft_end(Draft *draft);
 void add_delays(const Region *region, Steps *steps);
 void add_clauses(const Region *region, Steps *steps);
 
+// Whether that would leave fewer clauses than the region has.
+bool joins_clauses(const Region *region, const Steps *steps);
+
 #endif

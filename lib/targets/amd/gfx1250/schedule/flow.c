@@ -1,6 +1,6 @@
 #include "targets/amd/gfx1250/schedule/flow.h"
 
-#include "support/heap.h"
+#include "targets/amd/gfx1250/worklist.h"
 
 enum { CHUNK = 1 << CHUNK_BITS, IDLE = INT8_MIN };
 
@@ -92,16 +92,8 @@ typedef struct Flow {
   Machine *machine;
   Snapshot *entries;
   Snapshot exit;
-  Heap work;
-  bool *queued;
+  Worklist work;
 } Flow;
-
-static void enqueue_block(Flow *flow, int32_t block) {
-  if (!flow->queued[block]) {
-    flow->queued[block] = true;
-    heap_push(&flow->work, heap_key(0, block));
-  }
-}
 
 // A queue that grows round a loop would take many rounds to fill.
 static void widen(Snapshot *exit, const Snapshot *entry) {
@@ -124,7 +116,7 @@ static void flow_into(Flow *flow, int32_t from, int32_t to) {
   restore_snapshot(flow->machine, entry);
   if (join(flow->machine, &exit) || !entry->reached) {
     take_snapshot(flow->arena, flow->machine, entry);
-    enqueue_block(flow, to);
+    revisit(&flow->work, to);
   }
 }
 
@@ -148,16 +140,8 @@ const Snapshot *find_block_entries(Arena *arena, Machine *machine) {
   Flow flow = {.arena = arena,
                .machine = machine,
                .entries = ZERO_ARRAY(arena, Snapshot, count),
-               .work = heap_create(arena, count),
-               .queued = ZERO_ARRAY(arena, bool, count)};
-  for (int32_t block = 0; block < count; block++) {
-    if (machine->listing->blocks.items[block].function != SPS_NONE) {
-      enqueue_block(&flow, block);
-    }
-  }
-  while (flow.work.count > 0) {
-    int32_t block = key_item(heap_pop(&flow.work));
-    flow.queued[block] = false;
+               .work = start_everywhere(arena, machine->listing)};
+  for (int32_t block = 0; (block = next_block(&flow.work)) != SPS_NONE;) {
     flow_through(&flow, block);
   }
   return flow.entries;

@@ -85,16 +85,33 @@ static bool can_share_clause(const Instruction *a, const Instruction *b) {
 }
 
 // Accesses of one kind in a row form one clause, if the input had any of them in one. Loads and
-// stores share it, as they do in llc's code for this chip.
-void add_clauses(const Region *region, Steps *steps) {
-  for (int32_t first = 0, end = 0; first < steps->count; first = MAX(end, first + 1)) {
-    const Instruction *leader = instruction_at(region, &steps->items[first]);
-    bool is_wanted = false;
-    for (end = first; end < MIN(steps->count, first + MAX_CLAUSE - 1) &&
-                      can_share_clause(leader, instruction_at(region, &steps->items[end]));
-         end++) {
-      is_wanted |= region->nodes.items[steps->items[end].value].in_clause;
-    }
-    steps->items[first].clause = (uint8_t)(is_wanted && end - first > 1 ? end - first : 0);
+// stores share it, as they do in llc's code for this chip. Returns its length, or 0.
+static int32_t find_clause(const Region *region, const Steps *steps, int32_t first, int32_t *end) {
+  const Instruction *leader = instruction_at(region, &steps->items[first]);
+  bool is_wanted = false;
+  int32_t at = first;
+  for (; at < MIN(steps->count, first + MAX_CLAUSE - 1) &&
+         can_share_clause(leader, instruction_at(region, &steps->items[at]));
+       at++) {
+    is_wanted |= region->nodes.items[steps->items[at].value].in_clause;
   }
+  *end = MAX(at, first + 1);
+  return is_wanted && at - first > 1 ? at - first : 0;
+}
+
+void add_clauses(const Region *region, Steps *steps) {
+  for (int32_t first = 0, end = 0; first < steps->count; first = end) {
+    steps->items[first].clause = (uint8_t)find_clause(region, steps, first, &end);
+  }
+}
+
+bool joins_clauses(const Region *region, const Steps *steps) {
+  int32_t saved = 0;
+  for (const Instruction *at = region->first; at < region->end; at++) {
+    saved += at->kind == KIND_CLAUSE;
+  }
+  for (int32_t first = 0, end = 0; first < steps->count; first = end) {
+    saved -= find_clause(region, steps, first, &end) > 0;
+  }
+  return saved > 0;
 }

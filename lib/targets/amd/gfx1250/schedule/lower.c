@@ -285,18 +285,15 @@ static void note_completions(Lowering *lowering) {
 
 enum { DATA_QUEUES = (1 << DATA_QUEUE_COUNT) - 1 };
 
-// A wait between two accesses may be a release or an acquire, whatever their spaces. The LDS needs
-// none between its own, which it runs in order.
+// A wait between two accesses may be a release or an acquire, whatever their spaces.
 static void keep_completions(Lowering *lowering, const Instruction *instruction) {
-  bool in_order = instruction->kind == KIND_DS && !lowering->traits.has_flat;
-  uint32_t queues = in_order ? DATA_QUEUES & ~(1U << QUEUE_DS) : DATA_QUEUES;
   if (writes_memory(instruction)) {
-    need_complete(lowering, &lowering->by_stores, queues, UINT64_MAX);
+    need_complete(lowering, &lowering->by_stores, DATA_QUEUES, UINT64_MAX);
     return;
   }
-  FOR_EACH_BIT(queue, queues) {
-    need(lowering, (int)queue, lowering->last_store.place[queue]);
-    need(lowering, (int)queue, lowering->last_passed.place[queue]);
+  for (int queue = 0; queue < DATA_QUEUE_COUNT; queue++) {
+    need(lowering, queue, lowering->last_store.place[queue]);
+    need(lowering, queue, lowering->last_passed.place[queue]);
   }
 }
 
@@ -403,8 +400,7 @@ static void order_node(Lowering *lowering, const Instruction *instruction) {
   }
 }
 
-// The region's end
-// ---------------------------------------------------------------------------------
+// The region's end --------------------------------------------------------------------------------
 
 // Whether at least half of a run of loads is needed before its leader.
 static bool is_misled(const Lowering *lowering, int32_t leader) {

@@ -193,10 +193,20 @@ static inline void demand_tracks(const Machine *machine, const Instruction *inst
   }
 }
 
+// A signal hands over the buffers that it is tagged with.
+static void demand_tokens(const Machine *machine, const Instruction *instruction, Demand *demand) {
+  FOR_EACH_BIT(token, instruction->kind == KIND_SIGNAL ? instruction->tokens : 0) {
+    for (int queue = 0; queue < DATA_QUEUE_COUNT; queue++) {
+      demand_place(demand, machine, queue, machine->marks[queue][FIRST_TOKEN + token]);
+    }
+  }
+}
+
 void add_demand(const Machine *machine, const Instruction *instruction, Demand *demand) {
   int32_t result = result_cycle(machine, instruction);
   demand->result = MAX(demand->result, result);
   demand_tracks(machine, instruction, tracks_obeyed(instruction), demand);
+  demand_tokens(machine, instruction, demand);
 }
 
 // Waits -------------------------------------------------------------------------------------------
@@ -375,6 +385,10 @@ static void count_data(Machine *machine, const Instruction *instruction, int32_t
   FOR_EACH_BIT(queue, data_queues(instruction)) {
     int32_t place = enqueue(machine, (int)queue, start + QUEUE_LATENCY[queue]);
     mark_operands(machine, instruction, ACCESS_WRITE, ALL_REGISTERS, (int)queue, place);
+    FOR_EACH_BIT(token,
+                 is_memory(instruction->kind) ? buffers_of(machine->listing, instruction) : 0) {
+      machine_mark(machine, (int)queue, FIRST_TOKEN + (int)token, 1, place);
+    }
     if (writes_memory(instruction)) {
       machine->last_write[queue] = place;
     }
@@ -431,6 +445,7 @@ static uint32_t supply_waits(Machine *machine, const Instruction *instruction) {
   Demand demand;
   demand.queues = 0;
   demand_tracks(machine, instruction, (Tracks){LOAD_QUEUES, LOAD_QUEUES, REG_SCC}, &demand);
+  demand_tokens(machine, instruction, &demand);
   FOR_EACH_BIT(queue, demand.queues) {
     int32_t count = MIN(machine->issued[queue] - demand.place[queue], MAX_WAIT);
     machine->supplied[queue] = (uint8_t)(is_in_order((int)queue) ? count : 0);

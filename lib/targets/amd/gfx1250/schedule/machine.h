@@ -56,7 +56,8 @@ enum {
   INHERITED = 64, // places up to this one are those of operations from before the region
   FINISH_RING = 128,
   CHUNK_BITS = 5,
-  TRACK_LENGTH = ((REGISTER_COUNT >> CHUNK_BITS) + 1) << CHUNK_BITS,
+  FIRST_TOKEN = REGISTER_COUNT, // the data queues mark an access's tokens like registers
+  TRACK_LENGTH = (((FIRST_TOKEN + 64) >> CHUNK_BITS) + 1) << CHUNK_BITS,
   BARRIER_LATENCY = 16
 };
 
@@ -152,7 +153,7 @@ void machine_wait(Machine *machine, Counter counter, int32_t count);
 // Runs an instruction whose ALU operands are ready at `result`.
 void machine_issue(Machine *machine, const Instruction *instruction, int32_t result);
 
-// Runs an instruction of the input, after any wait for a load that the input lacks. Returns the
+// Runs an instruction of the input, after any wait for an access that the input lacks. Returns the
 // queues of those waits, and leaves their counts in `supplied`.
 uint32_t machine_run(Machine *machine, const Instruction *instruction);
 

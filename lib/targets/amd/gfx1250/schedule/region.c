@@ -6,7 +6,6 @@ Traits find_traits(const Listing *listing) {
   uint32_t queues = 0;
   for (int32_t i = 0; i < listing->instructions.count; i++) {
     const Instruction *instruction = &listing->instructions.items[i];
-    traits.has_flat |= instruction->kind == KIND_FLAT;
     traits.has_prefetch |= is_vmem(instruction->kind) && (instruction->flags & IS_PREFETCH);
     traits.has_delays |= instruction->kind == KIND_DELAY;
     traits.has_reuse |= (instruction->flags & (REUSES_A | REUSES_B)) != 0;
@@ -140,4 +139,15 @@ const bool *find_common_blocks(Arena *arena, const Listing *listing) {
     furthest = ends ? INT32_MAX : MAX(furthest, block->target);
   }
   return common;
+}
+
+const bool *find_looping_blocks(Arena *arena, const Listing *listing) {
+  bool *looping = NEW_ARRAY(arena, bool, listing->blocks.count);
+  int32_t head = INT32_MAX;
+  for (int32_t i = listing->blocks.count; i-- > 0;) {
+    int32_t target = listing->blocks.items[i].target;
+    head = target == SPS_NONE ? head : MIN(head, target);
+    looping[i] = head <= i;
+  }
+  return looping;
 }

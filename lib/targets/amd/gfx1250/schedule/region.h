@@ -32,6 +32,7 @@ typedef struct Region {
   bool ends_wave;        // only the end of the program follows
   bool after_mode_write; // a bank switch at its start would be dropped
   bool pairs_may_swap;   // every wave runs it
+  bool in_loop;
   Snapshot entry;
   Machine *written; // has run the region as it is written, once that is lowered
 
@@ -54,7 +55,6 @@ static inline Span indent_of(const Instruction *instruction) {
 
 // What a file holds anywhere.
 typedef struct Traits {
-  bool has_flat;
   bool has_prefetch;
   bool has_reuse;
   bool has_delays;
@@ -69,5 +69,8 @@ const bool *find_pinned(Arena *arena, const Listing *listing, Traits traits);
 
 // For each block, whether every wave of its function runs it.
 const bool *find_common_blocks(Arena *arena, const Listing *listing);
+
+// For each block, whether a branch leads back over it.
+const bool *find_looping_blocks(Arena *arena, const Listing *listing);
 
 #endif

@@ -2,16 +2,29 @@
 // its tokens tie it to. The scheduler then lets it sink as far as its dependences allow.
 #include "targets/amd/gfx1250/schedule/repair.h"
 
+#include "support/bisect.h"
+#include "support/report.h"
+#include "targets/amd/gfx1250/check/check.h"
 #include "targets/amd/gfx1250/schedule/region.h"
 
-enum { BLOCK_START = -2 }; // stands for a signal in an earlier block
+enum { EARLIER_STRETCH = -2 }; // stands for a signal
+
+// Where a wait goes whose signal lies in an earlier stretch. The second suits a loop that opens the
+// pair for its next trip.
+typedef enum Reach { TO_ITS_SIGNAL, TO_INNER_STRETCH } Reach;
 
 typedef struct Repair {
   Arena *arena;
   const Listing *listing;
   const Instruction *instructions;
-  IntVec open;            // signals, oldest first
-  int32_t *signal_of;     // by wait, if it is lifted
+  int32_t id;
+  Reach reach;
+  IntVec open;            // the signals of the stretch in hand, oldest first
+  IntVec left_open;       // those of the function's earlier stretches, in the order of the text
+  int32_t last_signal;    // in the text
+  int32_t inner_stretch;  // the first block of that signal's stretch
+  bool follows_wait;      // no signal has come since the last wait in the text
+  bool *is_lifted;        // by wait
   int32_t *lifted_to;     // by signal: the wait that now follows it
   int32_t *first_wait;    // by block: the wait that now starts it
   int32_t *lowest_source; // by block: the range of the blocks that branch to it
@@ -19,8 +32,9 @@ typedef struct Repair {
   int32_t count;
 } Repair;
 
-static bool is_on_workgroup(const Instruction *instruction, Kind kind) {
-  return instruction->kind == kind && instruction->value == WORKGROUP_BARRIER &&
+static bool is_on_id(const Repair *repair, int32_t index, Kind kind) {
+  const Instruction *instruction = &repair->instructions[index];
+  return instruction->kind == kind && instruction->value == repair->id &&
          !(instruction->flags & HAS_NO_ID);
 }
 
@@ -37,8 +51,7 @@ static void find_sources(Repair *repair) {
 
 static bool has_barrier(const Repair *repair, const Block *block) {
   for (int32_t i = block->first; i < block->first + block->count; i++) {
-    if (is_on_workgroup(&repair->instructions[i], KIND_SIGNAL) ||
-        is_on_workgroup(&repair->instructions[i], KIND_BARRIER_WAIT)) {
+    if (is_on_id(repair, i, KIND_SIGNAL) || is_on_id(repair, i, KIND_BARRIER_WAIT)) {
       return true;
     }
   }
@@ -68,14 +81,14 @@ static int32_t end_of_stretch(const Repair *repair, int32_t first) {
 static bool starts_open(const Repair *repair, int32_t first, int32_t end) {
   int32_t open = 0;
   for (int32_t i = first; i < end && open >= 0; i++) {
-    open += is_on_workgroup(&repair->instructions[i], KIND_SIGNAL);
-    open -= is_on_workgroup(&repair->instructions[i], KIND_BARRIER_WAIT);
+    open += is_on_id(repair, i, KIND_SIGNAL);
+    open -= is_on_id(repair, i, KIND_BARRIER_WAIT);
   }
   return open < 0;
 }
 
 static uint64_t tokens_at(const Repair *repair, int32_t signal) {
-  return signal == BLOCK_START ? 0 : repair->instructions[signal].tokens;
+  return signal == EARLIER_STRETCH ? 0 : repair->instructions[signal].tokens;
 }
 
 // A tagged wait closes the oldest signal that shares a token, else the oldest. Nothing says what an
@@ -96,50 +109,121 @@ static int32_t start_of_code(const Repair *repair, const Block *block) {
   return block->first + (repair->instructions[block->first].kind == KIND_DIRECTIVE);
 }
 
-static bool can_lift(const Repair *repair, int32_t wait, int32_t to) {
+// `slot` is in `lifted_to` or `first_wait`, and stands for the place before instruction `to`.
+static void lift(Repair *repair, int32_t wait, int32_t *slot, int32_t to) {
   const Instruction *instructions = repair->instructions;
   for (int32_t i = to; i < wait && instructions[wait].tokens; i++) {
     if (is_barrier(instructions[i].kind) && (instructions[i].tokens & instructions[wait].tokens)) {
-      return false;
+      return;
     }
   }
-  return takes_insertion(&instructions[to]) && takes_insertion(&instructions[wait]) &&
-         !(instructions[wait].flags & IS_FENCE);
+  if (*slot == SPS_NONE && takes_insertion(&instructions[to]) &&
+      takes_insertion(&instructions[wait]) && !(instructions[wait].flags & IS_FENCE)) {
+    *slot = wait;
+    repair->is_lifted[wait] = true;
+    repair->count++;
+  }
+}
+
+static void lift_to_block(Repair *repair, int32_t wait, int32_t block) {
+  lift(repair, wait, &repair->first_wait[block],
+       start_of_code(repair, &repair->listing->blocks.items[block]));
+}
+
+// Where all waves meet again after the one elected to signal the cluster, or SPS_NONE.
+static int32_t block_after_election(const Repair *repair, int32_t signal) {
+  const Block *blocks = repair->listing->blocks.items;
+  int32_t at = FIRST_AT_LEAST(Block, first, blocks, repair->listing->blocks.count, signal + 1) - 1;
+  int32_t after = blocks[at].next == SPS_NONE ? blocks[at].target : blocks[at].next;
+  int32_t branch = repair->lowest_source[at] == SPS_NONE ? at - 1 : repair->lowest_source[at];
+  bool is_elected = repair->id == CLUSTER_BARRIER && branch >= 0 &&
+                    (last_of(repair->listing, &blocks[branch])->flags & IS_CONDITIONAL) &&
+                    (blocks[branch].target == after || blocks[branch].next == after);
+  return is_elected && after != at ? after : SPS_NONE;
+}
+
+static void lift_to_signal(Repair *repair, int32_t wait, int32_t signal) {
+  int32_t block = block_after_election(repair, signal);
+  if (block != SPS_NONE) {
+    lift_to_block(repair, wait, block);
+  } else {
+    lift(repair, wait, &repair->lifted_to[signal], signal + 1);
+  }
+}
+
+// `is_first` says that nothing on this id precedes the wait in its stretch. Only a wait that
+// follows another closes nothing, and may go back to an earlier stretch.
+static void plan_wait(Repair *repair, int32_t wait, bool is_first) {
+  int32_t signal =
+      repair->open.count ? take_signal(repair, &repair->instructions[wait]) : EARLIER_STRETCH;
+  if (signal != EARLIER_STRETCH) {
+    if (signal != repair->last_signal) {
+      lift_to_signal(repair, wait, signal);
+    }
+    return;
+  }
+  signal = repair->left_open.count ? VEC_POP(&repair->left_open) : SPS_NONE;
+  if (repair->reach == TO_ITS_SIGNAL && signal != SPS_NONE && repair->follows_wait) {
+    lift_to_signal(repair, wait, signal);
+  } else if (!is_first && repair->inner_stretch != SPS_NONE) {
+    lift_to_block(repair, wait, repair->inner_stretch);
+  }
 }
 
 static void plan_stretch(Repair *repair, int32_t index, const Block *last) {
-  const Block *block = &repair->listing->blocks.items[index];
+  int32_t first = repair->listing->blocks.items[index].first;
   int32_t end = last->first + last->count;
   repair->open.count = 0;
-  if (starts_open(repair, block->first, end)) {
-    VEC_PUSH(repair->arena, &repair->open, BLOCK_START);
+  if (starts_open(repair, first, end)) {
+    VEC_PUSH(repair->arena, &repair->open, EARLIER_STRETCH);
   }
-  int32_t last_signal = BLOCK_START;
-  for (int32_t i = block->first; i < end; i++) {
-    const Instruction *instruction = &repair->instructions[i];
-    if (is_on_workgroup(instruction, KIND_SIGNAL)) {
+  bool is_first = true;
+  for (int32_t i = first; i < end; i++) {
+    if (is_on_id(repair, i, KIND_SIGNAL)) {
       VEC_PUSH(repair->arena, &repair->open, i);
-      last_signal = i;
-    } else if (is_on_workgroup(instruction, KIND_BARRIER_WAIT) && repair->open.count > 0) {
-      int32_t signal = take_signal(repair, instruction);
-      bool inherited = signal == BLOCK_START;
-      if (signal != last_signal &&
-          can_lift(repair, i, inherited ? start_of_code(repair, block) : signal + 1)) {
-        *(inherited ? &repair->first_wait[index] : &repair->lifted_to[signal]) = i;
-        repair->signal_of[i] = signal;
-        repair->count++;
-      }
+      repair->last_signal = i;
+      repair->inner_stretch = index;
+      repair->follows_wait = is_first = false;
+    } else if (is_on_id(repair, i, KIND_BARRIER_WAIT)) {
+      plan_wait(repair, i, is_first);
+      repair->follows_wait = true;
+      is_first = false;
+    }
+  }
+  for (int32_t i = 0; i < repair->open.count; i++) {
+    if (repair->open.items[i] != EARLIER_STRETCH) {
+      VEC_PUSH(repair->arena, &repair->left_open, repair->open.items[i]);
     }
   }
 }
 
-// Stands in for what `wait` drained where it stood.
+static void plan(Repair *repair) {
+  const Block *blocks = repair->listing->blocks.items;
+  find_sources(repair);
+  for (int32_t block = 0; block < repair->listing->blocks.count; block++) {
+    if (blocks[block].is_entry) {
+      repair->left_open.count = 0;
+      repair->inner_stretch = SPS_NONE;
+    }
+    if (blocks[block].function != SPS_NONE && has_barrier(repair, &blocks[block])) {
+      int32_t last = end_of_stretch(repair, block);
+      plan_stretch(repair, block, &blocks[last]);
+      block = last;
+    }
+  }
+}
+
+// Stands in for what `wait` drained where it stood: xcnt, and for some generators va_vdst. The
+// scheduler drops a needless one. The lines before the wait stay, as a .loc must follow its .file.
 static void add_drain(const Repair *repair, Listing *result, const Instruction *wait,
                       Counter counter) {
-  Span indent = indent_of(wait);
-  const char *text = counter == XCNT ? "s_wait_xcnt 0x0" : "s_wait_alu depctr_va_vdst(0)";
-  Instruction drain = {.text = span_of(arena_format(repair->arena, "%.*s%s%.*s", SPAN_ARGS(indent),
-                                                    text, SPAN_ARGS(repair->listing->newline))),
+  Span preamble = {wait->text.start, counter == XCNT ? wait->line_at : 0};
+  const char *text =
+      arena_format(repair->arena, "%.*s%.*s%s%.*s", SPAN_ARGS(preamble), SPAN_ARGS(indent_of(wait)),
+                   counter == XCNT ? "s_wait_xcnt 0x0" : "s_wait_alu depctr_va_vdst(0)",
+                   SPAN_ARGS(repair->listing->newline));
+  Instruction drain = {.text = span_of(text),
+                       .line_at = (uint32_t)preamble.length,
                        .line = wait->line,
                        .flags = wait->flags & (IN_EXPERT_MODE | IN_MULTI_GROUP_MODE),
                        .column = wait->column,
@@ -152,24 +236,13 @@ static void add_drain(const Repair *repair, Listing *result, const Instruction *
   VEC_PUSH(repair->arena, &result->instructions, drain);
 }
 
-// The counters that a barrier wait would drain after `instruction`. Some generators count on it
-// for va_vdst, as they may for xcnt.
-static uint32_t busy_after(uint32_t busy, const Instruction *instruction) {
-  Kind kind = instruction->kind;
-  if (is_barrier(kind)) {
-    return kind == KIND_SIGNAL ? busy & ~(1U << XCNT) : 0;
-  }
-  if (kind == KIND_SMEM || is_vmem(kind)) {
-    return busy | 1U << XCNT;
-  }
-  return is_valu_slot(kind) && (instruction->flags & IN_EXPERT_MODE) ? busy | 1U << VA_VDST : busy;
-}
-
 static void add_lifted(const Repair *repair, Listing *result, int32_t wait, int32_t before) {
   if (wait != SPS_NONE) {
     Instruction lifted = repair->instructions[wait];
     const Instruction *next = &repair->instructions[before];
     uint32_t modes = IN_EXPERT_MODE | IN_MULTI_GROUP_MODE;
+    lifted.text = own_line(&lifted);
+    lifted.line_at = 0;
     lifted.flags = (lifted.flags & ~modes) | (next->flags & modes);
     lifted.banks = lifted.banks_after = next->banks;
     VEC_PUSH(repair->arena, &result->instructions, lifted);
@@ -179,44 +252,43 @@ static void add_lifted(const Repair *repair, Listing *result, int32_t wait, int3
 static void copy_block(const Repair *repair, Listing *result, int32_t index) {
   const Block *block = &repair->listing->blocks.items[index];
   int32_t first = result->instructions.count;
-  bool is_expert = last_of(repair->listing, block)->flags & IN_EXPERT_MODE;
-  uint32_t busy = 1U << XCNT | (uint32_t)is_expert << VA_VDST;
+  bool valu_is_busy = true;
   for (int32_t i = block->first; i < block->first + block->count; i++) {
     const Instruction *instruction = &repair->instructions[i];
     if (i == start_of_code(repair, block)) {
       add_lifted(repair, result, repair->first_wait[index], i);
     }
-    if (repair->signal_of[i] == SPS_NONE) {
+    if (!repair->is_lifted[i]) {
       VEC_PUSH(repair->arena, &result->instructions, *instruction);
       add_lifted(repair, result, repair->lifted_to[i], i + 1);
     } else {
-      FOR_EACH_BIT(counter, busy) { add_drain(repair, result, instruction, (Counter)counter); }
+      add_drain(repair, result, instruction, XCNT);
+      if (valu_is_busy && (instruction->flags & IN_EXPERT_MODE)) {
+        add_drain(repair, result, instruction, VA_VDST);
+      }
     }
-    busy = busy_after(busy, instruction);
+    valu_is_busy =
+        is_valu_slot(instruction->kind) || (valu_is_busy && instruction->kind != KIND_BARRIER_WAIT);
   }
   result->blocks.items[index].first = first;
   result->blocks.items[index].count = result->instructions.count - first;
 }
 
-const Listing *lift_outer_waits(Arena *arena, const Listing *listing, int32_t *lifted) {
+static const Listing *lift_on_id(Arena *arena, const Listing *listing, int32_t id, Reach reach,
+                                 int32_t *lifted) {
   int32_t count = listing->instructions.count;
   Repair repair = {.arena = arena,
                    .listing = listing,
                    .instructions = listing->instructions.items,
-                   .signal_of = NONE_ARRAY(arena, int32_t, count),
+                   .id = id,
+                   .reach = reach,
+                   .is_lifted = ZERO_ARRAY(arena, bool, count),
                    .lifted_to = NONE_ARRAY(arena, int32_t, count),
                    .first_wait = NONE_ARRAY(arena, int32_t, listing->blocks.count),
                    .lowest_source = NONE_ARRAY(arena, int32_t, listing->blocks.count),
                    .highest_source = NONE_ARRAY(arena, int32_t, listing->blocks.count)};
-  find_sources(&repair);
-  for (int32_t block = 0; block < listing->blocks.count; block++) {
-    if (has_barrier(&repair, &listing->blocks.items[block])) {
-      int32_t last = end_of_stretch(&repair, block);
-      plan_stretch(&repair, block, &listing->blocks.items[last]);
-      block = last;
-    }
-  }
-  *lifted = repair.count;
+  plan(&repair);
+  *lifted += repair.count;
   if (repair.count == 0) {
     return listing;
   }
@@ -228,4 +300,30 @@ const Listing *lift_outer_waits(Arena *arena, const Listing *listing, int32_t *l
     copy_block(&repair, result, block);
   }
   return result;
+}
+
+static const Listing *lift_all(Arena *arena, const Listing *listing, Reach reach, int32_t *lifted) {
+  *lifted = 0;
+  listing = lift_on_id(arena, listing, WORKGROUP_BARRIER, reach, lifted);
+  return lift_on_id(arena, listing, CLUSTER_BARRIER, reach, lifted);
+}
+
+static bool is_legal(sps_context *context, const Listing *listing) {
+  size_t known = sps_diagnostic_count(context);
+  sps_status status = check_barriers(context, listing, true);
+  if (status == SPS_NO_MEMORY) {
+    unwind(context, status);
+  }
+  sps_drop_diagnostics(context, known);
+  return status == SPS_OK;
+}
+
+const Listing *lift_outer_waits(Arena *arena, const Listing *listing, int32_t *lifted) {
+  const Listing *result = lift_all(arena, listing, TO_ITS_SIGNAL, lifted);
+  if (*lifted > 0 && is_legal(arena->context, listing)) { // only the order of the text nests
+    *lifted = 0;
+    return listing;
+  }
+  bool is_done = *lifted == 0 || is_legal(arena->context, result);
+  return is_done ? result : lift_all(arena, listing, TO_INNER_STRETCH, lifted);
 }

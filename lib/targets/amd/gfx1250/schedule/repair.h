@@ -1,4 +1,4 @@
-// Untangles nested pairs on the workgroup barrier.
+// Untangles nested pairs on the workgroup and cluster barriers.
 #ifndef SPS_GFX1250_REPAIR_H
 #define SPS_GFX1250_REPAIR_H
 

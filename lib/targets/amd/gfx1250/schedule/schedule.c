@@ -36,6 +36,7 @@ typedef struct Totals {
 
 typedef struct Scheduler {
   Job *job;
+  Aim aim;
   const Listing *listing;
   Traits traits;
   const bool *pinned;
@@ -101,22 +102,34 @@ static int32_t growth_of(const Draft *draft) {
   return growth;
 }
 
+// The model sees one trip of a loop, so a gain below 2% there is within its error. It does not see
+// what a longer clause gains.
+static bool is_marginal(const Draft *draft, Timing timing, Timing written) {
+  return draft->region->in_loop &&
+         50 * (total_of(written) - total_of(timing)) < total_of(written) &&
+         !joins_clauses(draft->region, &draft->steps);
+}
+
 // Each added instruction takes an issue slot from the other waves, so it has to save a cycle.
 static bool pays(const Draft *draft, Timing timing, Timing written) {
   return is_no_slower(timing, written) &&
-         total_of(written) - total_of(timing) > 2 * MAX(growth_of(draft), 0);
+         total_of(written) - total_of(timing) > 2 * MAX(growth_of(draft), 0) &&
+         !is_marginal(draft, timing, written);
+}
+
+static bool must_change(const Region *region) {
+  return region->is_nested || region->supplied_waits > 0;
 }
 
 // Leaves the best draft in `best`, unless none beats the written order.
 static bool find_best(Scheduler *scheduler, Timing *timing) {
   size_t taste_count = count_tastes(scheduler->job->effort, scheduler->listing);
   Timing written = *timing;
-  bool must_change = scheduler->region.is_nested || scheduler->region.supplied_waits > 0;
   bool found = false;
   for (size_t i = 0; i < taste_count; i++) {
     Timing draft = make_draft(scheduler, &TASTES[i]);
     if ((!found || total_of(draft) < total_of(*timing)) &&
-        (must_change || pays(&scheduler->draft, draft, written))) {
+        (must_change(&scheduler->region) || pays(&scheduler->draft, draft, written))) {
       keep_draft(scheduler);
       *timing = draft;
       found = true;
@@ -132,7 +145,8 @@ static bool trim_bookkeeping(Scheduler *scheduler, Timing *timing) {
     return false;
   }
   Timing draft = make_draft(scheduler, NULL);
-  bool is_shorter = is_no_slower(draft, *timing) && growth_of(&scheduler->draft) < 0;
+  bool is_shorter = is_no_slower(draft, *timing) && growth_of(&scheduler->draft) < 0 &&
+                    !is_marginal(&scheduler->draft, draft, *timing);
   if (!is_shorter && !pays(&scheduler->draft, draft, *timing)) {
     return false;
   }
@@ -166,7 +180,8 @@ static void schedule_region(Scheduler *scheduler) {
   lower_region(scheduler->lowering, region);
   Timing written = machine_timing(region->written);
   Timing timing = written;
-  bool rewrites = find_best(scheduler, &timing) || trim_bookkeeping(scheduler, &timing);
+  bool rewrites = (scheduler->aim == AIM_SPEED || must_change(region)) &&
+                  (find_best(scheduler, &timing) || trim_bookkeeping(scheduler, &timing));
   if (rewrites) {
     write_best(scheduler);
   }
@@ -247,6 +262,7 @@ static void schedule_blocks(Scheduler *scheduler) {
   Arena *arena = scheduler->job->arena;
   Region *region = &scheduler->region;
   const Snapshot *entries = find_block_entries(arena, region->written);
+  const bool *looping = find_looping_blocks(arena, listing);
   const bool *common = find_common_blocks(arena, listing);
   for (int32_t i = 0; i < listing->blocks.count; i++) {
     const Block *block = &listing->blocks.items[i];
@@ -257,18 +273,20 @@ static void schedule_blocks(Scheduler *scheduler) {
     }
     restore_snapshot(region->written, &entries[i]);
     region->pairs_may_swap = common[i];
+    region->in_loop = looping[i];
     schedule_block(scheduler, block);
     scheduler->totals.cycles_before += machine_timing(region->written).end;
   }
   finish_writing(&scheduler->writer);
 }
 
-static Totals run(Job *job, const Listing *input, Text *output, Replay *replay) {
+static Totals run(Job *job, const Listing *input, Aim aim, Text *output, Replay *replay) {
   Arena *arena = job->arena;
   Scheduler *scheduler = ZERO_ARRAY(arena, Scheduler, 1);
   Totals *totals = &scheduler->totals;
   const Listing *listing = lift_outer_waits(arena, input, &totals->lifted);
   scheduler->job = job;
+  scheduler->aim = aim;
   scheduler->listing = listing;
   scheduler->traits = find_traits(listing);
   scheduler->pinned = find_pinned(arena, listing, scheduler->traits);
@@ -315,9 +333,9 @@ static void summarise(Job *job, const Listing *listing, const Totals *totals) {
   }
 }
 
-sps_status schedule_listing(Job *job, const Listing *listing) {
+sps_status schedule_listing(Job *job, const Listing *listing, Aim aim) {
   Replay replay;
-  Totals totals = run(job, listing, &job->output, job->explain ? &replay : NULL);
+  Totals totals = run(job, listing, aim, &job->output, job->explain ? &replay : NULL);
   summarise(job, listing, &totals);
   if (job->explain) {
     must(job->context, finish_replay(&replay));
@@ -335,7 +353,7 @@ typedef struct Drawing {
 static sps_status draw_scheduled(void *argument) {
   Drawing *drawing = argument;
   Text unused = {.arena = drawing->job->arena};
-  run(drawing->job, drawing->listing, &unused, &drawing->replay);
+  run(drawing->job, drawing->listing, AIM_SPEED, &unused, &drawing->replay);
   return SPS_OK;
 }
 

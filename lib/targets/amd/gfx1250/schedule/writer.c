@@ -35,13 +35,13 @@ static bool is_directive(Span line, const char *name) {
          is_blank(line.start[strlen(name)]);
 }
 
-// llc's notes on a block are as good as its label.
+// llc's notes on a block, and its marks round inline assembly, are as good as labels.
 static LineKind classify(Span line) {
   if (line.length == 0 || line.start[0] == '/' || line.start[0] == '#') {
     return LINE_COMMENT;
   }
   if (line.start[0] == ';') {
-    return span_starts(line, "; %bb.") ? LINE_LABEL : LINE_COMMENT;
+    return span_starts(line, "; %bb.") || span_starts(line, ";;#ASM") ? LINE_LABEL : LINE_COMMENT;
   }
   if (is_directive(line, ".loc")) {
     return LINE_LOCATION;
