@@ -91,6 +91,10 @@ joined_clauses:
 # CHECK:      s_setprio
 copy_in_gap:
 	v_mul_f32 v16, v16, v16
+	v_mul_f32 v16, v16, v16
+	s_mov_b32 s0, 0
+	v_mul_f32 v1, v1, v1
+	v_mul_f32 v1, v1, v1
 	v_wmma_f32_16x16x32_bf16 v[8:15], v[16:23], v[24:31], v[8:15]
 	tensor_load_to_lds s[12:15], s[4:11]
 	s_setprio 1
