@@ -217,9 +217,9 @@ void parse_arguments(Arguments *arguments, int count, char **words) {
 }
 
 static void write_option(Text *text, char letter, const Option *option) {
-  const char *form =
-      arena_format(text->arena, "%c%c%c --%s %s", letter ? '-' : ' ', letter ? letter : ' ',
-                   letter ? ',' : ' ', option->name, option->value_name ? option->value_name : "");
+  const char *form = arena_format(
+      text->arena, "%c%c%c --%s%s%s", letter ? '-' : ' ', letter ? letter : ' ', letter ? ',' : ' ',
+      option->name, option->value_name ? " " : "", option->value_name ? option->value_name : "");
   if (strlen(form) > HELP_COLUMN) {
     text_format(text, "  %s\n", form);
     form = "";
@@ -266,6 +266,7 @@ void write_help(Text *text) {
   text_add(text, "\nExit status:\n"
                  "  0  done; for check, legal\n"
                  "  1  illegal, or no legal order exists\n"
-                 "  2  bad input or usage\n"
-                 "  3  undecided: a budget ran out, or the answer depends on something unknown\n");
+                 "  2  bad input or usage, or an output that cannot be written\n"
+                 "  3  undecided: a budget or the memory ran out, or the answer depends on "
+                 "something unknown\n");
 }

@@ -9,15 +9,11 @@
 
 static void explain(Job *job, const sps_program *program) {
   Task *task = (Task *)job;
-  json_t *report = task->session->json;
-  if (!report) {
+  if (task->session->arguments.json) {
+    list_explanation(&task->explanation, program);
+  } else {
     write_explanation(&task->explanation, program);
-    return;
   }
-  if (!json_object_get(report, "picks")) {
-    (void)json_object_set_new(report, "picks", json_array());
-  }
-  list_explanation(json_object_get(report, "picks"), program);
 }
 
 static FILE *open_output(Job *job, const char *path) {

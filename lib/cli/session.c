@@ -65,6 +65,10 @@ static void list_report(Task *task, json_t *report) {
                                   json_pack("{so ss so so}", "file", file, "status",
                                             STATUS_NAMES[task->status], "summary", summary,
                                             "figures", figures));
+  if (job->explain && task->status == SPS_OK) {
+    task->session->picks = strdup(text_string(&task->explanation));
+    failed |= !task->session->picks;
+  }
   must(job->context, failed ? SPS_NO_MEMORY : SPS_OK);
 }
 
@@ -132,8 +136,14 @@ static void print_json(const Session *session) {
   (void)json_object_set_new(session->json, "status", json_string(STATUS_NAMES[session->status]));
   (void)json_object_set_new(session->json, "exit", json_integer(exit_status(session->status)));
   char *text = json_dumps(session->json, JSON_INDENT(2));
-  (void)fprintf(stderr, "%s\n", text ? text : "{\"status\": \"out-of-memory\"}");
+  if (text && session->picks) {
+    text[strlen(text) - strlen("\n}")] = '\0';
+    (void)fprintf(stderr, "%s,\n  \"picks\": [%s\n  ]\n}\n", text, session->picks);
+  } else {
+    (void)fprintf(stderr, "%s\n", text ? text : "{\"status\": \"out-of-memory\"}");
+  }
   free(text);
+  free(session->picks);
   json_decref(session->json);
 }
 

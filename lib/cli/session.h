@@ -14,6 +14,7 @@ typedef struct Session {
   Arguments arguments;
   Progress progress;
   json_t *json; // what --json prints at the end, or NULL
+  char *picks;  // the inside of its array "picks", from malloc; or NULL
   int32_t files_with[STATUS_COUNT];
   sps_status status;
 } Session;

@@ -168,6 +168,45 @@ static bool grow_accesses(sps_program *program, sps_node_info *info, int32_t nee
   return true;
 }
 
+static bool has_label(const sps_node_info *info) {
+  return info->name || info->operation || info->line || info->column;
+}
+
+// Also copies its names into `label`.
+static bool make_room_for_node(sps_program *program, const sps_node_info *info, NodeLabel *label) {
+  int32_t count = program->nodes.count + 1;
+  return VEC_TRY_RESERVE(&program->storage, &program->nodes, count) &&
+         VEC_TRY_RESERVE(&program->storage, &program->clients, count) &&
+         (!has_label(info) || VEC_TRY_RESERVE(&program->storage, &program->labels, count)) &&
+         copy_name(&program->contents, info->name, &label->name) &&
+         copy_name(&program->contents, info->operation, &label->operation);
+}
+
+// Its tokens and its barrier are in place.
+static void store_node(sps_program *program, const sps_node_info *info, const NodeLabel *label) {
+  sps_node index = program->nodes.count;
+  int32_t first_write = program->accesses.count + (int32_t)info->read_count;
+  program->nodes.items[index] =
+      (Node){.latency = info->latency,
+             .busy = info->busy,
+             .first_read = program->accesses.count,
+             .first_write = first_write,
+             .end_access = first_write + (int32_t)info->write_count,
+             .barrier = is_barrier(info) ? program->barriers.count - 1 : SPS_NONE,
+             .unit = (int16_t)info->unit,
+             .pipe = (int8_t)info->pipe,
+             .kind = info->kind & 3U,
+             .flags = info->flags & (SPS_PINNED | SPS_IMMOVABLE)};
+  program->clients.items[index] = info->client;
+  for (; has_label(info) && program->labels.count <= index; program->labels.count++) {
+    program->labels.items[program->labels.count] =
+        program->labels.count == index ? *label : (NodeLabel){0};
+  }
+  program->accesses.count = program->nodes.items[index].end_access;
+  program->total_cycles += cycles_of(info);
+  VEC_LAST(&program->blocks).end = program->nodes.count = program->clients.count = index + 1;
+}
+
 sps_status sps_add_node(sps_program *program, const sps_node_info *info, sps_node *node) {
   sps_status status = validate_node(program, info);
   if (status != SPS_OK) {
@@ -186,12 +225,7 @@ sps_status sps_add_node(sps_program *program, const sps_node_info *info, sps_nod
     }
   }
   NodeLabel label = {.line = info->line, .column = info->column};
-  bool has_label = info->name || info->operation || info->line || info->column;
-  if (!VEC_TRY_RESERVE(&program->storage, &program->nodes, index + 1) ||
-      !VEC_TRY_RESERVE(&program->storage, &program->clients, index + 1) ||
-      (has_label && !VEC_TRY_RESERVE(&program->storage, &program->labels, index + 1)) ||
-      !copy_name(&program->contents, info->name, &label.name) ||
-      !copy_name(&program->contents, info->operation, &label.operation)) {
+  if (!make_room_for_node(program, info, &label)) {
     return SPS_NO_MEMORY;
   }
   if (!copy_tokens(program, first_read, info->reads, info->read_count) ||
@@ -206,25 +240,7 @@ sps_status sps_add_node(sps_program *program, const sps_node_info *info, sps_nod
       return status;
     }
   }
-  program->nodes.items[index] =
-      (Node){.latency = info->latency,
-             .busy = info->busy,
-             .first_read = first_read,
-             .first_write = first_write,
-             .end_access = end_access,
-             .barrier = is_barrier(info) ? program->barriers.count - 1 : SPS_NONE,
-             .unit = (int16_t)info->unit,
-             .pipe = (int8_t)info->pipe,
-             .kind = info->kind & 3U,
-             .flags = info->flags & (SPS_PINNED | SPS_IMMOVABLE)};
-  program->clients.items[index] = info->client;
-  for (; has_label && program->labels.count <= index; program->labels.count++) {
-    program->labels.items[program->labels.count] =
-        program->labels.count == index ? label : (NodeLabel){0};
-  }
-  program->accesses.count = end_access;
-  program->total_cycles += cycles_of(info);
-  VEC_LAST(&program->blocks).end = program->nodes.count = program->clients.count = index + 1;
+  store_node(program, info, &label);
   return added(program, node, index);
 }
 

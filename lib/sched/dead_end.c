@@ -56,9 +56,7 @@ static void retry_in_written_barrier_order(Task *task, Schedule *attempt) {
 }
 
 static int64_t step_budget(const Task *task) {
-  uint64_t given = task->options->search_steps;
-  return given ? (int64_t)MIN(given, (uint64_t)INT64_MAX)
-               : DEFAULT_STEPS + (int64_t)task->region.graph.count;
+  return search_steps_or(task, DEFAULT_STEPS + (int64_t)task->region.graph.count);
 }
 
 // Of the refused nodes, one at random, with its ancestors.

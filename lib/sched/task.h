@@ -37,6 +37,11 @@ typedef struct Task {
   bool has_best;
 } Task;
 
+static inline int64_t search_steps_or(const Task *task, int64_t by_default) {
+  uint64_t given = task->options->search_steps;
+  return given ? (int64_t)MIN(given, (uint64_t)INT64_MAX) : by_default;
+}
+
 Schedule schedule_create(const Task *task);
 void schedule_copy(const Task *task, Schedule *to, const Schedule *from);
 

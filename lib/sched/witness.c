@@ -7,10 +7,8 @@ enum { BASE_STEPS = 200 * 1000 * 1000, STEPS_PER_LINK = 64 };
 
 static int64_t search_budget(const Task *task) {
   const sps_region *graph = &task->region.graph;
-  if (task->options->search_steps) {
-    return (int64_t)MIN(task->options->search_steps, (uint64_t)INT64_MAX);
-  }
-  return BASE_STEPS + (STEPS_PER_LINK * ((int64_t)graph->count + graph->pred_start[graph->count]));
+  return search_steps_or(task, BASE_STEPS + (STEPS_PER_LINK * ((int64_t)graph->count +
+                                                               graph->pred_start[graph->count])));
 }
 
 typedef struct Ledger {

@@ -22,16 +22,14 @@ static void add_node(Text *text, const Timeline *timeline, const sps_pick *pick)
                                        [SPS_WAIT] = ", shape=invhouse",
                                        [SPS_FENCE] = ", shape=octagon"};
   sps_node_info info = node_in(timeline->program, pick->node);
-  text_add(text, "    n");
-  text_add_integer(text, pick->node);
+  text_add_field(text, "    n", pick->node);
   text_add(text, " [label=\"");
   add_escaped(text, timeline->captions[pick->node].label);
   if (info.name && info.operation) {
     text_add(text, ": ");
     add_escaped(text, info.operation);
   }
-  text_add(text, "\\ncycle ");
-  text_add_integer(text, pick->cycle);
+  text_add_field(text, "\\ncycle ", pick->cycle);
   text_add_char(text, '"');
   text_add(text, shapes[info.kind]);
   text_add(text, "];\n");
@@ -58,13 +56,10 @@ static void add_block(Text *text, const Timeline *timeline, sps_block block) {
 // If the text cannot grow, this unwinds to the library's call, which returns the failure.
 static void add_edge(void *user, sps_node from, sps_node to, uint32_t delay) {
   Text *text = user;
-  text_add(text, "  n");
-  text_add_integer(text, from);
-  text_add(text, " -> n");
-  text_add_integer(text, to);
+  text_add_field(text, "  n", from);
+  text_add_field(text, " -> n", to);
   if (delay) {
-    text_add(text, " [label=");
-    text_add_integer(text, delay);
+    text_add_field(text, " [label=", delay);
   }
   text_add(text, delay ? "];\n" : " [color=gray];\n");
 }

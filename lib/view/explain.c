@@ -35,8 +35,8 @@ void add_label(Text *text, const sps_program *program, sps_node node) {
   const char *operation = info.operation ? info.operation : "node";
   text_add_printable(text, span_of(info.name ? info.name : operation));
   if (!info.name) {
-    text_add(text, info.line ? " (line " : " (number ");
-    text_add_integer(text, info.line ? (int64_t)info.line : node);
+    text_add_field(text, info.line ? " (line " : " (number ",
+                   info.line ? (int64_t)info.line : node);
     text_add_char(text, ')');
   }
 }
@@ -51,8 +51,7 @@ static void add_node(Text *text, const char *before, const sps_program *program,
 void describe_stall(Text *text, const sps_program *program, const sps_pick *pick) {
   if (pick->stall != SPS_NO_STALL) {
     bool is_unit = pick->stall == SPS_STALL_UNIT;
-    text_add(text, "stalled ");
-    text_add_integer(text, pick->stall_cycles);
+    text_add_field(text, "stalled ", pick->stall_cycles);
     text_add(text, pick->stall_cycles == 1 ? " cycle for " : " cycles for ");
     text_add(text, is_unit ? "its unit" : "the result");
     add_node(text, is_unit ? ", held by " : " of ", program, pick->stalled_by);
@@ -60,8 +59,7 @@ void describe_stall(Text *text, const sps_program *program, const sps_pick *pick
 }
 
 static void write_pick(Text *text, const sps_program *program, const sps_pick *pick) {
-  text_add(text, "  cycle ");
-  text_add_integer(text, pick->cycle);
+  text_add_field(text, "  cycle ", pick->cycle);
   add_node(text, ": ", program, pick->node);
   text_add(text, ": ");
   text_add(text, REASONS[pick->reason].words);
@@ -103,22 +101,44 @@ void write_explanation(Text *text, const sps_program *program) {
   }
 }
 
-static json_t *node_json(const sps_program *program, sps_node node) {
-  Text label = {.arena = &sps_program_context(program)->scratch};
-  add_node(&label, "", program, node);
-  return node == SPS_NONE ? json_null() : json_string(text_string(&label));
+typedef struct Lister {
+  Text *text;
+  const sps_program *program;
+  Text label;
+} Lister;
+
+static void list_node(Lister *lister, const char *key, sps_node node) {
+  text_add(lister->text, key);
+  if (node == SPS_NONE) {
+    text_add(lister->text, "null");
+    return;
+  }
+  lister->label.count = 0;
+  add_label(&lister->label, lister->program, node);
+  text_add_quoted(lister->text, text_span(&lister->label));
 }
 
-void list_explanation(json_t *list, const sps_program *program) {
-  sps_context *context = sps_program_context(program);
-  Picks picks = collect_picks(&context->scratch, program, SPS_SCHEDULED_ORDER);
-  for (const sps_pick *pick = picks.items; pick < picks.items + picks.count; pick++) {
-    json_t *entry = json_pack(
-        "{so sI ss so sI so si so so}", "node", node_json(program, pick->node), "cycle",
-        (json_int_t)pick->cycle, "reason", REASONS[pick->reason].name, "rival",
-        node_json(program, pick->rival), "stall_cycles", (json_int_t)pick->stall_cycles,
-        "stalled_by", node_json(program, pick->stalled_by), "blocked_count", pick->blocked_count,
-        "blocked", node_json(program, pick->blocked), "holder", node_json(program, pick->holder));
-    must(context, json_array_append_new(list, entry) ? SPS_NO_MEMORY : SPS_OK);
+static void list_pick(Lister *lister, const sps_pick *pick) {
+  Text *text = lister->text;
+  list_node(lister, "\n    {\"node\": ", pick->node);
+  text_add_field(text, ", \"cycle\": ", pick->cycle);
+  text_add(text, ", \"reason\": ");
+  text_add_quoted(text, span_of(REASONS[pick->reason].name));
+  list_node(lister, ", \"rival\": ", pick->rival);
+  text_add_field(text, ", \"stall_cycles\": ", pick->stall_cycles);
+  list_node(lister, ", \"stalled_by\": ", pick->stalled_by);
+  text_add_field(text, ", \"blocked_count\": ", pick->blocked_count);
+  list_node(lister, ", \"blocked\": ", pick->blocked);
+  list_node(lister, ", \"holder\": ", pick->holder);
+  text_add_char(text, '}');
+}
+
+// As text, since a Jansson object for each pick takes several times the scheduler's own time.
+void list_explanation(Text *text, const sps_program *program) {
+  Lister lister = {text, program, {.arena = text->arena}};
+  Picks picks = collect_picks(text->arena, program, SPS_SCHEDULED_ORDER);
+  for (int32_t at = 0; at < picks.count; at++) {
+    text_add(text, text->count ? "," : "");
+    list_pick(&lister, &picks.items[at]);
   }
 }

@@ -2,8 +2,6 @@
 #ifndef SPS_VIEW_EXPLAIN_H
 #define SPS_VIEW_EXPLAIN_H
 
-#include <jansson.h>
-
 #include "support/text.h"
 
 typedef VEC(sps_pick) Picks;
@@ -19,7 +17,7 @@ void describe_stall(Text *text, const sps_program *program, const sps_pick *pick
 // A line for each pick.
 void write_explanation(Text *text, const sps_program *program);
 
-// Appends an object for each pick to the array `list`.
-void list_explanation(json_t *list, const sps_program *program);
+// A JSON object for each pick, with commas between them and after any that `text` has.
+void list_explanation(Text *text, const sps_program *program);
 
 #endif

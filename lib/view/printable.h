@@ -15,4 +15,9 @@ void text_add_quoted(Text *text, Span bytes);
 // The same as a JSON string, or null for NULL.
 json_t *json_printable(sps_context *context, const char *bytes);
 
+static inline void text_add_field(Text *text, const char *before, int64_t number) {
+  text_add(text, before);
+  text_add_integer(text, number);
+}
+
 #endif

@@ -13,11 +13,6 @@ typedef struct Tracer {
   Text name;
 } Tracer;
 
-static inline void add_number(Text *text, const char *key, int64_t value) {
-  text_add(text, key);
-  text_add_integer(text, value);
-}
-
 static void begin_event(const Tracer *tracer, char phase, int32_t thread, const char *name) {
   Text *text = tracer->text;
   if (VEC_LAST(text) != '[') {
@@ -25,8 +20,8 @@ static void begin_event(const Tracer *tracer, char phase, int32_t thread, const 
   }
   text_add(text, "\n{\"ph\":\"");
   text_add_char(text, phase);
-  add_number(text, "\",\"pid\":", tracer->which + 1);
-  add_number(text, ",\"tid\":", thread);
+  text_add_field(text, "\",\"pid\":", tracer->which + 1);
+  text_add_field(text, ",\"tid\":", thread);
   text_add(text, ",\"name\":");
   text_add_quoted(text, span_of(name));
 }
@@ -40,8 +35,8 @@ static void add_name(const Tracer *tracer, const char *kind, int32_t thread, con
 
 static void begin_slice(const Tracer *tracer, int32_t thread, Stretch slice) {
   begin_event(tracer, 'X', thread, slice.name);
-  add_number(tracer->text, ",\"ts\":", slice.start);
-  add_number(tracer->text, ",\"dur\":", slice.length);
+  text_add_field(tracer->text, ",\"ts\":", slice.start);
+  text_add_field(tracer->text, ",\"dur\":", slice.length);
 }
 
 // Gives each lane's first thread.
@@ -94,7 +89,7 @@ static void add_faults(const Tracer *tracer) {
     begin_event(tracer, 'i', FAULTS_THREAD,
                 arena_format(timeline->arena, "%s: %s", severity_name(fault.diagnostic->severity),
                              fault.diagnostic->message));
-    add_number(tracer->text, ",\"ts\":", fault.node == SPS_NONE ? 0 : start[fault.node]);
+    text_add_field(tracer->text, ",\"ts\":", fault.node == SPS_NONE ? 0 : start[fault.node]);
     text_add(tracer->text, ",\"s\":\"t\"}");
   }
 }
@@ -111,8 +106,8 @@ static void add_track(Tracer *tracer) {
     begin_slice(tracer, first_thread[bar->lane] + bar->row,
                 (Stretch){bar_name(tracer, bar), bar->start, bar->length});
     if (bar->kind == BAR_NODE) {
-      add_number(tracer->text, ",\"args\":{\"line\":", timeline->captions[bar->node].line);
-      add_number(tracer->text, ",\"latency\":", timeline->captions[bar->node].latency);
+      text_add_field(tracer->text, ",\"args\":{\"line\":", timeline->captions[bar->node].line);
+      text_add_field(tracer->text, ",\"latency\":", timeline->captions[bar->node].latency);
       text_add_char(tracer->text, '}');
     }
     text_add_char(tracer->text, '}');

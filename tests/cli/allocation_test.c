@@ -1,16 +1,13 @@
 // Each allocation fails in turn, in every command on every language. One request to the allocator
 // serves hundreds from an arena, so the linker sends the arenas' own functions here too.
-#include <setjmp.h>
-#include <stdarg.h>
 #include <stdlib.h>
 #include <unistd.h>
 
 #include "cli/languages.h"
 #include "cli/memory.h"
 #include "cli/session.h"
+#include "core/fixture.h"
 #include "support/context.h"
-
-#include <cmocka.h>
 
 static const char OUT[] = "allocation.out";
 
@@ -128,11 +125,8 @@ static sps_status run_program(const char *path, Command command) {
                                    .json = true}};
   run_file(&session, path);
   json_decref(session.json);
+  free(session.picks);
   return session.status;
-}
-
-static void ignore_text(void *user, const char *text, size_t size) {
-  (void)user, (void)text, (void)size;
 }
 
 // What the library offers and the program does not use.

@@ -49,6 +49,10 @@ static inline sps_lengths lengths_of(const sps_program *program) {
   return lengths;
 }
 
+static inline void ignore_text(void *user, const char *text, size_t size) {
+  (void)user, (void)text, (void)size;
+}
+
 // The first diagnostic of that name, or NULL.
 static inline const sps_diagnostic *find_diagnostic(const sps_program *program, const char *name) {
   const sps_context *context = sps_program_context(program);

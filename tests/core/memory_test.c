@@ -26,10 +26,6 @@ static void fail_each_allocation(Work work, const void *input, sps_status expect
 }
 
 static void ignore_pick(void *user, const sps_pick *pick) { (void)user, (void)pick; }
-static void ignore_text(void *user, const char *text, size_t size) {
-  (void)user, (void)text, (void)size;
-}
-
 static sps_status schedule_sample(sps_context *context, const void *input) {
   sps_program *program = NULL;
   sps_status status = sps_program_create(context, &program);

@@ -1,16 +1,11 @@
 // The .sps reader and writers, through the public API.
-#include <setjmp.h>
-#include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 
-#include "splitsched.h"
+#include "core/fixture.h"
 #include "support/arena.h"
 #include "support/random.h"
 #include "text/names.h"
-
-#include <cmocka.h>
 
 static int create_context(void **state) {
   return (int)sps_context_create(NULL, NULL, (sps_context **)state);
@@ -35,7 +30,7 @@ static void keep(void *user, const char *text, size_t length) {
 
 static char *dump(const sps_program *program) {
   char *text = NULL;
-  assert_int_equal(sps_write_program(program, keep, (void *)&text), SPS_OK);
+  assert_ok(sps_write_program(program, keep, (void *)&text));
   return text;
 }
 
@@ -176,8 +171,8 @@ static void a_schedule_is_written_only_if_there_is_one(void **state) {
   char *text = NULL;
   assert_int_equal(sps_write_schedule(document, keep, (void *)&text), SPS_BAD_INPUT);
   expect_diagnostic(*state, "", "bad-argument");
-  assert_int_equal(sps_schedule(sps_document_program(document), NULL), SPS_OK);
-  assert_int_equal(sps_write_schedule(document, keep, (void *)&text), SPS_OK);
+  assert_ok(sps_schedule(sps_document_program(document), NULL));
+  assert_ok(sps_write_schedule(document, keep, (void *)&text));
   assert_string_equal(text, "b: op latency=5 cycle=0\na: op cycle=1");
   free(text);
   sps_document_destroy(document);
@@ -220,11 +215,10 @@ static void add_random_node(sps_program *program, Random *random, sps_node node)
   info.writes = &tokens[1];
   info.read_count = (uint32_t)random_below(random, 2);
   info.write_count = (uint32_t)random_below(random, 2);
-  assert_int_equal(sps_add_node(program, &info, NULL), SPS_OK);
+  assert_ok(sps_add_node(program, &info, NULL));
   if (node > 1) {
     sps_node to = 1 + random_below(random, node);
-    assert_int_equal(
-        sps_add_edge(program, random_below(random, to), to, random_below(random, 5) - 1), SPS_OK);
+    assert_ok(sps_add_edge(program, random_below(random, to), to, random_below(random, 5) - 1));
   }
 }
 
@@ -233,11 +227,11 @@ static void any_program_reads_back_to_the_same_schedule(void **state) {
   for (uint64_t seed = 0; seed < 200; seed++) {
     Random random = {seed};
     sps_program *program = NULL;
-    assert_int_equal(sps_program_create(*state, &program), SPS_OK);
-    assert_int_equal(sps_add_unit(program, awkward_name(&random), 1, NULL), SPS_OK);
-    assert_int_equal(sps_add_pool(program, awkward_name(&random), 2, NULL), SPS_OK);
+    assert_ok(sps_program_create(*state, &program));
+    assert_ok(sps_add_unit(program, awkward_name(&random), 1, NULL));
+    assert_ok(sps_add_pool(program, awkward_name(&random), 2, NULL));
     for (int token = 0; token < 6; token++) {
-      assert_int_equal(sps_add_token(program, awkward_name(&random), NULL), SPS_OK);
+      assert_ok(sps_add_token(program, awkward_name(&random), NULL));
     }
     for (sps_node node = 0; node < NODES; node++) {
       add_random_node(program, &random, node);
@@ -245,8 +239,8 @@ static void any_program_reads_back_to_the_same_schedule(void **state) {
     char *text = dump(program);
     sps_document *document = read_text(*state, text);
     sps_program *again = sps_document_program(document);
-    assert_int_equal(sps_schedule(program, NULL), SPS_OK);
-    assert_int_equal(sps_schedule(again, NULL), SPS_OK);
+    assert_ok(sps_schedule(program, NULL));
+    assert_ok(sps_schedule(again, NULL));
     assert_memory_equal(sps_cycles(program), sps_cycles(again), NODES * sizeof(uint32_t));
     free(text);
     sps_document_destroy(document);

@@ -60,7 +60,7 @@ typedef struct WarpEvent {
   uint32_t line;
 } WarpEvent;
 
-static inline bool is_named(const WarpEvent *event) {
+static inline bool is_on_named_barrier(const WarpEvent *event) {
   return event->kind == EVENT_BAR_SYNC || event->kind == EVENT_BAR_ARRIVE;
 }
 

@@ -19,7 +19,7 @@ typedef struct ObjectKey {
   uint32_t kind;
   uint32_t owner; // a rank, or a warp's index in the log
   uint32_t id;
-  uint32_t more;
+  uint32_t exited_lanes; // that a join still counts
 } ObjectKey;
 
 typedef struct Group {
@@ -118,7 +118,7 @@ static void count_uses(Group *group, const WarpLog *warp) {
     if (event->lanes & group->lanes) {
       group->cluster_arrivals += event->kind == EVENT_CLUSTER_ARRIVE;
       group->cluster_waits += event->kind == EVENT_CLUSTER_WAIT;
-      if (is_named(event) && event->value == 0) {
+      if (is_on_named_barrier(event) && event->value == 0) {
         group->whole_uses[event->object]++;
       }
     }
@@ -157,7 +157,7 @@ static void find_counted_ids(Lowering *lowering, const WarpLog *warps) {
     int32_t uses[NAMED_BARRIERS] = {0};
     for (int32_t i = 0; i < warps[w].events.count; i++) {
       const WarpEvent *event = &warps[w].events.items[i];
-      if (is_named(event)) {
+      if (is_on_named_barrier(event)) {
         uses[event->object] += event->value == 0 || event->value == cta->warp_count * 32;
         cta->counted_ids |= (uint32_t)(event->value != 0) << event->object;
       }
@@ -418,7 +418,7 @@ static void lower_event(Lowering *lowering, const WarpEvent *event) {
   begin_step(lowering, label,
              *label == SPS_NONE ? log->describe_site(log->user, lowering->arena, event->site) : "",
              event->line);
-  if (is_named(event)) {
+  if (is_on_named_barrier(event)) {
     lower_named(lowering, event);
   } else if (event->kind == EVENT_JOIN) {
     join(lowering, event->lanes, event->object);

@@ -4,12 +4,12 @@
 
 __extension__ typedef unsigned __int128 Wide;
 
-typedef struct Sum {
+typedef struct Calculation {
   const Instruction *instruction;
   int index;
   int source_count;
   Type type;
-} Sum;
+} Calculation;
 
 static uint64_t low_bits(uint64_t count) { return count >= 64 ? UINT64_MAX : (1ULL << count) - 1; }
 
@@ -17,13 +17,13 @@ static bool is_less(uint64_t a, uint64_t b, Type type) {
   return type.is_signed ? (int64_t)a < (int64_t)b : a < b;
 }
 
-static uint64_t multiply(uint64_t a, uint64_t b, const Sum *sum) {
-  if (sum->instruction->mode != MODE_HIGH) {
+static uint64_t multiply(uint64_t a, uint64_t b, const Calculation *calculation) {
+  if (calculation->instruction->mode != MODE_HIGH) {
     return a * b;
   }
-  Wide left = sum->type.is_signed ? (Wide)(int64_t)a : a;
-  Wide right = sum->type.is_signed ? (Wide)(int64_t)b : b;
-  return (uint64_t)((left * right) >> sum->type.bits);
+  Wide left = calculation->type.is_signed ? (Wide)(int64_t)a : a;
+  Wide right = calculation->type.is_signed ? (Wide)(int64_t)b : b;
+  return (uint64_t)((left * right) >> calculation->type.bits);
 }
 
 static uint64_t divide(uint64_t a, uint64_t b, Type type) {
@@ -84,34 +84,36 @@ static uint64_t reverse(uint64_t a, int width) {
   return result;
 }
 
-static uint64_t find_top_bit(uint64_t a, const Sum *sum) {
+static uint64_t find_top_bit(uint64_t a, const Calculation *calculation) {
   if (a == 0) {
     return UINT32_MAX;
   }
   int top = 63 - __builtin_clzll(a);
-  return (uint64_t)(sum->instruction->mode == MODE_LEFT ? sum->type.bits - 1 - top : top);
+  return (uint64_t)(calculation->instruction->mode == MODE_LEFT ? calculation->type.bits - 1 - top
+                                                                : top);
 }
 
-static bool compare(uint64_t a, uint64_t b, const Sum *sum) {
-  switch (sum->instruction->mode) {
+static bool compare(uint64_t a, uint64_t b, const Calculation *calculation) {
+  switch (calculation->instruction->mode) {
   case MODE_EQ:
     return a == b;
   case MODE_NE:
     return a != b;
   case MODE_LT:
-    return is_less(a, b, sum->type);
+    return is_less(a, b, calculation->type);
   case MODE_LE:
-    return !is_less(b, a, sum->type);
+    return !is_less(b, a, calculation->type);
   case MODE_GT:
-    return is_less(b, a, sum->type);
+    return is_less(b, a, calculation->type);
   default:
-    return !is_less(a, b, sum->type);
+    return !is_less(a, b, calculation->type);
   }
 }
 
-static uint64_t set_predicate(uint64_t a, uint64_t b, uint64_t other, const Sum *sum) {
-  uint32_t flags = sum->instruction->flags;
-  uint64_t holds = compare(a, b, sum) ^ (sum->index != 0);
+static uint64_t set_predicate(uint64_t a, uint64_t b, uint64_t other,
+                              const Calculation *calculation) {
+  uint32_t flags = calculation->instruction->flags;
+  uint64_t holds = compare(a, b, calculation) ^ (calculation->index != 0);
   if (flags & FLAG_AND) {
     return holds & other;
   }
@@ -121,18 +123,18 @@ static uint64_t set_predicate(uint64_t a, uint64_t b, uint64_t other, const Sum 
   return (flags & FLAG_XOR) ? holds ^ other : holds;
 }
 
-static uint64_t pack(const uint64_t in[MAX_SOURCES], const Sum *sum) {
-  uint64_t width = (uint64_t)(sum->type.bits / sum->source_count);
+static uint64_t pack(const uint64_t in[MAX_SOURCES], const Calculation *calculation) {
+  uint64_t width = (uint64_t)(calculation->type.bits / calculation->source_count);
   uint64_t result = 0;
-  for (int i = 0; i < sum->source_count; i++) {
+  for (int i = 0; i < calculation->source_count; i++) {
     result = insert(in[i], result, i * width, width);
   }
   return result;
 }
 
-static uint64_t compute_bits(const Sum *sum, const uint64_t in[MAX_SOURCES]) {
-  const Instruction *instruction = sum->instruction;
-  Type type = sum->type;
+static uint64_t compute_bits(const Calculation *calculation, const uint64_t in[MAX_SOURCES]) {
+  const Instruction *instruction = calculation->instruction;
+  Type type = calculation->type;
   uint64_t a = extend(in[0], type);
   uint64_t b = extend(in[1], type);
   switch (instruction->op) {
@@ -144,7 +146,7 @@ static uint64_t compute_bits(const Sum *sum, const uint64_t in[MAX_SOURCES]) {
     return a - b;
   case OP_MUL:
   case OP_MAD:
-    return multiply(a, b, sum) + in[2];
+    return multiply(a, b, calculation) + in[2];
   case OP_DIV:
     return divide(a, b, type);
   case OP_REM:
@@ -186,13 +188,13 @@ static uint64_t compute_bits(const Sum *sum, const uint64_t in[MAX_SOURCES]) {
   case OP_CLZ:
     return a == 0 ? type.bits : (uint64_t)(__builtin_clzll(a) - 64 + type.bits);
   case OP_BFIND:
-    return find_top_bit(is_less(a, 0, type) ? ~a : a, sum);
+    return find_top_bit(is_less(a, 0, type) ? ~a : a, calculation);
   case OP_BREV:
     return reverse(a, type.bits);
   case OP_SELP:
     return (in[2] & 1) ? a : b;
   case OP_SETP:
-    return set_predicate(a, b, in[2] & 1, sum);
+    return set_predicate(a, b, in[2] & 1, calculation);
   case OP_CVTA:
     return (uint32_t)a + ((instruction->flags & FLAG_TO) ? 0 : SHARED_WINDOW);
   case OP_MAPA:
@@ -200,10 +202,10 @@ static uint64_t compute_bits(const Sum *sum, const uint64_t in[MAX_SOURCES]) {
   case OP_GET_RANK:
     return address_rank((uint32_t)a);
   case OP_PACK:
-    return pack(in, sum);
+    return pack(in, calculation);
   case OP_UNPACK: {
     uint64_t width = type.bits / instruction->result_count;
-    return a >> (width * sum->index) & low_bits(width);
+    return a >> (width * calculation->index) & low_bits(width);
   }
   default:
     return a;
@@ -211,14 +213,15 @@ static uint64_t compute_bits(const Sum *sum, const uint64_t in[MAX_SOURCES]) {
 }
 
 // False after a division by zero.
-static bool compute(const Sum *sum, const uint64_t in[MAX_SOURCES], uint64_t *bits) {
-  Op op = sum->instruction->op;
-  Type result = sum->type;
+static bool compute(const Calculation *calculation, const uint64_t in[MAX_SOURCES],
+                    uint64_t *bits) {
+  Op op = calculation->instruction->op;
+  Type result = calculation->type;
   if ((op == OP_DIV || op == OP_REM) && extend(in[1], result) == 0) {
     return false;
   }
-  result.bits = (uint8_t)(result.bits << (sum->instruction->mode == MODE_WIDE));
-  *bits = extend(compute_bits(sum, in), result);
+  result.bits = (uint8_t)(result.bits << (calculation->instruction->mode == MODE_WIDE));
+  *bits = extend(compute_bits(calculation, in), result);
   return true;
 }
 
@@ -230,7 +233,8 @@ typedef struct Lane {
 
 typedef enum State { KNOWN, POLLED, UNKNOWN } State;
 
-static State compute_both_outcomes(const Sum *sum, const Lane *lane, uint64_t *bits) {
+static State compute_both_outcomes(const Calculation *calculation, const Lane *lane,
+                                   uint64_t *bits) {
   int32_t poll = poll_of(lane->in[__builtin_ctz(lane->polled)]);
   uint64_t results[2];
   for (int success = 0; success < 2; success++) {
@@ -241,7 +245,7 @@ static State compute_both_outcomes(const Sum *sum, const Lane *lane, uint64_t *b
       }
       outcome.in[i] = outcome_of(lane->in[i], success);
     }
-    if (!compute(sum, outcome.in, &results[success]) || results[success] > 0xffff) {
+    if (!compute(calculation, outcome.in, &results[success]) || results[success] > 0xffff) {
       return UNKNOWN;
     }
   }
@@ -250,8 +254,8 @@ static State compute_both_outcomes(const Sum *sum, const Lane *lane, uint64_t *b
 }
 
 // The source that the result is, whatever the others are; or SPS_NONE.
-static int deciding_source(const Sum *sum, const Lane *lane) {
-  const Instruction *instruction = sum->instruction;
+static int deciding_source(const Calculation *calculation, const Lane *lane) {
+  const Instruction *instruction = calculation->instruction;
   Op op = instruction->op;
   if (op == OP_MOV) {
     return 0;
@@ -264,13 +268,14 @@ static int deciding_source(const Sum *sum, const Lane *lane) {
   }
   if (op == OP_SETP) {
     uint32_t absorbing = (lane->in[2] & 1) ? FLAG_OR : FLAG_AND;
-    return sum->source_count == 3 && !(lane->unknown & 4) && (instruction->flags & absorbing)
+    return calculation->source_count == 3 && !(lane->unknown & 4) &&
+                   (instruction->flags & absorbing)
                ? 2
                : SPS_NONE;
   }
   for (int i = 0; i < 2 && (op == OP_AND || op == OP_MUL || op == OP_OR); i++) {
-    uint64_t absorbing = extend(op == OP_OR ? UINT64_MAX : 0, sum->type);
-    if (!(lane->unknown >> i & 1) && extend(lane->in[i], sum->type) == absorbing) {
+    uint64_t absorbing = extend(op == OP_OR ? UINT64_MAX : 0, calculation->type);
+    if (!(lane->unknown >> i & 1) && extend(lane->in[i], calculation->type) == absorbing) {
       return i;
     }
   }
@@ -278,29 +283,31 @@ static int deciding_source(const Sum *sum, const Lane *lane) {
 }
 
 // Adding a number adds it to the name, as an offset in an address does.
-static uint64_t name_result(const Sum *sum, const Lane *lane) {
-  const Instruction *instruction = sum->instruction;
-  if (instruction->op == OP_ADD && sum->type.bits == 64 && lane->unknown != 3) {
+static uint64_t name_result(const Calculation *calculation, const Lane *lane) {
+  const Instruction *instruction = calculation->instruction;
+  if (instruction->op == OP_ADD && calculation->type.bits == 64 && lane->unknown != 3) {
     return lane->in[0] + lane->in[1];
   }
-  uint64_t name = (uint64_t)instruction->op << 32 | instruction->mode << 24 | sum->type.bits << 8 |
-                  sum->type.is_signed << 4 | sum->index;
-  for (int i = 0; i < sum->source_count; i++) {
+  uint64_t name = (uint64_t)instruction->op << 32 | instruction->mode << 24 |
+                  calculation->type.bits << 8 | calculation->type.is_signed << 4 |
+                  calculation->index;
+  for (int i = 0; i < calculation->source_count; i++) {
     name = mix_bits(name) + lane->in[i];
   }
   return mix_bits(name);
 }
 
 // `*blamed` receives the source whose cause the result inherits.
-static State compute_lane(const Sum *sum, const Lane *lane, uint64_t *bits, int *blamed) {
+static State compute_lane(const Calculation *calculation, const Lane *lane, uint64_t *bits,
+                          int *blamed) {
   if (lane->unknown == 0) {
-    return compute(sum, lane->in, bits) ? KNOWN : UNKNOWN;
+    return compute(calculation, lane->in, bits) ? KNOWN : UNKNOWN;
   }
-  int deciding = deciding_source(sum, lane);
+  int deciding = deciding_source(calculation, lane);
   if (deciding != SPS_NONE) {
     *bits = lane->in[deciding];
     if (!(lane->unknown >> deciding & 1)) {
-      *bits = sum->instruction->mode == MODE_WIDE ? 0 : *bits;
+      *bits = calculation->instruction->mode == MODE_WIDE ? 0 : *bits;
       return KNOWN;
     }
     *blamed = deciding;
@@ -308,28 +315,29 @@ static State compute_lane(const Sum *sum, const Lane *lane, uint64_t *bits, int 
   }
   uint32_t beyond_polls = lane->unknown & ~lane->polled;
   *blamed = __builtin_ctz(beyond_polls ? beyond_polls : lane->unknown);
-  *bits = name_result(sum, lane);
-  return beyond_polls ? UNKNOWN : compute_both_outcomes(sum, lane, bits);
+  *bits = name_result(calculation, lane);
+  return beyond_polls ? UNKNOWN : compute_both_outcomes(calculation, lane, bits);
 }
 
 void evaluate_lanes(const Instruction *instruction, int32_t pc, int index,
                     const Value *const sources[MAX_SOURCES], uint32_t lanes, Value *result) {
-  Sum sum = {instruction, index, 0, instruction->types[0]};
+  Calculation calculation = {instruction, index, 0, instruction->types[0]};
   bool uniform = true;
-  for (; sum.source_count < MAX_SOURCES && sources[sum.source_count]; sum.source_count++) {
-    uniform &= sources[sum.source_count]->uniform;
+  for (; calculation.source_count < MAX_SOURCES && sources[calculation.source_count];
+       calculation.source_count++) {
+    uniform &= sources[calculation.source_count]->uniform;
   }
   set_varied(result);
   FOR_EACH_BIT(number, uniform ? 1 : lanes) {
     Lane lane = {{0}, 0, 0};
-    for (int i = 0; i < sum.source_count; i++) {
+    for (int i = 0; i < calculation.source_count; i++) {
       lane.in[i] = lane_bits(sources[i], number);
       lane.unknown |= (~sources[i]->known >> number & 1) << i;
       lane.polled |= (sources[i]->polled >> number & 1) << i;
     }
     uint64_t bits = 0;
     int blamed = SPS_NONE;
-    State state = compute_lane(&sum, &lane, &bits, &blamed);
+    State state = compute_lane(&calculation, &lane, &bits, &blamed);
     set_lane(result, number, bits, state == KNOWN);
     result->polled |= (uint32_t)(state == POLLED) << number;
     if (state != KNOWN) {

@@ -7,15 +7,11 @@ static uint64_t token_name(const Warp *warp, int32_t event) {
   return TOKEN_PREFIX << 40 | (uint64_t)warp->index << 24 | (uint64_t)event;
 }
 
-static void not_modelled(const Step *step, const char *why) {
-  stop_warp(step, (Doubt){DOUBT_NOT_MODELLED, .what = why, .other = SPS_NONE});
-}
-
 int32_t log_event(const Step *step, WarpEvent event) {
   Machine *machine = step->machine;
   WarpLog *log = step->warp->log;
   if (machine->event_count++ >= MAX_CLUSTER_EVENTS) {
-    not_modelled(step, "comes after 8388608 barrier operations in one cluster, the limit");
+    stop_unmodelled(step, "comes after 8388608 barrier operations in one cluster, the limit");
   }
   event.lanes = event.lanes ? event.lanes : step->lanes;
   event.site = step->pc;
@@ -68,7 +64,7 @@ static void run_named_barrier(const Step *step) {
   WarpEvent event = {0};
   if (read_named_barrier(step, &event)) {
     log_event(step, event);
-    forget_results(step, (Cause){CAUSE_RESULT, step->pc, 0});
+    forget_results(step, own_result(step));
   }
 }
 
@@ -119,7 +115,7 @@ static bool read_operands(const Step *step, Operands *operands) {
 
 static bool read_mbarrier(const Step *step, uint64_t bits, uint32_t *address) {
   if (!to_shared(step->instruction, bits, address)) {
-    not_modelled(step, "has an address outside shared memory");
+    stop_unmodelled(step, "has an address outside shared memory");
     return false;
   }
   return address_rank(*address) == 0 || require_cluster(step);
@@ -141,7 +137,7 @@ static void log_for_each_rank(const Step *step, WarpEvent event, uint32_t ranks)
 }
 
 static void log_copy(const Step *step, WarpEvent event, uint32_t ranks) {
-  Cause cause = {CAUSE_RESULT, step->pc, 0};
+  Cause cause = own_result(step);
   Value room;
   const Value *destination = read_argument(step, 0, &room);
   clobber_argument(step, 0, (uint32_t)event.bytes, cause);
@@ -175,8 +171,7 @@ static void log_later_arrival(const Step *step, WarpEvent event, uint32_t ranks)
   }
   event.flags = EVENT_LATER;
   log_for_each_rank(step, event, ranks);
-  step->warp->uncommitted[0] &= ~step->lanes;
-  step->warp->waited[0] &= ~step->lanes;
+  commit_copies(step, false);
 }
 
 static void log_alike(const Step *step, const Operands *operands) {
@@ -232,7 +227,7 @@ static bool read_token(const Step *step, const Value *tokens, uint32_t lane, Pol
     record->phases[lane] = (int32_t)number;
     return true;
   }
-  not_modelled(step, "waits on a state that this thread's own arrival there did not return");
+  stop_unmodelled(step, "waits on a state that this thread's own arrival there did not return");
   return false;
 }
 
@@ -276,17 +271,21 @@ void log_poll_as_wait(const Step *step) {
 
 // Commit groups -----------------------------------------------------------------------------------
 
+void commit_copies(const Step *step, bool bulk) {
+  step->warp->uncommitted[bulk] &= ~step->lanes;
+  step->warp->waited[bulk] &= ~step->lanes;
+}
+
 void track_groups(const Step *step) {
   Warp *warp = step->warp;
   bool bulk = step->instruction->flags & FLAG_BULK;
   if (step->instruction->op == OP_GROUP_ISSUE) {
     warp->uncommitted[bulk] |= step->lanes;
     if (!bulk) {
-      clobber_argument(step, 0, step->instruction->size, (Cause){CAUSE_RESULT, step->pc, 0});
+      clobber_argument(step, 0, step->instruction->size, own_result(step));
     }
   } else if (step->instruction->op == OP_GROUP_COMMIT) {
-    warp->uncommitted[bulk] &= ~step->lanes;
-    warp->waited[bulk] &= ~step->lanes;
+    commit_copies(step, bulk);
   } else if (warp->uncommitted[bulk] & step->lanes) {
     warp->waited[bulk] |= warp->uncommitted[bulk] & step->lanes;
     warp->wait_pc[bulk] = step->pc;
@@ -298,7 +297,7 @@ static void run_gmma(const Step *step) {
   Value room;
   if (step->instruction->op == OP_GMMA) {
     warp->gmma_open = true;
-    forget_results(step, (Cause){CAUSE_RESULT, step->pc, 0});
+    forget_results(step, own_result(step));
   } else if (step->instruction->op == OP_GMMA_COMMIT) {
     log_event(step, (WarpEvent){EVENT_GMMA_COMMIT, .value = warp->gmma_open});
     warp->gmma_open = false;
@@ -325,9 +324,9 @@ void run_barrier(const Step *step) {
   } else if (op != OP_UNMODELLED) {
     run_mbarrier(step);
   } else if (span_starts(step->instruction->name, "call")) {
-    not_modelled(
+    stop_unmodelled(
         step, "cannot be followed: it is indirect, recursive, to another file or past the limits");
   } else {
-    not_modelled(step, "is not an instruction that splitsched knows");
+    stop_unmodelled(step, "is not an instruction that splitsched knows");
   }
 }

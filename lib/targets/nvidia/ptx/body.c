@@ -199,7 +199,7 @@ static void note_target(Parser *parser, Instruction *instruction, Span named, bo
   if (is_call) {
     instruction->callee = named;
     instruction->op = OP_UNMODELLED;
-  } else if (instruction->op == OP_BRANCH || instruction->op == OP_SWITCH) {
+  } else if (is_jump(instruction->op)) {
     if (named.length == 0 && instruction->argument_count > 0) {
       reject_name(parser, instruction->name, "needs a label");
     }

@@ -54,7 +54,7 @@ static void add_to_side(Machine *machine, Side *side, int32_t pc) {
   }
   side->warp_barrier = is_warp_barrier(instruction) ? pc : side->warp_barrier;
   side->spin = machine->flow->spins[pc] ? pc : side->spin;
-  side->edits_maps |= op == OP_MAP_REPLACE || op == OP_MAP_COPY;
+  side->edits_maps |= edits_tensor_map(op);
   side->joins |= joins_lanes(op);
   side->commits |= op == OP_GROUP_COMMIT;
   for (int i = 0; i < instruction->result_count; i++) {
@@ -92,9 +92,9 @@ static void forget_effects(const Step *step, const Side *side, Cause cause) {
   }
   step->machine->maps_unknown |= side->edits_maps;
   step->warp->skipped_a_join |= side->joins;
-  for (int kind = 0; side->commits && kind < 2; kind++) {
-    step->warp->uncommitted[kind] &= ~step->lanes;
-    step->warp->waited[kind] &= ~step->lanes;
+  if (side->commits) {
+    commit_copies(step, false);
+    commit_copies(step, true);
   }
 }
 
@@ -123,8 +123,7 @@ static int32_t skip_branch(const Step *step, Cause cause) {
     }
   }
   if (flow->joins[step->pc] == SPS_NONE) {
-    stop_warp(step, (Doubt){DOUBT_NOT_MODELLED, .what = "leads only to a trap or an endless loop",
-                            .other = SPS_NONE});
+    stop_unmodelled(step, "leads only to a trap or an endless loop");
   }
   return flow->joins[step->pc];
 }
@@ -291,7 +290,7 @@ static bool is_steady(Retry *retry) {
 static int32_t step_in_retry(Retry *retry) {
   const Step *step = &retry->step;
   Op op = step->instruction->op;
-  if (op == OP_BRANCH || op == OP_SWITCH) {
+  if (is_jump(op)) {
     return branch_in_retry(retry);
   }
   if (step->machine->slice->holds[step->pc] && !joins_lanes(op)) {
@@ -384,8 +383,7 @@ static void run_switch(const Step *step, uint32_t passing) {
   FOR_EACH_BIT(lane, passing) {
     uint32_t target = (uint32_t)lane_bits(index, lane);
     if (target >= (uint32_t)instruction->target_count) {
-      stop_warp(step, (Doubt){DOUBT_NOT_MODELLED, .what = "has an index past its list of targets",
-                              .other = SPS_NONE});
+      stop_unmodelled(step, "has an index past its list of targets");
       return;
     }
     go(step, instruction->targets[target], 1U << lane);

@@ -53,7 +53,7 @@ static void shuffle(const Step *step) {
   Value in_range;
   set_varied(&moved);
   set_varied(&in_range);
-  moved.cause = (step->lanes & ~data->known) ? data->cause : (Cause){CAUSE_RESULT, step->pc, 0};
+  moved.cause = (step->lanes & ~data->known) ? data->cause : own_result(step);
   FOR_EACH_BIT(lane, step->lanes) {
     uint32_t source = 0;
     bool found =
@@ -115,7 +115,7 @@ static void run_members(const Step *step, uint32_t mask) {
     elect(step);
     break;
   default:
-    forget_results(step, (Cause){CAUSE_RESULT, step->pc, 0});
+    forget_results(step, own_result(step));
   }
 }
 

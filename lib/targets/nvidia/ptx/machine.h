@@ -130,9 +130,13 @@ typedef struct Step {
   uint32_t lanes;
 } Step;
 
+// The cause of a value that the instruction itself leaves unknown.
+static inline Cause own_result(const Step *step) { return (Cause){CAUSE_RESULT, step->pc, 0}; }
+
 // warp.c
 void run_cluster(Machine *machine);
 void stop_warp(const Step *step, Doubt doubt);
+void stop_unmodelled(const Step *step, const char *why);
 bool spend_steps(const Step *step, uint64_t steps);
 void add_strand(Warp *warp, Strand strand);
 void execute_step(const Step *step); // anything but a branch; heeds the guard
@@ -170,6 +174,7 @@ void log_join(const Step *step, uint32_t lanes, uint32_t awaited);
 int32_t log_event(const Step *step, WarpEvent event);
 bool read_named_barrier(const Step *step, WarpEvent *event);
 void run_barrier(const Step *step);
+void commit_copies(const Step *step, bool bulk);
 void track_groups(const Step *step);
 Poll *poll_record(const Step *step, int32_t pc);
 void log_poll_as_wait(const Step *step);
@@ -189,7 +194,7 @@ uint64_t hash_stack(const Step *step); // of what is known
 // An option for the line that stored a value, such as an atomic's, need not settle what is loaded.
 static inline Cause blame_for_load(const Step *step, Cause stored) {
   bool is_own = stored.kind == CAUSE_UNSET || stored.kind == CAUSE_RESULT;
-  return is_own ? (Cause){CAUSE_RESULT, step->pc, 0} : stored;
+  return is_own ? own_result(step) : stored;
 }
 
 // False if it is no address in shared memory.

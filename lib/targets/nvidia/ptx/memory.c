@@ -222,7 +222,7 @@ static void load(const Step *step) {
   for (int index = 0; index < instruction->result_count; index++) {
     Value loaded;
     set_varied(&loaded);
-    loaded.cause = (Cause){CAUSE_RESULT, step->pc, 0};
+    loaded.cause = own_result(step);
     FOR_EACH_BIT(lane, step->lanes) {
       uint64_t address = lane_bits(&addresses, lane) + (index * element_bytes(instruction));
       load_lane(step, address, lane, &loaded);
@@ -266,7 +266,7 @@ static void test_space(const Step *step) {
   const Value *addresses = read_argument(step, 1, &room);
   Value result;
   set_varied(&result);
-  result.cause = (Cause){CAUSE_RESULT, step->pc, 0};
+  result.cause = own_result(step);
   FOR_EACH_BIT(lane, step->lanes) {
     bool lies_in = false;
     bool known = test_lane(step, addresses, lane, &lies_in);
@@ -277,7 +277,7 @@ static void test_space(const Step *step) {
 
 void run_memory(const Step *step) {
   const Instruction *instruction = step->instruction;
-  Cause cause = {CAUSE_RESULT, step->pc, 0};
+  Cause cause = own_result(step);
   if (instruction->op == OP_IN_SPACE) {
     test_space(step);
   } else if (instruction->op == OP_LOAD) {

@@ -108,6 +108,8 @@ typedef enum Op {
 static inline bool is_arithmetic(Op op) { return op >= OP_MOV && op <= OP_UNPACK; }
 static inline bool joins_lanes(Op op) { return op >= OP_ALIGNED && op <= OP_BAR_ARRIVE; }
 static inline bool has_member_mask(Op op) { return op >= OP_WARP_SYNC && op <= OP_ELECT; }
+static inline bool is_jump(Op op) { return op == OP_BRANCH || op == OP_SWITCH; }
+static inline bool edits_tensor_map(Op op) { return op == OP_MAP_REPLACE || op == OP_MAP_COPY; }
 static inline bool touches_barrier(Op op) { return op >= OP_GMMA && op <= OP_UNMODELLED; }
 
 typedef enum Mode {

@@ -50,7 +50,7 @@ static void merge(const Machine *machine, uint32_t *into, const uint32_t *from) 
 static Gate *gate_of(Machine *machine, const Warp *warp, const WarpEvent *event) {
   Order *order = machine->order;
   uint32_t key[] = {event->kind > EVENT_WAIT_TOKEN, event->object};
-  key[0] += is_named(event) ? 1 + warp->log->rank : 0;
+  key[0] += is_on_named_barrier(event) ? 1 + warp->log->rank : 0;
   int32_t *slot = table_slot(&order->numbers, KEY_OF(key));
   if (*slot == SPS_NONE) {
     *slot = order->gates.count;
@@ -68,12 +68,12 @@ static void end_phase(const Machine *machine, Gate *gate) {
 }
 
 static int64_t threads_awaited(const Machine *machine, const Warp *warp, const WarpEvent *event) {
-  if (is_named(event) && event->value != 0) {
+  if (is_on_named_barrier(event) && event->value != 0) {
     return event->value;
   }
   int64_t threads = 0;
   for (const Warp *other = machine->warps; other < machine->warps + machine->warp_count; other++) {
-    if (!is_named(event)) {
+    if (!is_on_named_barrier(event)) {
       threads += __builtin_popcount(other->live);
     } else if (other->log->rank == warp->log->rank && other->live != 0) {
       threads += 32;
@@ -107,8 +107,8 @@ void order_apply(Machine *machine, const Warp *warp, int32_t number) {
   if (gate && event->kind == EVENT_INIT) {
     *gate = (Gate){event->value, event->value, 0, 0, gate->gathered, gate->released};
   }
-  if (!gate ||
-      (event->kind != EVENT_ARRIVE && event->kind != EVENT_CLUSTER_ARRIVE && !is_named(event))) {
+  if (!gate || (event->kind != EVENT_ARRIVE && event->kind != EVENT_CLUSTER_ARRIVE &&
+                !is_on_named_barrier(event))) {
     return;
   }
   merge(machine, gate->gathered, clock_of(machine, warp));
@@ -120,7 +120,7 @@ void order_apply(Machine *machine, const Warp *warp, int32_t number) {
   if (event->kind == EVENT_CLUSTER_ARRIVE) {
     order->cluster_phases[warp->index] = gate->phase;
   }
-  gate->pending += is_named(event) ? 32 : __builtin_popcount(event->lanes);
+  gate->pending += is_on_named_barrier(event) ? 32 : __builtin_popcount(event->lanes);
   settle(machine, warp, event, gate);
 }
 

@@ -92,7 +92,7 @@ uint64_t new_value_name(Machine *machine) { return mix_bits(++machine->names_mad
 static const Value *read_register(const Step *step, const Operand *operand, Value *room) {
   int32_t slot = step->machine->slice->slots[operand->index];
   if (slot == SPS_NONE) {
-    return set_unknown(room, 0, (Cause){CAUSE_RESULT, step->pc, 0});
+    return set_unknown(room, 0, own_result(step));
   }
   const Value *value = &step->warp->registers[slot];
   if (!operand->negated && operand->value == 0) {
@@ -121,7 +121,7 @@ const Value *read_ptx_operand(const Step *step, const Operand *operand, Value *r
   default:
     return set_unknown(room,
                        operand->value ? (uint64_t)operand->value : new_value_name(step->machine),
-                       (Cause){CAUSE_RESULT, step->pc, 0});
+                       own_result(step));
   }
 }
 
@@ -257,8 +257,7 @@ void load_param(const Step *step) {
   Value room;
   const Value *address = read_argument(step, 1, &room);
   if (!address->uniform || !address->known) {
-    forget_results(step, (step->lanes & ~address->known) ? address->cause
-                                                         : (Cause){CAUSE_RESULT, step->pc, 0});
+    forget_results(step, (step->lanes & ~address->known) ? address->cause : own_result(step));
     return;
   }
   uint32_t offset = (uint32_t)address->bits[0];

@@ -72,7 +72,7 @@ static void use_sources(Slicer *slicer, const Instruction *instruction) {
 static bool is_root(const Flow *flow, int32_t pc, bool follows_memory) {
   const Instruction *instruction = &flow->kernel->code.items[pc];
   Op op = instruction->op;
-  if (op == OP_BRANCH || op == OP_SWITCH) {
+  if (is_jump(op)) {
     return !forks(flow, pc) || flow->joins[pc] == SPS_NONE || flow->spins[pc];
   }
   if (op == OP_STORE || op == OP_CLOBBER) {

@@ -88,7 +88,7 @@ void run_tensor_map(const Step *step) {
   }
   FOR_EACH_BIT(lane, step->lanes) { replace_field(step, lane); }
   if (step->instruction->flags & FLAG_SHARED) {
-    clobber_argument(step, 0, MAP_BYTES, (Cause){CAUSE_RESULT, step->pc, 0});
+    clobber_argument(step, 0, MAP_BYTES, own_result(step));
   }
 }
 

@@ -16,6 +16,10 @@ void stop_warp(const Step *step, Doubt doubt) {
   step->warp->log->stopped = step->warp->live;
 }
 
+void stop_unmodelled(const Step *step, const char *why) {
+  stop_warp(step, (Doubt){DOUBT_NOT_MODELLED, .what = why, .other = SPS_NONE});
+}
+
 bool spend_steps(const Step *step, uint64_t steps) {
   Machine *machine = step->machine;
   if (machine->steps_left < steps) {
@@ -61,7 +65,7 @@ static void run_instruction(const Step *step) {
     load_param(step);
   } else if (op >= OP_IN_SPACE && op <= OP_CLOBBER) {
     run_memory(step);
-  } else if (op == OP_MAP_REPLACE || op == OP_MAP_COPY) {
+  } else if (edits_tensor_map(op)) {
     run_tensor_map(step);
   } else if (op >= OP_GROUP_ISSUE && op <= OP_GROUP_WAIT) {
     track_groups(step);
@@ -70,10 +74,9 @@ static void run_instruction(const Step *step) {
   } else if (touches_barrier(op)) {
     run_barrier(step);
   } else if (op == OP_TRAP) {
-    stop_warp(step, (Doubt){DOUBT_NOT_MODELLED, .what = "stops the kernel with these launch values",
-                            .other = SPS_NONE});
+    stop_unmodelled(step, "stops the kernel with these launch values");
   } else {
-    forget_results(step, (Cause){CAUSE_RESULT, step->pc, 0});
+    forget_results(step, own_result(step));
   }
 }
 
@@ -88,7 +91,7 @@ static void run_unsure(const Step *step, Cause cause) {
   } else if (op == OP_GROUP_COMMIT) {
     track_groups(step);
   }
-  step->machine->maps_unknown |= op == OP_MAP_REPLACE || op == OP_MAP_COPY;
+  step->machine->maps_unknown |= edits_tensor_map(op);
   step->warp->skipped_a_join |= gathers_lanes(instruction);
   forget_results(step, cause);
 }
@@ -162,7 +165,7 @@ static void run_strand(Machine *machine, Warp *warp, Strand strand) {
   while (step.pc != machine->flow->end) {
     step.instruction = &machine->code[step.pc];
     int32_t first_event = warp->log->events.count;
-    bool branches = step.instruction->op == OP_BRANCH || step.instruction->op == OP_SWITCH;
+    bool branches = is_jump(step.instruction->op);
     if (!spend_steps(&step, 1)) {
       return;
     }
@@ -287,8 +290,7 @@ static bool release_parked(Machine *machine, Warp *warp) {
     execute_step(&step);
     warp->strands[aligned] = (Strand){step.pc + 1, step.lanes, .state = STRAND_READY};
   } else if (warp->skipped_a_join) {
-    stop_warp(&step, (Doubt){DOUBT_NOT_MODELLED, .other = SPS_NONE,
-                             .what = "waits for lanes whose path depends on unknown values"});
+    stop_unmodelled(&step, "waits for lanes whose path depends on unknown values");
   } else {
     stop_warp(&step, (Doubt){DOUBT_DIVERGED, .other = warp->strands[warp->strand_count - 1].pc});
   }

@@ -1,9 +1,7 @@
 #include "targets/nvidia/trace/stream.h"
 
 #include <errno.h>
-#include <stdlib.h>
 #include <sys/stat.h>
-#include <unistd.h>
 
 #include "support/temporary.h"
 

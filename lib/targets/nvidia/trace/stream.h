@@ -45,7 +45,7 @@ _Noreturn void reject_trace_file(sps_context *context, const char *verb, const c
 void write_trace_bytes(sps_context *context, FILE *file, const char *path, const void *bytes,
                        size_t size);
 
-// In $TMPDIR, and gone once it is closed. `*folder` receives a name for messages.
+// In $TMPDIR, and gone once it is closed. `*name` receives a name for messages.
 FILE *open_temporary(Arena *arena, const char **name);
 
 #endif
