@@ -200,6 +200,9 @@ static Choice choose_kernels(Job *job, const Module *module) {
 }
 
 static sps_status check_ptx(Job *job) {
+  if (job->original) {
+    reject(job->context, &BAD_ARGUMENT, NOWHERE, "the language ptx has no --against");
+  }
   Module module = parse_ptx(job->arena, &job->input);
   Choice choice = choose_kernels(job, &module);
   Check check = {job,
