@@ -1,8 +1,7 @@
 #include "measure.h"
 
-#include <stdio.h>
-
 #include "../sync/model.h"
+#include "cli/input.h"
 #include "targets/ascend/pto/commands.h"
 
 enum { PATHS = 200, MOST_TRIPS = 8 };
@@ -22,17 +21,9 @@ static Module *study(Arena *arena, Span text) {
 
 static Module *load(const Request *request, const char *ending) {
   const char *path = arena_format(request->arena, "%s.%s.pto", request->stem, ending);
-  FILE *file = fopen(path, "rb");
-  if (!file) {
-    reject(request->context, &BAD_ARGUMENT, NOWHERE, "cannot read %s", path);
-  }
-  Text text = {.arena = request->arena};
-  char chunk[4096];
-  while (!feof(file) && !ferror(file)) {
-    text_add_span(&text, (Span){chunk, fread(chunk, 1, sizeof chunk, file)});
-  }
-  (void)fclose(file);
-  return study(request->arena, text_span(&text));
+  Source source;
+  load_source(request->arena, path, &source);
+  return study(request->arena, source.text);
 }
 
 // Both timers see the same paths in any two versions of a kernel.

@@ -97,9 +97,10 @@ typedef struct sps_insertion {
 } sps_insertion;
 
 // Finds the signals, waits and fences that order every conflict, and has the checker pass the
-// program with them in it. Those that are there already are kept, and count. The program itself
-// does not change. The insertions come in the order in which to write them, block by block, and
-// last until the next call of this or of sps_program_clear.
+// program with them in it. Those that are there already are kept, and count; any between pipes that
+// lacks an id gets one (see sps_get_id), and the program changes in no other way. The insertions
+// come in the order in which to write them, block by block, and last until the next call of this
+// or of sps_program_clear.
 SPS_API sps_status sps_sync(sps_program *program, const sps_insertion **insertions, size_t *count);
 
 #ifdef __cplusplus

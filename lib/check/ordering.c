@@ -80,7 +80,7 @@ static void number_holders(Ordering *ordering) {
     }
   }
   ordering->bit_of_slot = bits;
-  ordering->words = (count + 63) / 64;
+  ordering->words = words_for_bits(count);
 }
 
 static const char *pipe_name(const Ordering *ordering, Access access) {

@@ -14,6 +14,7 @@
 
 #include "graph/footprint.h"
 #include "graph/ranges.h"
+#include "support/bits.h"
 
 enum { MAX_ORDERING_FAULTS = 100 }; // reported, of errors and of warnings
 
@@ -78,11 +79,6 @@ typedef struct Ordering {
   int32_t fault_counts[2]; // of errors, and of warnings
   bool *is_faulty;         // by node
 } Ordering;
-
-static inline bool has_bit(const Word *set, int32_t bit) {
-  return (set[bit / 64] >> (bit % 64)) & 1U;
-}
-static inline void add_bit(Word *set, int32_t bit) { set[bit / 64] |= (Word)1 << (bit % 64); }
 
 static inline bool is_id_piece(const Ordering *ordering, int32_t piece) {
   return piece >= ordering->footprints.piece_count;

@@ -3,6 +3,7 @@
 // Merging what two paths know would lose order that each gives in its own way, so a block keeps
 // every least set of holders that arrives. An access is dropped once it is overwritten, is known to
 // every pipe that could conflict with it, or can reach no such access.
+#include "check/analyses.h"
 #include "check/ordering.h"
 
 enum { MAX_STATES = 256 }; // at one block; beyond that they are merged, and a fault is not sure
@@ -180,7 +181,7 @@ static void cross_block(Flow *flow, int32_t index) {
   for (int32_t i = ordering->first_change[state.block]; i < ordering->first_change[state.block + 1];
        i++) {
     const Change *change = &ordering->changes.items[i];
-    flow->scratch[change->bit / 64] &= ~((Word)1 << (change->bit % 64));
+    remove_bit(flow->scratch, change->bit);
     if (knows(flow, change->known, known)) {
       add_bit(flow->scratch, change->bit);
     }
@@ -247,13 +248,7 @@ static int32_t *link_by_piece(const Ordering *ordering, const ExposedVec *list, 
 static void find_lowest(const Flow *flow) {
   const sps_program *program = flow->ordering->program;
   Arena *arena = flow->ordering->arena;
-  IntVec *predecessors = ZERO_ARRAY(arena, IntVec, program->blocks.count);
-  for (sps_block block = 0; block < program->blocks.count; block++) {
-    IntVec successors = program->blocks.items[block].successors;
-    for (int32_t i = 0; i < successors.count; i++) {
-      VEC_PUSH(arena, &predecessors[successors.items[i]], block);
-    }
-  }
+  const IntVec *predecessors = block_predecessors(program);
   IntVec pending = {0};
   for (sps_block lowest = 0; lowest < program->blocks.count; lowest++) {
     VEC_PUSH(arena, &pending, lowest);

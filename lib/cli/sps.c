@@ -1,7 +1,7 @@
 // The commands on .sps.
 #include "cli/languages.h"
+#include "cli/sync.h"
 #include "text/document.h"
-#include "text/sync.h"
 
 static const Rule NO_NODES = {"no-nodes", "see whether the tool that wrote it failed"};
 

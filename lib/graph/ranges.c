@@ -2,6 +2,8 @@
 
 #include <stdlib.h>
 
+#include "support/bisect.h"
+
 bool try_use_ranges(sps_program *program) {
   if (!program->ranges) {
     program->ranges = arena_try_alloc(&program->contents, 1, sizeof(Ranges));
@@ -121,16 +123,7 @@ uint32_t sps_node_marks(const sps_program *program, sps_node node) {
 }
 
 static int32_t first_hidden_from(const Ranges *part, sps_node node) {
-  int32_t low = 0;
-  for (int32_t high = part->hidden_ids.count; low < high;) {
-    int32_t middle = low + ((high - low) / 2);
-    if (part->hidden_ids.items[middle].node < node) {
-      low = middle + 1;
-    } else {
-      high = middle;
-    }
-  }
-  return low;
+  return FIRST_AT_LEAST(HiddenId, node, part->hidden_ids.items, part->hidden_ids.count, node);
 }
 
 sps_status sps_hide_id(sps_program *program, sps_node node, sps_pool pool, int64_t id) {

@@ -2,13 +2,12 @@
 
 #include "graph/ranges.h"
 
-static const Rule OPEN_CHOICE = {"id-not-given", "give it an id, or have `schedule` choose one"};
+static const Rule OPEN_CHOICE = {"id-not-given", "give it an id"};
 
 enum { ID_GIVEN = 1, ID_HIDDEN = 2 };
 
-static uint8_t *find_taken_slots(const Plan *plan) {
-  const sps_program *program = plan->program;
-  uint8_t *taken = ZERO_ARRAY(plan->arena, uint8_t, program->slots.count);
+static uint8_t *find_taken_slots(const sps_program *program) {
+  uint8_t *taken = ZERO_ARRAY(&program->context->scratch, uint8_t, program->slots.count);
   for (int32_t i = 0; i < program->barriers.count; i++) {
     if (program->barriers.items[i].slot != SPS_NONE) {
       taken[program->barriers.items[i].slot] = ID_GIVEN;
@@ -19,6 +18,43 @@ static uint8_t *find_taken_slots(const Plan *plan) {
     taken[program->machine.pools.items[hidden->pool].first_slot + hidden->id] = ID_HIDDEN;
   }
   return taken;
+}
+
+// `free_from` is by slot: the first node that may take it.
+static int32_t free_slot(const sps_program *program, const Barrier *signal, const uint8_t *taken,
+                         const sps_node *free_from) {
+  const Pool *pool = &program->machine.pools.items[signal->pool];
+  for (int32_t id = 0; id < (int32_t)pool->info.size; id++) {
+    int32_t slot = pool->first_slot + id;
+    if (!pool->info.reserved[id] && !taken[slot] && free_from[slot] <= signal->node) {
+      return slot;
+    }
+  }
+  reject(program->context, &OPEN_CHOICE, node_place(program, signal->node),
+         "%s has no id, and those of %s are all held or named elsewhere",
+         node_title(program, signal->node), pool_title(program, signal->pool));
+}
+
+void choose_open_ids(sps_program *program) {
+  const uint8_t *taken = find_taken_slots(program);
+  sps_node *free_from = ZERO_ARRAY(&program->context->scratch, sps_node, program->slots.count);
+  Barrier *named = COPY_ARRAY(&program->context->scratch, Barrier, program->barriers.items,
+                              program->barriers.count);
+  for (Barrier *barrier = named; barrier < named + program->barriers.count; barrier++) {
+    if (barrier->slot != SPS_NONE ||
+        program->machine.pools.items[barrier->pool].info.from == SPS_NONE) {
+      continue;
+    }
+    bool opens = program->nodes.items[barrier->node].kind == SPS_SIGNAL;
+    barrier->slot = opens ? free_slot(program, barrier, taken, free_from)
+                          : named[program->nodes.items[barrier->partner].barrier].slot;
+    free_from[barrier->slot] = opens ? program->nodes.count : barrier->node;
+  }
+  // Only now, so that a refusal changes nothing.
+  for (int32_t i = 0; i < program->barriers.count; i++) {
+    program->result.valid &= program->barriers.items[i].slot == named[i].slot;
+    program->barriers.items[i].slot = named[i].slot;
+  }
 }
 
 // A borrowed id cannot be made to meet the causal rule, so there a full pool is no link at all.
@@ -41,7 +77,7 @@ static Link make_link(const Plan *plan, const Pool *pool, const uint8_t *taken) 
 
 static void find_links(Plan *plan) {
   const Machine *machine = &plan->program->machine;
-  const uint8_t *taken = find_taken_slots(plan);
+  const uint8_t *taken = find_taken_slots(plan->program);
   plan->links = NEW_ARRAY(plan->arena, Link, machine->pools.count);
   plan->pool = NONE_ARRAY(plan->arena, sps_pool, plan->pipe_count * plan->pipe_count);
   for (sps_pool pool = 0; pool < machine->pools.count; pool++) {
@@ -65,18 +101,13 @@ static Step *append_step(Plan *plan, StepKind kind, sps_block block, sps_node no
                   .block = block,
                   .node = node,
                   .pair = SPS_NONE,
-                  .kind = kind,
+                  .kind = (uint8_t)kind,
                   .pipe = SPS_NONE});
   return step_at(plan, at);
 }
 
 static int32_t given_pair(Plan *plan, int32_t *pair_of_slot, const Barrier *barrier) {
   const sps_program *program = plan->program;
-  if (barrier->slot == SPS_NONE) {
-    reject(program->context, &OPEN_CHOICE, node_place(program, barrier->node),
-           "%s is between pipes and has no id, so the ids left for new pairs are not known",
-           node_title(program, barrier->node));
-  }
   int32_t *pair = &pair_of_slot[barrier->slot];
   if (*pair == SPS_NONE) {
     *pair = add_pair(plan, barrier->pool, SPS_ORDERS);
@@ -213,7 +244,7 @@ int32_t add_pair(Plan *plan, sps_pool pool, sps_purpose purpose) {
                   .close = SPS_NONE,
                   .first_user = SPS_NONE,
                   .last_user = SPS_NONE,
-                  .purpose = purpose});
+                  .purpose = (uint8_t)purpose});
   return plan->pairs.count - 1;
 }
 
@@ -235,7 +266,7 @@ static void unlink_step(Plan *plan, int32_t index) {
 }
 
 int32_t add_step(Plan *plan, StepKind kind, int32_t pair, int32_t place) {
-  Step step = {.node = SPS_NONE, .pair = pair, .kind = kind};
+  Step step = {.node = SPS_NONE, .pair = pair, .kind = (uint8_t)kind};
   if (kind == SIGNAL || kind == WAIT) {
     const Link *link = &plan->links[pair_at(plan, pair)->pool];
     step.pipe = (int8_t)(kind == SIGNAL ? link->from : link->to);

@@ -167,6 +167,8 @@ static inline void drop_item(IntVec *list, int32_t index) {
           (size_t)(list->count - index) * sizeof *list->items);
 }
 
+// Names an id in each of the program's own pairs between pipes that leaves it open.
+void choose_open_ids(sps_program *program);
 Plan start_plan(const sps_program *program);
 
 // One past the last part of the operation at `step`.

@@ -223,6 +223,7 @@ static sps_status find_insertions(void *argument) {
   if (program->parties) { // no pair that is added could cure a hang between them
     must(program->context, check_progress(program, &written));
   }
+  choose_open_ids(program);
   Plan plan = start_plan(program);
   find_demands(&plan);
   isolate_opaque_operations(&plan);

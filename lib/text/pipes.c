@@ -1,5 +1,6 @@
 // Pipes, their pools and byte ranges in .sps.
 #include "text/extension.h"
+#include "text/lookup.h"
 
 static const Rule BAD_RANGE = {"bad-range", "write SPACE[FIRST:END], with END past the last byte"};
 
@@ -86,9 +87,8 @@ static void read_rule(Reader *reader) {
 }
 
 static void read_sealed(Reader *reader) {
-  sps_program_info info;
-  sps_get_program(reader->program, &info);
-  must_at(reader, reader->head, sps_seal_block(reader->program, info.block_count - 1));
+  sps_block last = program_facts(reader->program).block_count - 1;
+  must_at(reader, reader->head, sps_seal_block(reader->program, last));
 }
 
 // A declared pool named FROM>TO connects those pipes; a second one is named FROM>TO>ANYTHING.

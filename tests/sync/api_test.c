@@ -2,11 +2,11 @@
 #include <setjmp.h>
 #include <stdarg.h>
 #include <stddef.h>
-#include <stdlib.h>
 
 #include <cmocka.h>
 
 #include "../../bench/sync/model.h"
+#include "core/ledger.h"
 #include "generate.h"
 #include "sync/stages.h"
 
@@ -62,7 +62,7 @@ static void nests_run_within_three_percent(Fixture *fixture) {
       log_sum += log(ratio);
       sps_program_destroy(fixture->program);
     }
-    assert_true(exp(log_sum / NESTS) < 1.03);
+    assert_true(exp(log_sum / (double)NESTS) < 1.03);
   }
 }
 
@@ -162,25 +162,6 @@ static void refuses_bad_arguments(Fixture *fixture) {
   assert_int_equal(sps_diagnostic_count(fixture->context), COUNT_OF(statuses));
 }
 
-typedef struct Ration {
-  int64_t left; // allocations; negative for any number
-  size_t held;
-} Ration;
-
-static void *rationed(void *user, void *memory, size_t old_size, size_t new_size) {
-  Ration *ration = user;
-  if (new_size != 0 && ration->left == 0) {
-    return NULL;
-  }
-  ration->left -= new_size != 0;
-  ration->held += new_size - old_size;
-  if (new_size == 0) {
-    free(memory);
-    return NULL;
-  }
-  return realloc(memory, new_size);
-}
-
 static sps_status generate_odd_program(void *argument) {
   Fixture *fixture = argument;
   Recipe recipe = {4, 2, 12, 120, 2, 0, SPS_CAUSAL_RULE | SPS_CLOSING_FENCE, true};
@@ -192,17 +173,17 @@ static void survives_each_failed_allocation(void **state) {
   (void)state;
   int64_t allowed = 0;
   for (sps_status status = SPS_NO_MEMORY; status != SPS_OK; allowed++) {
-    Ration ration = {-1, 0};
+    Ledger ledger = {0};
     Fixture fixture = {0};
-    assert_int_equal(sps_context_create(rationed, &ration, &fixture.context), SPS_OK);
+    assert_int_equal(sps_context_create(ledger_allocator, &ledger, &fixture.context), SPS_OK);
     assert_int_equal(protect(fixture.context, generate_odd_program, &fixture), SPS_OK);
-    ration.left = allowed;
+    ledger.refuse_at = ledger.requests + allowed + 1;
     status = sps_sync(fixture.program, &fixture.insertions, &fixture.count);
     assert_true(status == SPS_OK || (status == SPS_NO_MEMORY && fixture.count == 0));
-    ration.left = -1;
+    ledger.refuse_at = 0;
     assert_int_equal(sps_sync(fixture.program, &fixture.insertions, &fixture.count), SPS_OK);
     sps_context_destroy(fixture.context);
-    assert_int_equal(ration.held, 0);
+    assert_int_equal(ledger.bytes, 0);
   }
   assert_true(allowed > 3);
 }

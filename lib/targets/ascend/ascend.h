@@ -27,8 +27,6 @@ enum { ASCEND_PIPES = PIPE_ALL, ASCEND_EVENT_IDS = 8 };
 
 extern const char *const ASCEND_PIPE_NAMES[PIPE_ALL + 1]; // without "PIPE_"
 
-bool ascend_has_flags(AscendChip chip, AscendCore core, AscendPipe from, AscendPipe to);
-
 // The name of the built-in target.
 const char *ascend_target(AscendChip chip, AscendCore core);
 

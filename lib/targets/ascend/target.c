@@ -24,7 +24,7 @@ static const unsigned CUBE_FLAGS[ASCEND_PIPES] = {
 // The manual has no table for A5, where S pops the tiles that MTE1 reads.
 static const unsigned A5_CUBE_FLAGS[ASCEND_PIPES] = {[PIPE_S] = TO(MTE1), [PIPE_MTE1] = TO(S)};
 
-bool ascend_has_flags(AscendChip chip, AscendCore core, AscendPipe from, AscendPipe to) {
+static bool has_flags(AscendChip chip, AscendCore core, AscendPipe from, AscendPipe to) {
   if (from >= PIPE_ALL) {
     return false;
   }
@@ -57,7 +57,7 @@ static void describe(sps_program *program, AscendChip chip, AscendCore core) {
   }
   for (AscendPipe from = PIPE_S; from < PIPE_ALL; from++) {
     for (AscendPipe to = PIPE_S; to < PIPE_ALL; to++) {
-      if (ascend_has_flags(chip, core, from, to)) {
+      if (has_flags(chip, core, from, to)) {
         add_flags(program, from, to);
       }
     }

@@ -6,18 +6,12 @@ static const Rule RELIES_ON_BOUNDS = {
 
 enum { WHOLE = WITH_FLAGS | WITH_EFFECTS, EXACTLY = UNROLLED | WITH_BOUNDS };
 
-static sps_status judge(const PtoLowering *lowering) {
-  sps_status status = lowering->status == SPS_OK ? sps_check(lowering->program) : lowering->status;
-  must(lowering->context, status == SPS_NO_MEMORY ? status : SPS_OK);
-  return status;
-}
-
 // Reports nothing.
 static bool passes(Module *module, const Kernel *kernel, AscendCore core, unsigned mode) {
   sps_context *context = module->file->context;
   size_t diagnostics = sps_diagnostic_count(context);
   PtoLowering *lowering = pto_lower(module, kernel, core, mode);
-  sps_status status = judge(lowering);
+  sps_status status = pto_judge(lowering);
   sps_program_destroy(lowering->program);
   sps_drop_diagnostics(context, diagnostics);
   return status == SPS_OK;
@@ -46,7 +40,7 @@ PtoLowering *pto_check_core(Module *module, const Kernel *kernel, AscendCore cor
   size_t diagnostics = sps_diagnostic_count(context);
   PtoLowering *lowering =
       pto_lower(module, kernel, core, WHOLE | (kernel->has_run_time_ids ? EXACTLY : 0));
-  *status = judge(lowering);
+  *status = pto_judge(lowering);
   if (*status != SPS_ILLEGAL || kernel->has_run_time_ids) {
     return lowering;
   }
@@ -54,11 +48,13 @@ PtoLowering *pto_check_core(Module *module, const Kernel *kernel, AscendCore cor
   place.file = module->file->source->path;
   sps_drop_diagnostics(context, diagnostics);
   sps_program_destroy(lowering->program);
+  pto_find_guarded_pops(module, kernel, core);
   bool is_conditional = needs_unrolling(module, kernel, core);
   bool unrolls = is_conditional || (!passes(module, kernel, core, WHOLE | WITH_BOUNDS) &&
                                     passes(module, kernel, core, WHOLE | EXACTLY));
   lowering = pto_lower(module, kernel, core, WHOLE | (unrolls ? EXACTLY : WITH_BOUNDS));
-  *status = judge(lowering);
+  *status = pto_judge(lowering);
+  pto_forget_guarded_pops(module, kernel);
   if (*status == SPS_OK && !is_conditional) {
     report_warning(context, &RELIES_ON_BOUNDS, place,
                    "this is safe only for the exact trip counts and addresses");
@@ -87,7 +83,7 @@ static bool unrolled_is_complete(Module *module, const Kernel *kernel, AscendCor
   bool pairs_up = passes(module, kernel, core, WITH_FLAGS | EXACTLY);
   size_t diagnostics = sps_diagnostic_count(context);
   PtoLowering *lowering = pto_lower(module, kernel, core, WHOLE | EXACTLY);
-  sps_status status = judge(lowering);
+  sps_status status = pto_judge(lowering);
   sps_program_destroy(lowering->program);
   must(context, pairs_up ? SPS_OK : status);
   bool is_complete = status == SPS_OK && sps_diagnostic_count(context) == diagnostics;

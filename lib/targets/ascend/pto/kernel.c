@@ -6,7 +6,8 @@ const Kernel *pto_callee(const Module *module, const PtoOp *call) {
   return index == SPS_NONE ? NULL : &module->kernels[index];
 }
 
-uint8_t pto_flag_ids(const Module *module, const PtoOp *op) {
+// The ids that a flag operation may name; 0 if they are not known to be valid.
+static uint8_t flag_ids(const Module *module, const PtoOp *op) {
   PtoNumber id = op->operand_count ? operand_number(module, op, 0) : pto_exactly(op->number);
   unsigned mask = 0;
   for (int64_t at = id.low; id.low >= 0 && id.high < ASCEND_EVENT_IDS && at <= id.high;
@@ -29,7 +30,7 @@ static uint8_t trait_given_by(const PtoOp *op) {
 static void note_flag(const Module *module, Kernel *kernel, const PtoOp *op) {
   kernel->has_flags = true;
   kernel->has_run_time_ids = kernel->has_run_time_ids || op->operand_count;
-  uint8_t ids = pto_flag_ids(module, op);
+  uint8_t ids = flag_ids(module, op);
   if (op->from < PIPE_ALL && op->to < PIPE_ALL) {
     kernel->ids.masks[op->from][op->to] |= ids ? ids : UINT8_MAX;
   }

@@ -58,6 +58,7 @@ typedef struct Module {
   bool areas_grew;
 
   IntVec *overwrites; // by operation: for a pop, the earlier pops whose slot it may take
+  bool *is_guarded;   // by operation: a pop whose tile is proven free when its slot is taken
 } Module;
 
 // Evaluates every function, as if any loop could run any number of times.
@@ -88,8 +89,5 @@ static inline PtoNumber operand_number(const Module *module, const PtoOp *op, in
 static inline Areas operand_areas(const Module *module, const PtoOp *op, int32_t index) {
   return module->areas[pto_operand(module->file, op, index)];
 }
-
-// The ids that a flag operation may name; 0 if they are not known to be valid.
-uint8_t pto_flag_ids(const Module *module, const PtoOp *op);
 
 #endif

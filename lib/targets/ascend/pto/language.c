@@ -20,8 +20,6 @@ static Module *study_input(const Job *job) {
   return module;
 }
 
-static const char *plural(int32_t count) { return count == 1 ? "" : "s"; }
-
 static sps_status check(Job *job) {
   Module *module = study_input(job);
   sps_status status = pto_check(module);
@@ -61,7 +59,8 @@ static sps_status sync_module(Job *job, Module *module) {
   Splices splices;
   sps_status status = pto_sync(module, &splices, &job->output);
   text_format(&job->summary, "added %d flag pair%s, %d barrier%s and %d PIPE_ALL", splices.signals,
-              plural(splices.signals), splices.barriers, plural(splices.barriers), splices.fences);
+              plural_ending(splices.signals), splices.barriers, plural_ending(splices.barriers),
+              splices.fences);
   add_figure(job, "pairs", splices.signals);
   add_figure(job, "barriers", splices.barriers);
   add_figure(job, "fences", splices.fences);
@@ -74,23 +73,14 @@ static sps_status schedule(Job *job) {
   Text reordered = {.arena = job->arena};
   Module *module = study_input(job);
   int32_t moved = pto_reorder(job, module, &reordered);
-  text_format(&job->summary, "moved %d operation%s, ", moved, plural(moved));
+  text_format(&job->summary, "moved %d operation%s, ", moved, plural_ending(moved));
   add_figure(job, "moved", moved);
   Source source = {job->input.path, text_span(&reordered)};
   return sync_module(job, moved ? study(job, &source) : module);
 }
 
-// The last value given, or NULL.
-static const char *setting(const Job *job, const char *name) {
-  const char *value = NULL;
-  for (int32_t i = 0; i < job->settings.count; i++) {
-    value = strcmp(job->settings.items[i].name, name) == 0 ? job->settings.items[i].value : value;
-  }
-  return value;
-}
-
 static const Kernel *kernel_to_draw(const Job *job, const Module *module) {
-  const char *name = setting(job, "function");
+  const char *name = find_setting(job, "function");
   for (int32_t index = 0; index < module->file->functions.count; index++) {
     const Kernel *kernel = &module->kernels[index];
     if (name ? span_is(kernel->function->name, name) : kernel->has_work) {
@@ -104,7 +94,7 @@ static const Kernel *kernel_to_draw(const Job *job, const Module *module) {
 static sps_status draw(Job *job, sps_program **program) {
   Module *module = study_input(job);
   const Kernel *kernel = kernel_to_draw(job, module);
-  const char *section = setting(job, "section");
+  const char *section = find_setting(job, "section");
   if (section && strcmp(section, "cube") != 0 && strcmp(section, "vector") != 0) {
     reject(job->context, &BAD_ARGUMENT, NOWHERE, "--section takes cube or vector");
   }

@@ -348,15 +348,8 @@ PtoLowering *pto_lower(Module *module, const Kernel *kernel, AscendCore core, un
   int64_t steps_left = MAX_EXTRA_STEPS + 4 * (int64_t)(kernel->end - kernel->first);
   for (;;) {
     size_t diagnostics = sps_diagnostic_count(context);
-    *lowering = (PtoLowering){.module = module,
-                              .kernel = kernel,
-                              .core = core,
-                              .mode = mode,
-                              .context = context,
-                              .ranges = {.arena = module->arena},
-                              .name = {.arena = module->arena}};
+    *lowering = pto_new_lowering(module, kernel, core, mode);
     Walker walker = {.lowering = lowering, .module = module};
-    pto_begin_program(lowering);
     walk(&walker, &steps_left);
     if (mode & UNROLLED) {
       pto_settle_values(module, kernel);
@@ -367,4 +360,10 @@ PtoLowering *pto_lower(Module *module, const Kernel *kernel, AscendCore core, un
     sps_drop_diagnostics(context, diagnostics);
     sps_program_destroy(lowering->program);
   }
+}
+
+sps_status pto_judge(const PtoLowering *lowering) {
+  sps_status status = lowering->status == SPS_OK ? sps_check(lowering->program) : lowering->status;
+  must(lowering->context, status == SPS_NO_MEMORY ? status : SPS_OK);
+  return status;
 }

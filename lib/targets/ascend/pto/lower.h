@@ -8,7 +8,7 @@ enum {
   WITH_FLAGS = 1,   // without them, their ids are reserved
   WITH_EFFECTS = 2, // the operations that touch memory
   UNROLLED = 4,     // follows counters into ids, conditions and addresses; parts a subview's rows
-  WITH_BOUNDS = 8,  // a loop whose bounds say so runs at least once
+  WITH_BOUNDS = 8,  // a loop whose bounds say so runs at least once; guarded pops are exempt
   FOR_SYNC = 16,    // every function called will end in a fence
   FOR_ORDER = 32    // no pipes, but a unit for each; only plain data operations can move
 };
@@ -37,9 +37,19 @@ typedef struct PtoLowering {
   IntVec reads;
   IntVec writes;
   Text name;
+
+  const PtoOp *only_pop; // if not NULL, only its tile is touched, and overwritten if `takes_slot`
+  bool takes_slot;
 } PtoLowering;
 
 PtoLowering *pto_lower(Module *module, const Kernel *kernel, AscendCore core, unsigned mode);
+
+// Checks its program. Unwinds only for lack of memory.
+sps_status pto_judge(const PtoLowering *lowering);
+
+// Sets `is_guarded` for the kernel's pops, by counting the pops along each path.
+void pto_find_guarded_pops(Module *module, const Kernel *kernel, AscendCore core);
+void pto_forget_guarded_pops(Module *module, const Kernel *kernel);
 
 // Names each kind of operation that lowering makes opaque, once.
 void pto_warn_of_unknowns(const Module *module);
@@ -47,8 +57,8 @@ void pto_warn_of_unknowns(const Module *module);
 // Whether `schedule` may move it among its neighbours.
 bool pto_is_movable(const Module *module, const Kernel *kernel, const PtoOp *op);
 
-// For lower.c, which walks the regions.
-void pto_begin_program(PtoLowering *lowering);
+// For lower.c and rings.c, which make the blocks.
+PtoLowering pto_new_lowering(Module *module, const Kernel *kernel, AscendCore core, unsigned mode);
 void pto_lower_op(PtoLowering *lowering, int32_t index);
 
 // For nodes.c, from effects.c.

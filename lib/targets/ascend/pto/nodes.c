@@ -27,7 +27,7 @@ static void find_pools(PtoLowering *lowering) {
   }
 }
 
-void pto_begin_program(PtoLowering *lowering) {
+static void begin_program(PtoLowering *lowering) {
   sps_context *context = lowering->context;
   must(context, sps_program_create(context, &lowering->program));
   sps_program *program = lowering->program;
@@ -46,6 +46,18 @@ void pto_begin_program(PtoLowering *lowering) {
   for (Space space = SPACE_VEC; space < SPACE_COUNT; space++) {
     must(context, sps_add_token(program, SPACE_NAMES[space], &lowering->spaces[space]));
   }
+}
+
+PtoLowering pto_new_lowering(Module *module, const Kernel *kernel, AscendCore core, unsigned mode) {
+  PtoLowering lowering = {.module = module,
+                          .kernel = kernel,
+                          .core = core,
+                          .mode = mode,
+                          .context = module->file->context,
+                          .ranges = {.arena = module->arena},
+                          .name = {.arena = module->arena}};
+  begin_program(&lowering);
+  return lowering;
 }
 
 // Tokens ------------------------------------------------------------------------------------------
@@ -96,7 +108,10 @@ static void add_area(PtoLowering *lowering, IntVec *tokens, const Area *area) {
 
 static void add_areas(PtoLowering *lowering, IntVec *tokens, Areas areas) {
   for (int32_t i = 0; i < areas.count; i++) {
-    add_area(lowering, tokens, &areas.items[i]);
+    if (!lowering->only_pop ||
+        areas.items[i].owner == pto_operand(lowering->module->file, lowering->only_pop, 0)) {
+      add_area(lowering, tokens, &areas.items[i]);
+    }
   }
 }
 
@@ -152,6 +167,20 @@ static sps_node add_opaque(PtoLowering *lowering, const PtoOp *op) {
   return node;
 }
 
+static void add_overwritten(PtoLowering *lowering, const PtoOp *pop) {
+  const Module *module = lowering->module;
+  IntVec earlier = module->overwrites[pop - module->file->ops.items];
+  for (int32_t i = 0; i < earlier.count; i++) {
+    bool is_exempt = lowering->only_pop
+                         ? !lowering->takes_slot
+                         : (lowering->mode & WITH_BOUNDS) && module->is_guarded[earlier.items[i]];
+    if (!is_exempt) {
+      add_areas(lowering, &lowering->writes,
+                operand_areas(module, pto_op(module, earlier.items[i]), 0));
+    }
+  }
+}
+
 static sps_node add_phase(PtoLowering *lowering, const PtoOp *op, AscendPipe pipe) {
   const Module *module = lowering->module;
   lowering->reads.count = lowering->writes.count = 0;
@@ -161,11 +190,8 @@ static sps_node add_phase(PtoLowering *lowering, const PtoOp *op, AscendPipe pip
                 operand_areas(module, op, i));
     }
   }
-  IntVec earlier =
-      op->code == PTO_POP ? module->overwrites[op - module->file->ops.items] : (IntVec){0};
-  for (int32_t i = 0; i < earlier.count; i++) {
-    add_areas(lowering, &lowering->writes,
-              operand_areas(module, pto_op(module, earlier.items[i]), 0));
+  if (op->code == PTO_POP) {
+    add_overwritten(lowering, op);
   }
   sps_node_info info = node_for(lowering, op);
   info.unit = (sps_unit)pipe;

@@ -238,7 +238,7 @@ static void read_token(Parser *parser, Span token) {
     }
     // fall through
   default:
-    if (is_letter(*token.start)) {
+    if (is_ascii_letter(*token.start)) {
       read_word(parser, token);
     }
   }
@@ -271,8 +271,8 @@ static bool starts_operation(Scanner ahead, Span last) {
   if (*word.start == '"' || *word.start == '^') {
     return true;
   }
-  if (!is_letter(*word.start) || has_dialect(word)) {
-    return is_letter(*word.start);
+  if (!is_ascii_letter(*word.start) || has_dialect(word)) {
+    return is_ascii_letter(*word.start);
   }
   bool is_cut_short = span_ends(last, ",") || span_ends(last, ":") || span_is(last, "->");
   return !(is_cut_short && !span_is(word, "call") && !span_is(word, "return")) && !is_keyword(word);
@@ -443,7 +443,7 @@ static void read_name(Parser *parser) {
   op->spec = pto_find_spec(&parser->specs, op->name);
   op->code = op->spec->code;
   op->is_unsigned = op->spec->is_unsigned;
-  if (!op->name.length || !is_letter(*op->name.start) ||
+  if (!op->name.length || !is_ascii_letter(*op->name.start) ||
       (op->code == PTO_UNKNOWN && !has_dialect(op->name))) {
     fail(parser, "expected an operation, not", word);
   }

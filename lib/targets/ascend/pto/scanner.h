@@ -12,10 +12,8 @@ typedef struct Scanner {
   char separator;
 } Scanner;
 
-static inline bool is_letter(char c) { return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z'); }
-
 static inline bool is_word_char(char c) {
-  return is_letter(c) || is_digit(c) || c == '_' || c == '.' || c == '$';
+  return is_ascii_letter(c) || is_digit(c) || c == '_' || c == '.' || c == '$';
 }
 
 // NUL at the end of the text.

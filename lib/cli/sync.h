@@ -1,6 +1,6 @@
 // The `sync` command on .sps.
-#ifndef SPS_TEXT_SYNC_H
-#define SPS_TEXT_SYNC_H
+#ifndef SPS_CLI_SYNC_H
+#define SPS_CLI_SYNC_H
 
 #include "targets/language.h"
 #include "text/document.h"

@@ -1,11 +1,14 @@
 // New nodes are named by a letter for their job and the number of their pair: s3 and w3, primed by
 // p3 and drained by d3. Fences are f0, f1 and so on.
-#include "text/sync.h"
+#include "cli/sync.h"
+
+#include "text/lookup.h"
 
 typedef struct Splice {
   Text *text;
   const sps_document *document;
-  uint32_t done; // of the document's text
+  uint32_t done;       // of the document's text
+  IntVec open_choices; // the signals written with no id and not yet copied, last first
   int64_t first_number;
   int32_t pairs, signals, barriers, fences;
 } Splice;
@@ -58,10 +61,34 @@ static void write_insertion(Splice *splice, const sps_insertion *insertion) {
   }
 }
 
-static void copy_up_to(Splice *splice, uint32_t end) {
+static IntVec find_open_choices(const sps_document *document) {
+  IntVec signals = {0};
+  for (sps_node node = document->nodes.count - 1; node >= 0; node--) {
+    sps_node_info info = node_in(document->program, node);
+    if (info.kind == SPS_SIGNAL && !(info.flags & SPS_HAS_ID)) {
+      VEC_PUSH(document->arena, &signals, node);
+    }
+  }
+  return signals;
+}
+
+static void copy_bytes(Splice *splice, uint32_t end) {
   text_add_span(splice->text,
                 (Span){splice->document->source.text.start + splice->done, end - splice->done});
   splice->done = end;
+}
+
+static void copy_up_to(Splice *splice, uint32_t end) {
+  const NodeText *nodes = splice->document->nodes.items;
+  while (splice->open_choices.count > 0 && nodes[VEC_LAST(&splice->open_choices)].code_end <= end) {
+    sps_node signal = VEC_POP(&splice->open_choices);
+    int64_t id = 0;
+    if (sps_get_id(splice->document->program, signal, &id) == SPS_OK) {
+      copy_bytes(splice, nodes[signal].code_end);
+      text_format(splice->text, " id=%d", (int)id);
+    }
+  }
+  copy_bytes(splice, end);
 }
 
 static Span indentation(const sps_document *document, sps_node node) {
@@ -82,8 +109,7 @@ static void splice_before(Splice *splice, const sps_insertion *insertion) {
 
 static void splice_at_end(Splice *splice, const sps_insertion *insertion) {
   const sps_document *document = splice->document;
-  sps_block_info block;
-  must(document->arena->context, sps_get_block(document->program, insertion->block, &block));
+  sps_block_info block = block_in(document->program, insertion->block);
   sps_node last = block.first + block.node_count - 1;
   uint32_t end = (uint32_t)document->source.text.length;
   if (block.node_count > 0) {
@@ -100,9 +126,11 @@ static void splice_at_end(Splice *splice, const sps_insertion *insertion) {
 sps_status sync_document(Job *job, sps_document *document) {
   const sps_insertion *insertions = NULL;
   size_t count = 0;
+  Splice splice = {.text = &job->output,
+                   .document = document,
+                   .open_choices = find_open_choices(document),
+                   .first_number = first_free_number(document)};
   must(job->context, sps_sync(document->program, &insertions, &count));
-  Splice splice = {
-      .text = &job->output, .document = document, .first_number = first_free_number(document)};
   for (size_t i = 0; i < count; i++) {
     (insertions[i].before == SPS_NONE ? splice_at_end : splice_before)(&splice, &insertions[i]);
   }
