@@ -18,7 +18,7 @@ include(cmake/Library.cmake)
 if(SPLITSCHED_PROGRAM)
   include(cmake/Program.cmake)
 endif()
-if(SPLITSCHED_PLUGIN AND EXISTS ${PROJECT_SOURCE_DIR}/lib/llvm/CMakeLists.txt)
+if(SPLITSCHED_PLUGIN)
   add_subdirectory(lib/llvm)
 endif()
 

@@ -2,6 +2,7 @@
 #include <inttypes.h>
 
 #include "check/analyses.h"
+#include "support/sort.h"
 
 static const Rule ORACLE_REFUSES = {"oracle-refuses", NULL};
 static const Rule BAD_CHOICE = {"bad-choice", "choose an id of the pool that is not reserved"};
@@ -83,9 +84,7 @@ static const int32_t *find_slots(const sps_program *program, const int64_t *ids)
 static sps_status check_as_written(void *argument) {
   const sps_program *program = ((const Request *)argument)->program;
   sps_node *order = NEW_ARRAY(&program->context->scratch, sps_node, program->nodes.count);
-  for (sps_node node = 0; node < program->nodes.count; node++) {
-    order[node] = node;
-  }
+  count_up(order, program->nodes.count);
   return check_arrangement(program, &(Arrangement){order, find_slots(program, NULL)});
 }
 

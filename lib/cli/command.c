@@ -24,9 +24,6 @@ static void load_inputs(Task *task, const Language *language) {
   Job *job = &task->job;
   const char *against = task->session->arguments.against;
   if (language->streamed) {
-    if (against) {
-      reject(job->context, &USAGE, NOWHERE, "the language %s has no --against", language->name);
-    }
     job->input.path = task->path;
     return;
   }

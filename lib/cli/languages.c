@@ -104,6 +104,9 @@ const Language *choose_language(sps_context *context, const Arguments *arguments
     reject(context, &USAGE, place, "%s does not work on the language %s",
            command_name(arguments->command), language->name);
   }
+  if (arguments->against && language->lacks_against) {
+    reject(context, &USAGE, NOWHERE, "the language %s has no --against", language->name);
+  }
   for (int32_t index = 0; index < arguments->settings.count; index++) {
     require_option(context, arguments, arguments->settings.items[index].name);
   }

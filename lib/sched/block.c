@@ -1,5 +1,6 @@
 // The steps that schedule one block.
 #include "sched/task.h"
+#include "support/sort.h"
 
 Schedule schedule_create(const Task *task) {
   Arena *arena = task->region.arena;
@@ -35,9 +36,7 @@ void time_as_written(Task *task) {
 // Returns whether the ids allow the written order; a client's oracle may still refuse it.
 static bool try_written_order(Task *task) {
   bool ids_allow = lanes_as_written(task, task->best.lanes);
-  for (int32_t node = 0; node < task->region.graph.count; node++) {
-    task->best.order[node] = node;
-  }
+  count_up(task->best.order, task->region.graph.count);
   task->has_best = task->written_is_legal = ids_allow && replay(task, &task->best);
   task->written_length = task->best.length;
   if (!task->written_is_legal) {

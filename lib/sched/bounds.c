@@ -119,9 +119,7 @@ static void sweep(Task *task, const uint32_t *keys) {
   ArenaMark mark = arena_mark(arena);
   int32_t count = task->region.graph.count;
   int32_t *order = NEW_ARRAY(arena, int32_t, count);
-  for (int32_t node = 0; node < count; node++) {
-    order[node] = node;
-  }
+  count_up(order, count);
   sort_by_key(arena, order, count, keys);
   Load *loads = create_loads(task);
   for (int32_t at = count - 1; at >= 0; at--) {

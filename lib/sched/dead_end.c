@@ -3,6 +3,7 @@
 // order.
 #include "sched/task.h"
 #include "support/random.h"
+#include "support/sort.h"
 
 enum { DEFAULT_STEPS = 5 * 1000 * 1000 };
 
@@ -108,9 +109,7 @@ static bool rush_refused_nodes(Task *task, Schedule *attempt) {
   const Region *region = &task->region;
   int64_t count = region->graph.count;
   int32_t *wishes = NEW_ARRAY(region->arena, int32_t, count);
-  for (int32_t node = 0; node < count; node++) {
-    wishes[node] = node;
-  }
+  count_up(wishes, region->graph.count);
   Random random = {0};
   bool finished = false;
   for (int64_t rounds = 1 + MIN(step_budget(task) / count, count * count); !finished && rounds > 0;

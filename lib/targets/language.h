@@ -71,6 +71,7 @@ typedef struct Language {
   const char *const *extensions; // how its files' names end; NULL after the last
   const Option *options;         // a NULL name after the last; may itself be NULL
   bool streamed;
+  bool lacks_against; // its `check` cannot compare two files
   sps_status (*schedule)(Job *job);
   sps_status (*check)(Job *job);
   sps_status (*sync)(Job *job);

@@ -200,9 +200,6 @@ static Choice choose_kernels(Job *job, const Module *module) {
 }
 
 static sps_status check_ptx(Job *job) {
-  if (job->original) {
-    reject(job->context, &BAD_ARGUMENT, NOWHERE, "the language ptx has no --against");
-  }
   Module module = parse_ptx(job->arena, &job->input);
   Choice choice = choose_kernels(job, &module);
   Check check = {job,
@@ -235,5 +232,8 @@ static sps_status check_ptx(Job *job) {
 
 static const char *const EXTENSIONS[] = {".ptx", NULL};
 
-const Language PTX_LANGUAGE = {
-    .name = "ptx", .extensions = EXTENSIONS, .options = PTX_OPTIONS, .check = check_ptx};
+const Language PTX_LANGUAGE = {.name = "ptx",
+                               .extensions = EXTENSIONS,
+                               .options = PTX_OPTIONS,
+                               .lacks_against = true,
+                               .check = check_ptx};

@@ -12,5 +12,6 @@ const Language TRACE_LANGUAGE = {.name = "trace",
                                  .extensions = EXTENSIONS,
                                  .options = OPTIONS,
                                  .streamed = true,
+                                 .lacks_against = true,
                                  .check = check_traces,
                                  .prune = prune_traces};
