@@ -136,24 +136,21 @@ void freeze_changed_links(Plan *plan) {
   }
 }
 
-static bool is_on_spare_id(const Plan *plan, const Step *step, sps_pool pool) {
-  return (step->kind == SIGNAL || step->kind == WAIT) && pair_at(plan, step->pair)->pool == pool &&
-         pair_at(plan, step->pair)->id == plan->links[pool].spare;
-}
-
-// A fragment starts with the id open if the program's first use of it is a wait.
-static bool starts_open(const Plan *plan, sps_pool pool) {
+// The id is open if the program's first use of it is a wait.
+int32_t holder_at_start(const Plan *plan, sps_pool pool, int32_t id) {
   for (int32_t at = 0; !plan->program->is_kernel && at < plan->own_steps; at++) {
-    if (is_on_spare_id(plan, step_at(plan, at), pool)) {
-      return step_at(plan, at)->kind == WAIT;
+    const Step *step = step_at(plan, at);
+    if (is_on_id(plan, step, pool, id)) {
+      return step->kind == WAIT ? step->pair : SPS_NONE;
     }
   }
-  return false;
+  return SPS_NONE;
 }
 
 // Where the program has the id open, a pair on it closes it first and opens it again after.
 static void return_borrowed_id(Plan *plan, sps_pool pool, bool *open_at) {
-  open_at[0] = starts_open(plan, pool);
+  int32_t id = plan->links[pool].spare;
+  open_at[0] = holder_at_start(plan, pool, id) != SPS_NONE;
   bool open = false;
   for (int32_t at = 0; at != SPS_NONE; at = after(plan, at)) {
     Step step = *step_at(plan, at);
@@ -163,9 +160,9 @@ static void return_borrowed_id(Plan *plan, sps_pool pool, bool *open_at) {
     }
     if (step.kind == BEGIN) {
       open = open_at[step.block];
-    } else if (at < plan->own_steps && is_on_spare_id(plan, &step, pool)) {
+    } else if (at < plan->own_steps && is_on_id(plan, &step, pool, id)) {
       open = step.kind == SIGNAL;
-    } else if (open && step.kind == SIGNAL && is_on_spare_id(plan, &step, pool)) {
+    } else if (open && step.kind == SIGNAL && is_on_id(plan, &step, pool, id)) {
       add_step(plan, WAIT, step.pair, at);
       at = add_step(plan, SIGNAL, step.pair, after(plan, pair_at(plan, step.pair)->close));
     }

@@ -57,19 +57,19 @@ void choose_open_ids(sps_program *program) {
   }
 }
 
-// A borrowed id cannot be made to meet the causal rule, so there a full pool is no link at all.
+// Under the causal rule a full pool is no link at all; handshake.c borrows from it where it can.
 static Link make_link(const Plan *plan, const Pool *pool, const uint8_t *taken) {
   Link link = {.from = pool->info.from, .to = pool->info.to, .spare = SPS_NONE};
-  int32_t given = SPS_NONE;
   for (int32_t id = 0; link.from != SPS_NONE && id < (int32_t)pool->info.size; id++) {
     if (!pool->info.reserved[id] && !taken[id]) {
       VEC_PUSH(plan->arena, &link.ids, id);
-    } else if (!pool->info.reserved[id] && taken[id] == ID_GIVEN) {
-      given = id;
+    }
+    if (!pool->info.reserved[id] && taken[id] != ID_HIDDEN) {
+      VEC_PUSH(plan->arena, &link.usable, id);
     }
   }
-  if (link.ids.count == 0 && given != SPS_NONE && !plan->causal) {
-    link.spare = given;
+  if (link.ids.count == 0 && link.usable.count > 0 && !plan->causal) {
+    link.spare = VEC_LAST(&link.usable);
     link.borrows = true;
   }
   return link;

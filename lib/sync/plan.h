@@ -58,6 +58,7 @@ typedef struct Link {
   sps_pipe from;
   sps_pipe to;
   IntVec ids;    // those that may be handed out
+  IntVec usable; // those and the program's own, which may be borrowed
   int32_t spare; // once frozen, the id of all new pairs, which then have no length; else SPS_NONE
   bool borrows;  // the spare is an id of the program's own, as that uses them all
   bool changed;  // has pairs that lack an id
@@ -159,6 +160,11 @@ static inline Pair *pair_to_number(const Plan *plan, int32_t step) {
   }
   Pair *pair = pair_at(plan, step_at(plan, step)->pair);
   return plan->links[pair->pool].changed && !pair->on_spare ? pair : NULL;
+}
+
+static inline bool is_on_id(const Plan *plan, const Step *step, sps_pool pool, int32_t id) {
+  return (step->kind == SIGNAL || step->kind == WAIT) && pair_at(plan, step->pair)->pool == pool &&
+         pair_at(plan, step->pair)->id == id;
 }
 
 static inline void drop_item(IntVec *list, int32_t index) {

@@ -26,6 +26,8 @@ bool is_ordered(const Plan *plan, Source source); // makes it no user
 // Whether the holes of `pair`, of the same pool, wait for all that `signal` does anyway.
 bool holes_already_follow(const Plan *plan, int32_t signal, const Pair *pair);
 sps_pipe source_pipe(const Plan *plan, Source source);
+// What the causal rule asks of a wait. One that holds every pipe wants nothing.
+Source wait_source(const Plan *plan, int32_t wait);
 
 // place.c: adds what orders a source before the step of a verdict.
 // If it `may_narrow`, a pair may go inside a branch, and then serves that arm alone.
@@ -49,6 +51,12 @@ void assign_ids(Plan *plan);
 // Sets an id aside, on each changed link and its reverse, for pairs that need no fitting.
 void freeze_changed_links(Plan *plan);
 void return_borrowed_ids(Plan *plan);
+
+// The pair that has the id open as a fragment starts, or SPS_NONE.
+int32_t holder_at_start(const Plan *plan, sps_pool pool, int32_t id);
+
+// handshake.c: under the causal rule, borrows the program's own ids in place of fences.
+void replace_fences(Plan *plan);
 
 // result.c
 void list_insertions(const Plan *plan, sps_program *program);

@@ -78,10 +78,8 @@ static void cover_in_arm(Plan *plan, int32_t at) {
 static void cover_wait(Coverer *coverer, int32_t at) {
   Plan *plan = coverer->plan;
   const Step *step = step_at(plan, at);
-  const Pair *pair = pair_at(plan, step->pair);
-  if (pair->id != SPS_NONE && !step->settled && !(plan->issuing & pipe_bit(step->pipe))) {
-    bool settled =
-        cover_source(coverer, (Source){at, SPS_NONE, pipe_bit(plan->links[pair->pool].from)});
+  if (pair_at(plan, step->pair)->id != SPS_NONE && !step->settled) {
+    bool settled = cover_source(coverer, wait_source(plan, at));
     step_at(plan, at)->settled = settled;
   }
 }
@@ -228,6 +226,9 @@ static sps_status find_insertions(void *argument) {
   find_demands(&plan);
   isolate_opaque_operations(&plan);
   insert_pairs(&plan);
+  if (plan.causal) {
+    replace_fences(&plan);
+  }
   insert_barriers(&plan);
   return_borrowed_ids(&plan);
   if (sps_sync_rules(program) & SPS_CLOSING_FENCE) {

@@ -61,6 +61,11 @@ sps_pipe source_pipe(const Plan *plan, Source source) {
                                  : plan->footprints.nodes[source.node].pipe;
 }
 
+Source wait_source(const Plan *plan, int32_t wait) {
+  const Link *link = &plan->links[pair_at(plan, step_at(plan, wait)->pair)->pool];
+  return (Source){wait, SPS_NONE, plan->issuing & pipe_bit(link->to) ? 0 : pipe_bit(link->from)};
+}
+
 static bool conflicts(const Plan *plan, const Node *node) {
   const Walker *walker = plan->walker;
   for (int32_t access = node->first_read; access < node->end_access; access++) {
