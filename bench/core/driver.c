@@ -8,27 +8,18 @@
 #include <stdlib.h>
 #include <time.h>
 
+#include "core/ledger.h"
 #include "shapes.h"
 #include "support/text.h"
 
 enum { TINY_NODES = 10, TINY_BLOCKS = 20000, TINY_WARM_UP = 1000, ROUNDS = 15 };
 
 typedef struct Bench {
-  int64_t requests;
+  Ledger ledger;
   sps_context *context;
   sps_program *program;
   sps_options options;
 } Bench;
-
-static void *allocate(void *user, void *memory, size_t old_size, size_t new_size) {
-  (void)old_size;
-  ++*(int64_t *)user;
-  if (new_size == 0) {
-    free(memory);
-    return NULL;
-  }
-  return realloc(memory, new_size);
-}
 
 static double now(void) {
   struct timespec time;
@@ -132,13 +123,13 @@ static void time_tiny(Bench *bench) {
   for (int32_t block = -TINY_WARM_UP; block < TINY_BLOCKS; block++) {
     if (block == 0) {
       start = now();
-      bench->requests = 0;
+      bench->ledger.requests = 0;
     }
     sps_program_clear(bench->program);
     build_shape(bench->program, "mixed", TINY_NODES, (uint64_t)block);
     require_ok(bench->program, sps_schedule(bench->program, &bench->options));
   }
-  printf("%.12f %lld\n", (now() - start) / TINY_BLOCKS, (long long)bench->requests);
+  printf("%.12f %lld\n", (now() - start) / (double)TINY_BLOCKS, (long long)bench->ledger.requests);
 }
 
 static void print_text(void *user, const char *text, size_t length) {
@@ -150,7 +141,7 @@ int main(int count, char **words) {
   Bench bench = {0};
   Span command = span_of(count < 3 ? "" : words[1]);
   if (count < 3 ||
-      sps_context_create(span_is(command, "tiny") ? allocate : NULL, &bench.requests,
+      sps_context_create(span_is(command, "tiny") ? ledger_allocator : NULL, &bench.ledger,
                          &bench.context) != SPS_OK ||
       sps_program_create(bench.context, &bench.program) != SPS_OK) {
     return 2;

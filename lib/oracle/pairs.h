@@ -32,7 +32,6 @@ typedef struct Pairs {
   int32_t first_barrier;
   int32_t barrier_count;
   int32_t *pair_of_barrier;
-  bool choices_only_count; // for the search: a choice takes a share of its group, but no lane
 } Pairs;
 
 static inline int32_t pair_of(const Pairs *pairs, int32_t node) {

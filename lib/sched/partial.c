@@ -206,7 +206,7 @@ static bool assign_lanes(Partial *partial, Step *step) {
       take_lane(partial, partial->opened[at], lane);
     }
   }
-  if (pairs->choices_only_count) {
+  if (partial->only_counts) {
     return true;
   }
   Odometer odometer = {.weight = UINT64_MAX};
@@ -233,7 +233,7 @@ static bool is_safe(const Partial *partial, const Step *step) {
   int32_t opened = partial->opened[step->opened_count];
   int32_t group = pairs->items[opened].group;
   bool any_lane_does = !pairs->groups[group].mixed ||
-                       (pairs->choices_only_count && pairs->items[opened].lane == SPS_NONE);
+                       (partial->only_counts && pairs->items[opened].lane == SPS_NONE);
   return opened == step->pair || (group == pairs->items[step->pair].group && any_lane_does);
 }
 

@@ -27,6 +27,7 @@ typedef struct Partial {
   const Forced *forced;  // NULL in a large block
   Relation closes_first; // by pair: those that must close before it opens
   int64_t *steps;
+  bool only_counts; // a choice takes a share of its group, but no lane
 
   int32_t *order;
   int32_t order_count;

@@ -9,7 +9,12 @@
 
 #include "sched/partial.h"
 
-enum { SAFE_LOOKAHEAD_IN_LARGE_BLOCK = 8, STEPS_PER_DEAD_STATE = 32, PROGRESS_EVERY = 1 << 16 };
+enum {
+  SAFE_LOOKAHEAD_IN_LARGE_BLOCK = 8,
+  STEPS_PER_DEAD_STATE = 32,
+  SKIP_PERCENT = 80,
+  PROGRESS_EVERY = 1 << 16
+};
 
 typedef struct Frame {
   Step step;
@@ -25,6 +30,7 @@ typedef struct Search {
   int32_t *frame_of_pair; // the one that opened it
   int32_t deepest_open;
   Table dead;
+  Random *random; // may be NULL
 } Search;
 
 static int32_t next_candidate(const Partial *partial, int32_t pair) {
@@ -38,7 +44,11 @@ static int32_t first_candidate(const Search *search) {
   int32_t anchor = partial->pairs->count;
   int32_t near =
       search->depth ? partial->ring_previous[search->frames[search->depth - 1].step.pair] : anchor;
-  return near == anchor ? partial->ring_next[anchor] : near;
+  near = near == anchor ? partial->ring_next[anchor] : near;
+  while (search->random && random_percent(search->random, SKIP_PERCENT)) {
+    near = next_candidate(partial, near);
+  }
+  return near;
 }
 
 static void count_open(Search *search, const Step *step, int32_t change) {
@@ -174,7 +184,8 @@ static IntVec list_suspects(const Region *region, const Pairs *pairs, const Part
   return suspects;
 }
 
-SearchOutcome search_order(const Region *region, const Pairs *pairs, int64_t *steps) {
+static SearchOutcome search_with(const Region *region, const Pairs *pairs, bool only_counts,
+                                 Random *random, int64_t *steps) {
   Arena *arena = region->arena;
   bool is_small = pairs->count <= MOST_FORCED_PAIRS;
   Forced forced = {0};
@@ -189,10 +200,21 @@ SearchOutcome search_order(const Region *region, const Pairs *pairs, int64_t *st
                    .frames = NEW_ARRAY(arena, Frame, pairs->count + 1),
                    .frame_of_pair = NEW_ARRAY(arena, int32_t, pairs->count),
                    .deepest_open = SPS_NONE,
-                   .dead.arena = arena};
+                   .dead.arena = arena,
+                   .random = random};
+  search.partial.only_counts = only_counts;
   SearchOutcome outcome = {run_search(&search), search.partial.order, search.partial.lanes, {0}};
   if (outcome.status != SPS_OK) {
     outcome.suspects = list_suspects(region, pairs, is_small ? NULL : &search.partial);
   }
   return outcome;
+}
+
+SearchOutcome search_order(const Region *region, const Pairs *pairs, int64_t *steps) {
+  return search_with(region, pairs, false, NULL, steps);
+}
+
+SearchOutcome search_by_counts(const Region *region, const Pairs *pairs, Random *random,
+                               int64_t *steps) {
+  return search_with(region, pairs, true, random, steps);
 }

@@ -3,6 +3,7 @@
 #define SPS_SCHED_SEARCH_H
 
 #include "sched/forced.h"
+#include "support/random.h"
 
 typedef struct SearchOutcome {
   sps_status status; // SPS_OK, SPS_ILLEGAL or SPS_UNDECIDED
@@ -13,6 +14,11 @@ typedef struct SearchOutcome {
 
 // Reports nothing. `steps` is the budget, and is left with what remains.
 SearchOutcome search_order(const Region *region, const Pairs *pairs, int64_t *steps);
+
+// The same, but signals that choose their id are only counted, so `lanes` means nothing and the
+// order may have none. With `random`, each call finds another.
+SearchOutcome search_by_counts(const Region *region, const Pairs *pairs, Random *random,
+                               int64_t *steps);
 
 // proof.c. Pairs that must all be open at once and are too many for their group; empty if none.
 IntVec find_crowd(Arena *arena, const Pairs *pairs, const Forced *forced);

@@ -3,7 +3,7 @@
 #include "sched/task.h"
 #include "support/bookings.h"
 
-enum { BASE_STEPS = 200 * 1000 * 1000, STEPS_PER_LINK = 64 };
+enum { BASE_STEPS = 200 * 1000 * 1000, STEPS_PER_LINK = 64, MOST_NODES_IN_ALL_ORDERS = 30 * 1000 };
 
 static int64_t search_budget(const Task *task) {
   const sps_region *graph = &task->region.graph;
@@ -57,39 +57,38 @@ static bool enter_pairs(const Task *task, Ledger *ledger, const int32_t *order, 
   return fits;
 }
 
-static bool choose_lanes(const Task *task, Ledger *ledger, int32_t index, int32_t *lanes) {
+static sps_status choose_lanes(const Task *task, Ledger *ledger, int32_t index, int32_t *lanes) {
   const Group *group = &task->pairs.groups[index];
   Bookings *bookings = &ledger->groups[index];
   bookings->id_count = group->lane_count;
   bookings->named = ledger->named + group->first_lane;
   int32_t stuck = SPS_NONE;
-  if (bookings->choices.count && book_ids(task->region.arena, bookings, &stuck) != SPS_OK) {
-    return false;
-  }
-  for (int32_t at = 0; at < bookings->choices.count; at++) {
+  sps_status status =
+      bookings->choices.count ? book_ids(task->region.arena, bookings, &stuck) : SPS_OK;
+  for (int32_t at = 0; status == SPS_OK && at < bookings->choices.count; at++) {
     lanes[ledger->choosers[index].items[at]] = group->first_lane + bookings->choices.items[at].id;
   }
-  return true;
+  return status;
 }
 
 // Lanes that make `order` legal; NULL is the written one.
-static bool find_lanes(const Task *task, const int32_t *order, int32_t *lanes) {
+static sps_status find_lanes(const Task *task, const int32_t *order, int32_t *lanes) {
   const Pairs *pairs = &task->pairs;
   Arena *arena = task->region.arena;
   ArenaMark mark = arena_mark(arena);
   Ledger ledger = {ZERO_ARRAY(arena, Bookings, pairs->group_count),
                    ZERO_ARRAY(arena, HoldVec, pairs->lane_count),
                    ZERO_ARRAY(arena, IntVec, pairs->group_count)};
-  bool legal = enter_pairs(task, &ledger, order, lanes);
-  for (int32_t group = 0; legal && group < pairs->group_count; group++) {
-    legal = choose_lanes(task, &ledger, group, lanes);
+  sps_status status = enter_pairs(task, &ledger, order, lanes) ? SPS_OK : SPS_ILLEGAL;
+  for (int32_t group = 0; status == SPS_OK && group < pairs->group_count; group++) {
+    status = choose_lanes(task, &ledger, group, lanes);
   }
   arena_release(arena, mark);
-  return legal;
+  return status;
 }
 
 bool lanes_as_written(Task *task, int32_t *lanes) {
-  return task->pairs.count == 0 || find_lanes(task, NULL, lanes);
+  return task->pairs.count == 0 || find_lanes(task, NULL, lanes) == SPS_OK;
 }
 
 // A short proof may settle a large block that the search could not.
@@ -112,21 +111,30 @@ static sps_status report_failure(Task *task, const SearchOutcome *outcome) {
 }
 
 // Where a pool mixes named and chosen ids, choosing them step by step can drown the search. So it
-// first only counts them, and they are chosen for the whole order afterwards.
+// first only counts them, and they are chosen for the whole order afterwards; if they cannot be,
+// it tries other orders.
 static sps_status order_then_choose(Task *task, Schedule *witness) {
-  ArenaMark mark = arena_mark(task->region.arena);
-  Pairs counted = task->pairs;
-  counted.choices_only_count = true;
   int64_t steps = search_budget(task) / 4;
-  SearchOutcome outcome = search_order(&task->region, &counted, &steps);
+  int32_t count = task->region.graph.count;
+  Random random = {0};
   sps_status status = SPS_UNDECIDED;
-  if (outcome.status == SPS_ILLEGAL) {
-    status = report_failure(task, &outcome);
-  } else if (outcome.status == SPS_OK && find_lanes(task, outcome.order, witness->lanes)) {
-    memcpy(witness->order, outcome.order, (size_t)task->region.graph.count * sizeof(int32_t));
-    status = SPS_OK;
+  int32_t tries = 1 + MIN(task->pairs.count, MOST_NODES_IN_ALL_ORDERS / count);
+  for (int32_t round = 0; round < tries && status == SPS_UNDECIDED && steps > 0; round++) {
+    ArenaMark mark = arena_mark(task->region.arena);
+    SearchOutcome outcome =
+        search_by_counts(&task->region, &task->pairs, round ? &random : NULL, &steps);
+    sps_status booked =
+        outcome.status == SPS_OK ? find_lanes(task, outcome.order, witness->lanes) : SPS_ILLEGAL;
+    if (outcome.status == SPS_ILLEGAL) {
+      status = report_failure(task, &outcome);
+    } else if (booked == SPS_OK) {
+      memcpy(witness->order, outcome.order, (size_t)count * sizeof(int32_t));
+      status = SPS_OK;
+    } else if (booked == SPS_UNDECIDED) {
+      steps -= search_budget(task) / 8; // booking has a large budget of its own
+    }
+    arena_release(task->region.arena, mark);
   }
-  arena_release(task->region.arena, mark);
   return status;
 }
 
