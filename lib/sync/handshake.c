@@ -9,6 +9,7 @@
 
 enum { MOST_STEPS = 1 << 24, WALK_COST = 128, MOST_IDS_TRIED = 8 };
 enum { ACKNOWLEDGE_BEFORE = 1, ACKNOWLEDGE_AFTER = 2, FORMS = 4 };
+enum { OUT, BACK, WAYS };
 
 // An id, at the place of the fence.
 typedef struct Loan {
@@ -20,20 +21,14 @@ typedef struct Loan {
 
 typedef VEC(Loan) Loans;
 
-// A signal and a wait that were added together. Until the end, those that close an open id and open
-// it again count as its holder's, as news passes between them and the holder's own.
-typedef struct Couple {
-  int32_t pair;
-  int32_t signal;
-  int32_t wait;
-} Couple;
-
+// The steps added on the way out and on the way back. Until the end, those on an open id count as
+// its holder's, since news passes between them and the holder's own.
 typedef struct Borrower {
   Plan *plan;
   sps_block *before; // by block: a predecessor that is earlier in the layout
   int32_t place;
   int64_t steps_left;
-  VEC(Couple) couples;
+  IntVec added[WAYS];
 } Borrower;
 
 static sps_block *find_earlier_blocks(const Plan *plan) {
@@ -86,87 +81,77 @@ static Loans find_loans(Borrower *borrower, sps_pipe from, sps_pipe to) {
                         loans.count < MOST_IDS_TRIED;
          i++) {
       Loan loan = find_loan(borrower, pool, link->usable.items[i]);
-      VEC_PUSH(plan->arena, &loans, loan);
+      // A pair of ours stays whole, so that it can still be taken out as a whole.
+      if (loan.holder == SPS_NONE || pair_at(plan, loan.holder)->given) {
+        VEC_PUSH(plan->arena, &loans, loan);
+      }
     }
   }
   return loans;
 }
 
-static Couple *add_couple(Borrower *borrower, const Loan *loan, sps_purpose purpose) {
-  int32_t pair = add_pair(borrower->plan, loan->pool, purpose);
-  pair_at(borrower->plan, pair)->id = loan->id;
-  VEC_PUSH(borrower->plan->arena, &borrower->couples, (Couple){pair, SPS_NONE, SPS_NONE});
-  return &VEC_LAST(&borrower->couples);
+static int32_t pair_on(Plan *plan, sps_pool pool, int32_t id, int32_t way) {
+  int32_t pair = add_pair(plan, pool, way == OUT ? SPS_ORDERS : SPS_ACKNOWLEDGES);
+  pair_at(plan, pair)->id = id;
+  return pair;
 }
 
-static void add_pair_on(Borrower *borrower, const Loan *loan, sps_purpose purpose) {
-  Couple *couple = add_couple(borrower, loan, purpose);
-  couple->signal = add_step(borrower->plan, SIGNAL, couple->pair, borrower->place);
-  couple->wait = add_step(borrower->plan, WAIT, couple->pair, borrower->place);
-}
-
-// Returns the couple whose signal is still to be added, or SPS_NONE.
-static int32_t close_first(Borrower *borrower, const Loan *loan) {
-  if (!loan || loan->holder == SPS_NONE) {
-    return SPS_NONE;
+static void add_end(Borrower *borrower, int32_t way, StepKind kind, int32_t pair) {
+  if (pair != SPS_NONE) {
+    int32_t step = add_step(borrower->plan, kind, pair, borrower->place);
+    VEC_PUSH(borrower->plan->arena, &borrower->added[way], step);
   }
-  add_couple(borrower, loan, SPS_ORDERS)->wait =
-      add_step(borrower->plan, WAIT, loan->holder, borrower->place);
-  return borrower->couples.count - 1;
 }
 
-static void open_again(const Borrower *borrower, int32_t index) {
-  if (index != SPS_NONE) {
-    Couple *couple = &borrower->couples.items[index];
-    couple->signal = add_step(borrower->plan, SIGNAL, step_at(borrower->plan, couple->wait)->pair,
-                              borrower->place);
-  }
+static void add_pair_on(Borrower *borrower, int32_t way, const Loan *loan) {
+  int32_t pair =
+      loan->holder != SPS_NONE ? loan->holder : pair_on(borrower->plan, loan->pool, loan->id, way);
+  add_end(borrower, way, SIGNAL, pair);
+  add_end(borrower, way, WAIT, pair);
 }
 
 static void add_handshake(Borrower *borrower, const Loan *out, const Loan *back, uint32_t form) {
-  const int32_t closed[] = {close_first(borrower, out), close_first(borrower, back)};
+  add_end(borrower, OUT, WAIT, out->holder);
+  add_end(borrower, BACK, WAIT, back->holder);
   if (form & ACKNOWLEDGE_BEFORE) {
-    add_pair_on(borrower, back, SPS_ACKNOWLEDGES);
+    add_pair_on(borrower, BACK, back);
   }
-  add_pair_on(borrower, out, SPS_ORDERS);
+  add_pair_on(borrower, OUT, out);
   if (form & ACKNOWLEDGE_AFTER) {
-    add_pair_on(borrower, back, SPS_ACKNOWLEDGES);
+    add_pair_on(borrower, BACK, back);
   }
-  open_again(borrower, closed[0]);
-  open_again(borrower, closed[1]);
+  add_end(borrower, OUT, SIGNAL, out->holder);
+  add_end(borrower, BACK, SIGNAL, back->holder);
 }
 
-static void take_back(Borrower *borrower, int32_t first) {
-  while (borrower->couples.count > first) {
-    Couple couple = VEC_POP(&borrower->couples);
-    remove_step(borrower->plan, couple.signal);
-    remove_step(borrower->plan, couple.wait);
-    pair_at(borrower->plan, couple.pair)->removed = true;
+static void take_back(Borrower *borrower, const int32_t first[WAYS]) {
+  for (int32_t way = 0; way < WAYS; way++) {
+    while (borrower->added[way].count > first[way]) {
+      remove_step(borrower->plan, VEC_POP(&borrower->added[way]));
+    }
   }
 }
 
-static bool is_acknowledged(Borrower *borrower, int32_t wait) {
-  Source source = wait_source(borrower->plan, wait);
-  borrower->steps_left -= WALK_COST;
-  return !source.wanted || walk_from(borrower->plan, source).outcome == ORDERED;
-}
-
-static bool are_acknowledged(Borrower *borrower, const Loan *loan) {
-  bool all = true;
-  for (int32_t i = 0; all && loan && i < loan->waits.count; i++) {
-    all = is_acknowledged(borrower, loan->waits.items[i]);
+// Whether each wait among `steps`, from the `first` on, comes before the next signal on its id.
+static bool are_acknowledged(Borrower *borrower, const IntVec *steps, int32_t first) {
+  Plan *plan = borrower->plan;
+  for (int32_t i = first; i < steps->count; i++) {
+    Source source = wait_source(plan, steps->items[i]);
+    borrower->steps_left -= WALK_COST;
+    if (step_at(plan, source.step)->kind == WAIT && source.wanted &&
+        walk_from(plan, source).outcome != ORDERED) {
+      return false;
+    }
   }
-  return all;
+  return true;
 }
 
 static bool try_handshake(Borrower *borrower, const Loan *out, const Loan *back, uint32_t form) {
-  int32_t first = borrower->couples.count;
+  const int32_t first[] = {borrower->added[OUT].count, borrower->added[BACK].count};
   add_handshake(borrower, out, back, form);
-  bool holds = true;
-  for (int32_t i = first; holds && i < borrower->couples.count; i++) {
-    holds = is_acknowledged(borrower, borrower->couples.items[i].wait);
-  }
-  if (holds && are_acknowledged(borrower, out) && are_acknowledged(borrower, back)) {
+  if (are_acknowledged(borrower, &borrower->added[OUT], first[OUT]) &&
+      are_acknowledged(borrower, &borrower->added[BACK], first[BACK]) &&
+      are_acknowledged(borrower, &out->waits, 0) && are_acknowledged(borrower, &back->waits, 0)) {
     return true;
   }
   take_back(borrower, first);
@@ -177,7 +162,7 @@ static bool try_handshake(Borrower *borrower, const Loan *out, const Loan *back,
 static bool shake_hands(Borrower *borrower, sps_pipe from, sps_pipe to) {
   Loans outs = find_loans(borrower, from, to);
   for (int32_t i = 0; i < outs.count; i++) {
-    if (try_handshake(borrower, &outs.items[i], NULL, 0)) {
+    if (try_handshake(borrower, &outs.items[i], &(Loan){.holder = SPS_NONE}, 0)) {
       return true;
     }
   }
@@ -212,7 +197,7 @@ static bool order_by_handshakes(Borrower *borrower, Source source) {
 
 static void replace_fence(Borrower *borrower, int32_t fence) {
   Plan *plan = borrower->plan;
-  int32_t first = borrower->couples.count;
+  const int32_t first[] = {borrower->added[OUT].count, borrower->added[BACK].count};
   borrower->place = pair_at(plan, fence)->close;
   step_at(plan, borrower->place)->absent = true;
   for (int32_t user = pair_at(plan, fence)->first_user; user != SPS_NONE;
@@ -226,8 +211,19 @@ static void replace_fence(Borrower *borrower, int32_t fence) {
   remove_pair(plan, fence);
 }
 
+// Each two steps in turn become a pair, which leaves the id as it found it.
+static void number_pairs(Plan *plan, const IntVec *steps, int32_t way) {
+  for (int32_t i = 0; i < steps->count; i += 2) {
+    const Pair *lender = pair_at(plan, step_at(plan, steps->items[i])->pair);
+    int32_t pair = pair_on(plan, lender->pool, lender->id, way);
+    pair_at(plan, pair)->open = steps->items[i];
+    pair_at(plan, pair)->close = steps->items[i + 1];
+    step_at(plan, steps->items[i])->pair = step_at(plan, steps->items[i + 1])->pair = pair;
+  }
+}
+
 void replace_fences(Plan *plan) {
-  Borrower borrower = {plan, find_earlier_blocks(plan), SPS_NONE, MOST_STEPS, {0}};
+  Borrower borrower = {plan, find_earlier_blocks(plan), SPS_NONE, MOST_STEPS, {{0}}};
   start_walks(plan);
   for (int32_t index = plan->pairs.count - 1; index >= 0 && borrower.steps_left > 0; index--) {
     const Pair *pair = pair_at(plan, index);
@@ -235,10 +231,6 @@ void replace_fences(Plan *plan) {
       replace_fence(&borrower, index);
     }
   }
-  for (int32_t i = 0; i < borrower.couples.count; i++) {
-    Couple couple = borrower.couples.items[i];
-    step_at(plan, couple.signal)->pair = step_at(plan, couple.wait)->pair = couple.pair;
-    pair_at(plan, couple.pair)->open = couple.signal;
-    pair_at(plan, couple.pair)->close = couple.wait;
-  }
+  number_pairs(plan, &borrower.added[OUT], OUT);
+  number_pairs(plan, &borrower.added[BACK], BACK);
 }

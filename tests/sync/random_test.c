@@ -128,14 +128,18 @@ static Recipe random_recipe(uint64_t seed) {
   return recipe;
 }
 
+static void run_seed(uint64_t seed, void (*judge)(Trial *trial)) {
+  Trial trial = {.recipe = random_recipe(seed), .seed = seed, .judge = judge};
+  assert_int_equal(sps_context_create(NULL, NULL, &trial.context), SPS_OK);
+  assert_int_equal(protect(trial.context, run_trial, &trial), SPS_OK);
+  sps_context_destroy(trial.context);
+}
+
 static void run_trials(uint64_t count, void (*judge)(Trial *trial)) {
   const char *factor = getenv("SYNC_SEEDS");
   count *= factor ? strtoull(factor, NULL, 10) : 1;
   for (uint64_t seed = 0; seed < count; seed++) {
-    Trial trial = {.recipe = random_recipe(seed), .seed = seed, .judge = judge};
-    assert_int_equal(sps_context_create(NULL, NULL, &trial.context), SPS_OK);
-    assert_int_equal(protect(trial.context, run_trial, &trial), SPS_OK);
-    sps_context_destroy(trial.context);
+    run_seed(seed, judge);
   }
 }
 
@@ -152,6 +156,7 @@ static void leaves_no_idle_pair(void **state) {
 static void keeps_and_completes_sync(void **state) {
   (void)state;
   run_trials(1000, judge_completion);
+  run_seed(14430, judge_completion); // a handshake where a carried pair has the id open
 }
 
 int main(void) {
