@@ -118,3 +118,33 @@ prefetch:
 	s_wait_alu depctr_vm_vsrc(0)
 	v_mov_b32 v2, v1
 	s_endpgm
+
+# To stinkytofu the next WMMA ends a gap, so that stays inside an open one too.
+# CHECK-LABEL: matrix_in_gap:
+# CHECK:      v_wmma_i32
+# CHECK:      v_swmmac
+matrix_in_gap:
+	v_cvt_f32_f64 v8, v[34:35]
+	v_mul_f32 v8, v8, v8
+	v_wmma_i32_16x16x64_iu8 v[16:23], v[8:15], v[8:15], v[0:7]
+	v_swmmac_f32_16x16x64_bf16 v[24:31], v[40:47], v[64:79], v32
+	v_nop
+	v_nop
+	v_nop
+	s_setprio 1
+	v_mov_b32 v15, 0
+	s_endpgm
+
+# A directive is no member of a clause.
+# CHECK-LABEL: aligned_clause:
+# CHECK:      .p2align
+# CHECK-NEXT: s_load_b32 s5
+aligned_clause:
+	s_clause 1
+	s_load_b32 s4, s[0:1], 0
+	.p2align 2
+	s_load_b32 s5, s[0:1], 4
+	v_mul_f32 v1, v1, v1
+	v_mul_f32 v1, v1, v1
+	global_load_b32 v2, v0, s[2:3]
+	s_endpgm

@@ -4,7 +4,7 @@
 # RUN: splitsched schedule %s -o %t.s 2>&1 | FileCheck %s --check-prefix=SUMMARY
 # RUN: splitsched check %t.s
 
-# SUMMARY: missing waits added: 4
+# SUMMARY: missing waits added: 5
 
 # CHECK:      .Lloop:
 # CHECK-NEXT: s_wait_dscnt 0x1
@@ -36,4 +36,16 @@ handover:
 	s_setprio 1
 	s_barrier_signal -1                  // st.token:0
 	s_barrier_wait -1                    // st.token:0
+	s_endpgm
+
+# A clause that stays in place makes way for the wait.
+# CHECK-LABEL: in_clause:
+# CHECK-NEXT: ds_load_b32
+# CHECK-NEXT: global_store_b32
+# CHECK-NEXT: s_wait_dscnt 0x0
+in_clause:
+	ds_load_b32 v1, v0
+	s_clause 1
+	global_store_b32 v0, v2, s[0:1] scope:SCOPE_SYS
+	global_store_b32 v0, v1, s[0:1] offset:4 scope:SCOPE_SYS
 	s_endpgm

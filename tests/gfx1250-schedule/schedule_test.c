@@ -4,7 +4,7 @@
 #include <stdlib.h>
 
 #include "gfx1250-schedule/random_kernel.h"
-#include "targets/language.h"
+#include "targets/amd/gfx1250/schedule/schedule.h"
 
 #include <cmocka.h>
 
@@ -39,6 +39,12 @@ static int64_t figure(const Job *job, const char *name) {
   return 0;
 }
 
+static void prove(Trial *trial, Job *job) {
+  Job proof = job_for(trial, text_span(&job->output));
+  proof.original = &job->input;
+  must(trial->context, GFX1250_LANGUAGE.check(&proof));
+}
+
 static Span schedule_and_prove(Trial *trial, Span input) {
   sps_drop_diagnostics(trial->context, 0);
   trial->input = input;
@@ -51,10 +57,8 @@ static Span schedule_and_prove(Trial *trial, Span input) {
   trial->cycles_before += figure(&job, "cycles_before");
   trial->cycles_after += figure(&job, "cycles_after");
   trial->repaired += figure(&job, "nested_pairs_repaired");
-  Job proof = job_for(trial, text_span(&job.output));
-  proof.original = &job.input;
-  must(trial->context, GFX1250_LANGUAGE.check(&proof));
-  return proof.input.text;
+  prove(trial, &job);
+  return text_span(&job.output);
 }
 
 static const char *after_line(const char *at) { return strchr(at, '\n') + 1; }
@@ -80,6 +84,17 @@ static Span nest_a_pair(Arena *arena, const char *text) {
   return span_of(text);
 }
 
+// What `schedule` falls back on if a proof fails: legal, and the input itself if that was.
+static void repair_and_prove(Trial *trial, Span input) {
+  Job job = job_for(trial, input);
+  const Listing *listing = read_listing(job.arena, &job.input, NULL);
+  must(trial->context, schedule_listing(&job, listing, AIM_REPAIR));
+  bool is_repaired =
+      figure(&job, "nested_pairs_repaired") + figure(&job, "missing_waits_added") > 0;
+  assert_int_equal(span_equal(text_span(&job.output), input), !is_repaired);
+  prove(trial, &job);
+}
+
 // A result has tighter waits than any that the generator writes, so it is an input too.
 static sps_status run_trial(void *argument) {
   Trial *trial = argument;
@@ -87,6 +102,9 @@ static sps_status run_trial(void *argument) {
   add_random_kernel(&text, trial->seed, trial->size);
   Span input = trial->nests ? nest_a_pair(text.arena, text_string(&text)) : text_span(&text);
   schedule_and_prove(trial, schedule_and_prove(trial, input));
+  if (trial->nests) {
+    repair_and_prove(trial, input);
+  }
   return SPS_OK;
 }
 

@@ -108,12 +108,11 @@ static void run_valu(Walk *walk) {
 
 static void hold_sources(Walk *walk, Lane lane, int32_t limit) {
   Stamp stamp = issue(walk, lane);
-  EACH_BIT(data, lanes_entered(walk->instruction)) {
-    if (stamp.second == NO_SECOND) { // a flat access is on two
-      stamp.second = walk->board->issued[data];
-      stamp.second_lane = (uint8_t)data;
-    }
-    walk->board->last_in_both[data][lane] = stamp.number;
+  uint32_t entered = lanes_entered(walk->instruction);
+  if (entered) { // of a flat access's two lanes, only the first shows this
+    stamp.second_lane = (uint8_t)__builtin_ctz(entered);
+    stamp.second = walk->board->issued[stamp.second_lane];
+    walk->board->last_in_both[stamp.second_lane][lane] = stamp.number;
   }
   stamp_operands(walk, ACCESS_READ, limit, (Track)lane, stamp);
 }

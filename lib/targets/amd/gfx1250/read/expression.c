@@ -148,28 +148,16 @@ static void push_operator(Yard *yard, Operator meaning) {
   yard->operators[yard->operator_count++] = meaning;
 }
 
-static inline bool parse_digits(Span digits, unsigned base, uint64_t *number) {
-  *number = 0;
-  for (size_t at = 0; at < digits.length; at++) {
-    char c = lower_case(digits.start[at]);
-    unsigned digit = is_digit(c) ? (unsigned)(c - '0') : (unsigned)(c - 'a' + 10);
-    if (digit >= base || __builtin_mul_overflow(*number, base, number) ||
-        __builtin_add_overflow(*number, digit, number)) {
-      return false;
-    }
-  }
-  return digits.length > 0;
-}
-
 static bool parse_integer(Span word, uint64_t *number) {
   if (word.length < 2 || word.start[0] != '0') {
-    return parse_digits(word, 10, number);
+    return span_to_digits(word, 10, number);
   }
   char prefix = lower_case(word.start[1]);
   if (prefix != 'x' && prefix != 'b') {
-    return parse_digits(word, 8, number);
+    return span_to_digits(word, 8, number);
   }
-  return parse_digits(span_between(word.start + 2, span_end(word)), prefix == 'x' ? 16 : 2, number);
+  return span_to_digits(span_between(word.start + 2, span_end(word)), prefix == 'x' ? 16 : 2,
+                        number);
 }
 
 static Term unknown_symbol(Yard *yard, Span name) {
@@ -189,7 +177,7 @@ static Term read_numeral(Yard *yard) {
   }
   char last = lower_case(span_end(word)[-1]);
   Span digits = {word.start, word.length - 1};
-  if ((last == 'f' || last == 'b') && parse_digits(digits, 10, &number)) {
+  if ((last == 'f' || last == 'b') && span_to_digits(digits, 10, &number)) {
     return unknown_symbol(yard, local_label(reader, digits, last == 'f'));
   }
   if (!span_find(word, ".") && (span_starts(word, "0x") || !span_find(word, "e"))) {

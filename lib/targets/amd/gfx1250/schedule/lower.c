@@ -445,30 +445,33 @@ static void keep_in_flight_last(const Lowering *lowering, int queue) {
   }
 }
 
+static void add_order(const Lowering *lowering, int32_t from, int32_t to) {
+  if (to != SPS_NONE) {
+    add_edge(lowering, from, to, 0);
+  }
+}
+
 // Likewise the WMMAs whose gaps are left open, which spares the padding that others would need.
-// LLVM counts a copy as a slot, so the copies after an open gap stay after it.
+// Some sources end a gap at the next WMMA, or count a copy as a slot, so those stay inside it.
 static void keep_open_gaps_last(const Lowering *lowering) {
-  int32_t next = SPS_NONE;
-  int32_t first_copy = SPS_NONE;
+  int32_t next_open = SPS_NONE;
+  int32_t next_matrix = SPS_NONE;
+  int32_t next_copy = SPS_NONE;
   int32_t slots = 0;
   int32_t node = lowering->region->nodes.count;
-  for (const Instruction *at = lowering->region->end; at-- > lowering->region->first;) {
+  for (const Instruction *at = lowering->region->end;
+       at-- > lowering->region->first && (next_open != SPS_NONE || slots < LONGEST_GAP);) {
     node -= at->kind < KIND_WAIT;
-    if (at->kind == KIND_XDL && next != SPS_NONE) {
-      add_edge(lowering, node, next, 0);
+    bool is_open =
+        at->kind == KIND_TRANS ? slots < TRANS_GAP : at->kind == KIND_XDL && slots < at->matrix_gap;
+    add_order(lowering, node, is_open ? next_copy : SPS_NONE);
+    if (at->kind == KIND_XDL) {
+      add_order(lowering, node, is_open ? next_matrix : next_open);
+      next_open = is_open ? node : next_open;
+      next_matrix = node;
     }
-    if (at->kind == KIND_XDL && slots < at->matrix_gap) {
-      next = node;
-    }
-    if (first_copy != SPS_NONE &&
-        ((at->kind == KIND_XDL && next == node) || (at->kind == KIND_TRANS && slots == 0))) {
-      add_edge(lowering, node, first_copy, 0);
-    }
-    first_copy = at->kind == KIND_TENSOR || (at->flags & IS_ASYNC) ? node : first_copy;
+    next_copy = at->kind == KIND_TENSOR || (at->flags & IS_ASYNC) ? node : next_copy;
     slots += is_valu_slot(at->kind);
-    if (next == SPS_NONE && slots >= LONGEST_GAP) {
-      return;
-    }
   }
 }
 
@@ -539,7 +542,7 @@ void lower_region(Lowering *lowering, Region *region) {
       add_node(lowering, at, at < clause_end);
       order_node(lowering, at);
     } else if (at->kind == KIND_CLAUSE) {
-      clause_end = at + MIN(2 + (at->value & (MAX_CLAUSE - 1)), region->end - at);
+      clause_end = end_of_clause(at, region->end);
     }
     before = at->kind <= KIND_WAIT && at->special != OP_WAIT_ALU ? at->kind : before;
     if (machine_run(region->written, at)) {

@@ -75,11 +75,20 @@ static void pin_bookkeeping(const Pins *pins, int32_t from, int32_t step) {
   }
 }
 
+const Instruction *end_of_clause(const Instruction *clause, const Instruction *end) {
+  const Instruction *at = clause + 1;
+  for (int32_t left = (clause->value & (MAX_CLAUSE - 1)) + 1; left > 0 && at < end; at++) {
+    left -= at->kind != KIND_DIRECTIVE;
+  }
+  return at;
+}
+
 // A clause is taken apart only as a whole.
 static void pin_clause(const Pins *pins, int32_t clause) {
-  int32_t end = MIN(clause + 2 + pins->instructions[clause].value % MAX_CLAUSE, pins->end);
-  if (end > clause && memchr(pins->pinned + clause, true, (size_t)(end - clause))) {
-    memset(pins->pinned + clause, true, (size_t)(end - clause));
+  const Instruction *first = pins->instructions + clause;
+  size_t count = (size_t)(end_of_clause(first, pins->instructions + pins->end) - first);
+  if (memchr(pins->pinned + clause, true, count)) {
+    memset(pins->pinned + clause, true, count);
   }
 }
 

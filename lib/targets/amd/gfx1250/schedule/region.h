@@ -53,6 +53,9 @@ static inline Span indent_of(const Instruction *instruction) {
   return span_between(line.start, span_trim(line).start);
 }
 
+// Past the last instruction that an s_clause claims, or `end`.
+const Instruction *end_of_clause(const Instruction *clause, const Instruction *end);
+
 // What a file holds anywhere.
 typedef struct Traits {
   bool has_prefetch;

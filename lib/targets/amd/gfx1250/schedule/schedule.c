@@ -194,10 +194,18 @@ static void schedule_region(Scheduler *scheduler) {
   totals->cycles_after += timing.end - written.end;
 }
 
+// A wait that is added would break a clause, so that goes.
 static void keep(Scheduler *scheduler, const Instruction *first, const Instruction *end) {
   Machine *machine = scheduler->region.written;
+  const Instruction *clause = NULL;
   for (const Instruction *at = first; at < end; at++) {
     uint32_t lacking = machine_run(machine, at);
+    clause = at->kind == KIND_CLAUSE && !(at->flags & IS_FENCE) ? at : clause;
+    if (lacking && clause && at < end_of_clause(clause, end)) {
+      drop_instruction(&scheduler->writer, clause);
+      scheduler->totals.bookkeeping_after--;
+      clause = NULL;
+    }
     FOR_EACH_BIT(queue, lacking) {
       write_wait_before(&scheduler->writer, at, COUNTER_OF[queue], machine->supplied[queue]);
       scheduler->totals.bookkeeping_after++;

@@ -262,6 +262,12 @@ void write_wait_before(Writer *writer, const Instruction *instruction, Counter c
   text_add_span(writer->output, writer->listing->newline);
 }
 
+void drop_instruction(Writer *writer, const Instruction *instruction) {
+  copy_up_to(writer, instruction);
+  text_add_span(writer->output, (Span){instruction->text.start, instruction->line_at});
+  writer->next++;
+}
+
 void finish_writing(Writer *writer) {
   const Listing *listing = writer->listing;
   copy_up_to(writer, listing->instructions.items + listing->instructions.count);

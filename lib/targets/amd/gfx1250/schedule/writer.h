@@ -19,6 +19,9 @@ void write_region(Writer *writer, const Region *region, const Steps *steps);
 void write_wait_before(Writer *writer, const Instruction *instruction, Counter counter,
                        uint8_t count);
 
+// Copies what lies before an instruction, and leaves out its own line.
+void drop_instruction(Writer *writer, const Instruction *instruction);
+
 // Copies the rest.
 void finish_writing(Writer *writer);
 
