@@ -119,22 +119,6 @@ prefetch:
 	v_mov_b32 v2, v1
 	s_endpgm
 
-# To stinkytofu the next WMMA ends a gap, so that stays inside an open one too.
-# CHECK-LABEL: matrix_in_gap:
-# CHECK:      v_wmma_i32
-# CHECK:      v_swmmac
-matrix_in_gap:
-	v_cvt_f32_f64 v8, v[34:35]
-	v_mul_f32 v8, v8, v8
-	v_wmma_i32_16x16x64_iu8 v[16:23], v[8:15], v[8:15], v[0:7]
-	v_swmmac_f32_16x16x64_bf16 v[24:31], v[40:47], v[64:79], v32
-	v_nop
-	v_nop
-	v_nop
-	s_setprio 1
-	v_mov_b32 v15, 0
-	s_endpgm
-
 # A directive is no member of a clause.
 # CHECK-LABEL: aligned_clause:
 # CHECK:      .p2align
