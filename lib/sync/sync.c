@@ -13,6 +13,8 @@ static const Rule BAD_SYNC = {"bad-sync", "this is a fault in splitsched; please
 
 // After this many turns a link that still needs pairs is frozen, which is sure to end them.
 enum { FREE_TURNS = 8 };
+// For taking out idle pairs: a small program can afford more passes than a large one.
+enum { LEAST_PASSES = 8, PASS_STEPS = 1 << 18 };
 // For one source; a value that many branches read then gets one pair before them all.
 enum { MOST_NARROW_PAIRS = 4 };
 
@@ -146,7 +148,8 @@ static void insert_pairs(Plan *plan) {
   }
   touched |= unpin_pairs(plan);
   // Taking out a pair can leave its acknowledgement idle.
-  for (int32_t pass = 0; touched && pass < FREE_TURNS; pass++) {
+  int32_t passes = MAX(LEAST_PASSES, PASS_STEPS / plan->steps.count);
+  for (; touched && passes > 0; passes--) {
     touched = remove_idle_pairs(plan, 0) && plan->causal;
   }
 }

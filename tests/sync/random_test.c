@@ -151,6 +151,7 @@ static void is_safe_on_every_graph(void **state) {
 static void leaves_no_idle_pair(void **state) {
   (void)state;
   run_trials(600, judge_not_idle);
+  run_seed(20929, judge_not_idle); // a long chain of acknowledgements falls idle
 }
 
 static void keeps_and_completes_sync(void **state) {
