@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from statistics import geometric_mean
 
-from common import duration, folders, output_of, print_table
+from common import duration, folders, print_table
 
 sys.path.insert(0, str(Path(__file__).resolve().parent.parent / "kernels"))
 from kernels import KERNELS, LLC, LLVM, PASS, Kernel, count_instructions, pass_seconds  # noqa: E402
@@ -30,7 +30,8 @@ with `-amdgpu-sched-strategy=max-ilp`. Time is that of the "{PASS}" pass, from `
 least of {ROUNDS} runs in turn; it includes building the graph and updating liveness. Cycles are
 modelled by llvm-mca, for one iteration of the largest innermost loop, or for the whole file if it
 has no loop (marked †). Barrier instructions are taken out first, as llvm-mca charges 2,000 cycles
-for each. Kernels marked * were held out from tuning."""
+for each. Kernels marked * were held out from tuning. The plugin left those marked ‡ to
+LLVM's scheduler, and its time includes that."""
 
 
 @dataclass
@@ -40,6 +41,7 @@ class Outcome:
     cycles: float
     occupancies: list[int]  # by kernel
     scratch_sizes: list[int]
+    is_handed_over: bool
     seconds: float = float("inf")
 
 
@@ -65,12 +67,15 @@ def modelled_cycles(code: str) -> float:
 
 
 def compile_once(command: Sequence[str]) -> Outcome:
-    assembly = output_of([*command, "-o", "-"])
+    done = subprocess.run([*command, "-pass-remarks-missed=splitsched", "-o", "-"], text=True,
+                          capture_output=True, check=True)
+    assembly = done.stdout
     loop = main_loop(assembly)
     # A kernel that calls an unknown function has formulas here, and is left out.
     kernels = re.findall(r"; ScratchSize: (\d+)\n(?:;.*\n)*?; Occupancy: (\d+)", assembly)
     return Outcome(count_instructions(assembly), bool(loop), modelled_cycles(loop or assembly),
-                   [int(waves) for _, waves in kernels], [int(size) for size, _ in kernels])
+                   [int(waves) for _, waves in kernels], [int(size) for size, _ in kernels],
+                   "left to LLVM" in done.stderr)
 
 
 def measure(path: Path, plugin: Path) -> list[Outcome]:
@@ -96,7 +101,7 @@ def print_files(results: dict[str, list[Outcome]]) -> None:
     print("Each cell is default / plugin / max-ilp. A file of several kernels shows its worst.")
     print_table(
         ["File", "Instructions", "Pass time", "Times as fast", "Cycles", "Occupancy", "Scratch"],
-        [[name + ("" if row[0].has_loop else " †"), row[0].instructions,
+        [[name + " †" * (not row[0].has_loop) + " ‡" * row[1].is_handed_over, row[0].instructions,
           " / ".join(duration(outcome.seconds) for outcome in row), row[0].seconds / row[1].seconds,
           " / ".join(f"{outcome.cycles:,.0f}" for outcome in row),
           " / ".join(str(min(outcome.occupancies)) for outcome in row),
@@ -108,6 +113,7 @@ def print_summary(results: dict[str, list[Outcome]]) -> None:
     groups = {"All files": list(results.values()),
               "With a loop": [row for row in results.values() if row[0].has_loop],
               "500 instructions or more": [r for r in results.values() if r[0].instructions >= 500],
+              "Under 500": [r for r in results.values() if r[0].instructions < 500],
               "Held out": [row for name, row in results.items() if name.endswith("*")]}
     print("Against the default, as geometric means. The targets are 3 times as fast, cycles of at "
           "most 1.00 (0.90 is the aim), and no kernel worse.")
@@ -117,7 +123,8 @@ def print_summary(results: dict[str, list[Outcome]]) -> None:
           geometric_mean(row[0].seconds / row[at].seconds for row in rows),
           geometric_mean(row[at].cycles / row[0].cycles for row in rows),
           sum(count_worse(row[at], row[0]) for row in rows)]
-         for group, rows in groups.items() for at, scheduler in ((1, "plugin"), (2, "max-ilp"))])
+         for group, rows in groups.items() if rows
+         for at, scheduler in ((1, "plugin"), (2, "max-ilp"))])
 
 
 def main() -> None:

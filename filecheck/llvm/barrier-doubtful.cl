@@ -1,5 +1,7 @@
 // A fault on a path that the branches may rule out is a warning, and the kernel compiles.
 // RUN: %opencl -gline-tables-only %s -o %t.s 2>&1 | FileCheck %s --implicit-check-not=error:
+// RUN: %opencl -gline-tables-only -mllvm -structurizecfg-skip-uniform-regions %s -o %t.s 2>&1 \
+// RUN:   | FileCheck %s --implicit-check-not=error:
 #include "Inputs/barriers.h"
 
 kernel void same_condition(volatile global int *out) {
@@ -34,6 +36,65 @@ kernel void specialised_waves(volatile global int *out) {
   } else {
     SIGNAL(-1);
     out[LANE] = out[2];
+  }
+  WAIT(-1);
+}
+
+// Legal if the loop runs at least once.
+kernel void counts_on_an_iteration(volatile global int *out, int count) {
+  // CHECK-DAG: barrier-doubtful.cl:[[@LINE+1]]:3: warning: {{.*}} [left-open]
+  SIGNAL(-1);
+  if (count > 0) {
+#pragma nounroll
+    for (;;) {
+      WAIT(-1);
+      if (--count == 0) {
+        break;
+      }
+      SIGNAL(-1);
+    }
+  }
+}
+
+kernel void elected_under_a_condition(volatile global int *out) {
+  if (out[0] & (WAVE == 0)) {
+    SIGNAL(-3);
+  }
+  if (out[0] & 1) {
+    WAIT(-3);
+  }
+}
+
+kernel void elected_but_for_the_last(int count) {
+  bool is_first = WAVE == 0;
+  if (is_first) {
+    SIGNAL(-3);
+  }
+#pragma nounroll
+  do {
+    WAIT(-3);
+    if ((count != 1) & is_first) {
+      SIGNAL(-3);
+    }
+  } while (--count);
+  if (is_first) {
+    SIGNAL(-3);
+  }
+  WAIT(-3);
+}
+
+// The inner loop does not run before the first signal.
+kernel void inner_loop_skipped_at_first(volatile global int *out, int count) {
+#pragma nounroll
+  for (int outer = 0; outer < count; outer++) {
+#pragma nounroll
+    for (int inner = 0; inner < out[outer]; inner++) {
+      WAIT(-1);
+      SIGNAL(-1);
+    }
+    if (outer == 0) {
+      SIGNAL(-1);
+    }
   }
   WAIT(-1);
 }

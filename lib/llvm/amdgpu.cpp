@@ -11,6 +11,14 @@ using namespace llvm;
 namespace splitsched::amdgpu {
 namespace {
 
+StringRef opcode_name(const MachineInstr &instruction) {
+  return instruction.getMF()->getSubtarget().getInstrInfo()->getName(instruction.getOpcode());
+}
+
+bool starts_with_any(StringRef name, ArrayRef<StringRef> prefixes) {
+  return any_of(prefixes, [&](StringRef prefix) { return name.starts_with(prefix); });
+}
+
 Special barrier(Role role, const MachineInstr &instruction) {
   auto id = static_cast<int16_t>(instruction.getOperand(0).getImm());
   return id < 0 ? Special{role, id} : Special{};
@@ -89,7 +97,7 @@ unsigned usable_registers(const MachineFunction &function) {
 
 } // namespace
 
-Special classify(const MachineInstr &instruction, const TargetInstrInfo &info) {
+Special classify(const MachineInstr &instruction) {
   if (instruction.isInlineAsm()) {
     StringRef text = instruction.getOperand(InlineAsm::MIOp_AsmString).getSymbolName();
     return {text.contains_insensitive("s_barrier") ? Role::HiddenBarrier : Role::Other};
@@ -97,7 +105,7 @@ Special classify(const MachineInstr &instruction, const TargetInstrInfo &info) {
   if (!instruction.getDesc().hasUnmodeledSideEffects()) {
     return {};
   }
-  StringRef name = info.getName(instruction.getOpcode());
+  StringRef name = opcode_name(instruction);
   if (name == "S_BARRIER_SIGNAL_IMM" || name == "S_BARRIER_SIGNAL_ISFIRST_IMM") {
     return barrier(Role::Signal, instruction);
   }
@@ -107,16 +115,44 @@ Special classify(const MachineInstr &instruction, const TargetInstrInfo &info) {
   if (name == "SCHED_BARRIER") {
     return {Role::SchedulingFence};
   }
-  return {name == "SCHED_GROUP_BARRIER" || name == "IGLP_OPT" ? Role::SchedulingHint : Role::Other};
+  if (name == "SCHED_GROUP_BARRIER") {
+    return {Role::GroupBarrier};
+  }
+  return {name == "IGLP_OPT" ? Role::Strategy : Role::Other};
+}
+
+unsigned group_kinds(const MachineInstr &instruction) {
+  enum : unsigned { ALU = 1, VALU = 2, SALU = 4, MATRIX = 8, VMEM = 16, DS = 128, TRANS = 1024 };
+  // The two bits after a kind of memory stand for its reads and its writes.
+  unsigned accesses = 1U | (instruction.mayLoad() ? 2U : 0U) | (instruction.mayStore() ? 4U : 0U);
+  StringRef name = opcode_name(instruction);
+  if (name.consume_front("V_")) {
+    if (starts_with_any(name, {"MFMA", "SMFMAC", "WMMA", "SWMMAC"})) {
+      return ALU | MATRIX;
+    }
+    bool is_trans = starts_with_any(
+        name, {"EXP_", "LOG_", "RCP_", "RSQ_", "SQRT_", "SIN_", "COS_", "TANH_", "S_"});
+    return ALU | (is_trans ? TRANS : VALU);
+  }
+  if (name.starts_with("S_")) {
+    return instruction.mayLoadOrStore() ? 0 : ALU | SALU;
+  }
+  if (name.starts_with("DS_")) {
+    return DS * accesses;
+  }
+  bool is_vector_memory = starts_with_any(
+      name, {"GLOBAL_", "BUFFER_", "FLAT_", "SCRATCH_", "CLUSTER_", "TBUFFER_", "IMAGE_"});
+  return is_vector_memory ? VMEM * accesses : 0;
 }
 
 // Memory instructions in a row form a clause, and share one wait. An instruction just after a
-// transcendental one often needs a no-op before it.
+// transcendental or a matrix one often needs no-ops before it.
 unsigned run_cost(StringRef resource) {
   return StringSwitch<unsigned>(resource)
       .Case("HWVMEM", 300)
       .Case("HWLGKM", 24)
       .Case("HWTransVALU", 2)
+      .Case("HWXDL", 32)
       .Default(0);
 }
 
@@ -125,10 +161,11 @@ bool are_disjoint(unsigned space, unsigned other) {
          (space == AMDGPUAS::LOCAL_ADDRESS) != (other == AMDGPUAS::LOCAL_ADDRESS);
 }
 
+bool is_vector_set(const MachineFunction &function, unsigned set) {
+  return is_target(function) && !set_name(function, set).starts_with("S");
+}
+
 SmallVector<unsigned, 16> occupancy_steps(const MachineFunction &function, unsigned set) {
-  if (set_name(function, set).starts_with("S")) {
-    return {set_limit(function, set)};
-  }
   RegisterFile file = register_file(function);
   unsigned wanted = range_attribute(function, "amdgpu-waves-per-eu").second;
   unsigned least = free_registers(function, set);

@@ -19,9 +19,10 @@ enum class Role : uint8_t {
   Other,
   Signal,
   Wait,
-  HiddenBarrier, // inline assembly that names a barrier instruction
-  SchedulingFence,
-  SchedulingHint
+  HiddenBarrier,   // inline assembly that names a barrier instruction
+  SchedulingFence, // sched_barrier
+  GroupBarrier,    // sched_group_barrier
+  Strategy         // iglp_opt
 };
 
 struct Special {
@@ -33,7 +34,10 @@ struct Special {
 
 // Named barriers are Other: a wave may signal one that it never waits for, and its wait goes to the
 // one that it joined last, whatever the operand says.
-Special classify(const llvm::MachineInstr &instruction, const llvm::TargetInstrInfo &info);
+Special classify(const llvm::MachineInstr &instruction);
+
+// The bits of a sched_group_barrier's mask that select the instruction.
+unsigned group_kinds(const llvm::MachineInstr &instruction);
 
 // What it costs to break a run of instructions that use a resource of the machine model.
 unsigned run_cost(llvm::StringRef resource);
@@ -41,8 +45,10 @@ unsigned run_cost(llvm::StringRef resource);
 // Whether no address lies in both address spaces.
 bool are_disjoint(unsigned space, unsigned other);
 
-// For a pressure set, the numbers of registers past which fewer waves fit on a SIMD, in rising
-// order. The last is all that the function may use.
+bool is_vector_set(const llvm::MachineFunction &function, unsigned set);
+
+// For a set of vector registers, the numbers of registers past which fewer waves fit on a SIMD, in
+// rising order. The last is all that the function may use.
 llvm::SmallVector<unsigned, 16> occupancy_steps(const llvm::MachineFunction &function,
                                                 unsigned set);
 

@@ -8,7 +8,6 @@
 #include "llvm/ADT/PostOrderIterator.h"
 #include "llvm/CodeGen/MachineDominators.h"
 #include "llvm/CodeGen/MachineLoopInfo.h"
-#include "llvm/CodeGen/TargetInstrInfo.h"
 #include "llvm/IR/DiagnosticInfo.h"
 #include "llvm/IR/Function.h"
 
@@ -24,6 +23,9 @@ struct Site {
   const MachineInstr *instruction;
   const MachineBasicBlock *block; // where it counts as being
   amdgpu::Special special;
+
+  // The branch around it may also rule it out for the whole workgroup.
+  bool is_elected() const { return block != instruction->getParent(); }
 };
 
 bool holds_wait(const MachineBasicBlock &block, ArrayRef<Site> sites) {
@@ -63,8 +65,7 @@ public:
     bool is_all_seen =
         is_kernel && all_of(sites, [](const Site &site) { return site.special.is_barrier(); });
     if (is_all_seen) {
-      describe_function();
-      if (sps_check(library.program) != SPS_ILLEGAL) {
+      if (!has_faulty_path()) {
         return true;
       }
       if (are_paths_real()) {
@@ -75,9 +76,7 @@ public:
     if (!check_runs()) {
       return false;
     }
-    if (is_all_seen) {
-      describe_function();
-      sps_check(library.program);
+    if (is_all_seen && has_faulty_path()) {
       report(DS_Warning);
     }
     return true;
@@ -96,16 +95,25 @@ private:
 
   bool is_conditional_in_loop(const MachineBasicBlock *block) const {
     const MachineLoop *loop = pass.MLI->getLoopFor(block);
-    return loop && !runs_each_iteration(block, *loop);
+    while (loop && runs_each_iteration(block, *loop)) {
+      loop = loop->getParentLoop();
+    }
+    return loop != nullptr;
   }
 
-  // True if the branches decide only how often loops run, or only whether one block does.
+  // True if the branches decide only how often one loop runs, or only whether one block does. A
+  // loop that is left between two of its barriers may count on running at least once.
   bool are_paths_real() const {
     SmallPtrSet<const MachineBasicBlock *, 4> conditional;
     SmallPtrSet<const MachineLoop *, 4> loops;
     for (const Site &site : sites) {
+      if (site.is_elected()) {
+        return false;
+      }
       if (const MachineLoop *loop = pass.MLI->getLoopFor(site.block)) {
-        if (!runs_each_iteration(site.block, *loop) || !loop->getExitingBlock()) {
+        const MachineBasicBlock *exiting = loop->getExitingBlock();
+        if (!runs_each_iteration(site.block, *loop) || !exiting ||
+            !dominates(site.block, exiting)) {
           return false;
         }
         loops.insert(loop);
@@ -124,9 +132,15 @@ private:
   // Whether `site` is the first to run after `previous`, the first time that it runs. A null
   // `previous` is the start of a kernel.
   bool must_follow(const Site *previous, const Site &site) const {
-    return site.special.is_barrier() && (!previous || dominates(previous->block, site.block)) &&
-           ((previous && previous->block == site.block) || !is_conditional_in_loop(site.block)) &&
-           (!previous || previous->block == site.block || !is_conditional_in_loop(previous->block));
+    if (!site.special.is_barrier() || (previous && previous->block == site.block)) {
+      return site.special.is_barrier();
+    }
+    if (!previous) {
+      return !is_conditional_in_loop(site.block);
+    }
+    bool may_be_left_out = previous->is_elected() && pass.MLI->getLoopFor(previous->block);
+    return dominates(previous->block, site.block) && !may_be_left_out &&
+           !is_conditional_in_loop(previous->block) && !is_conditional_in_loop(site.block);
   }
 
   // Judges each stretch of sites that must follow one another, as straight code.
@@ -157,7 +171,7 @@ private:
     return is_legal;
   }
 
-  void describe_function() {
+  bool has_faulty_path() {
     library.clear();
     std::vector<sps_block> numbers(pass.MF->getNumBlockIDs());
     std::vector<SmallVector<const Site *, 2>> contents(numbers.size());
@@ -177,6 +191,7 @@ private:
         never_leave(from);
       }
     }
+    return sps_check(library.program) == SPS_ILLEGAL;
   }
 
   static std::string name_of(const MachineBasicBlock &block) {
@@ -246,10 +261,9 @@ private:
 
 SmallVector<Site, 16> find_sites(MachineFunction &function) {
   SmallVector<Site, 16> sites;
-  const TargetInstrInfo &info = *function.getSubtarget().getInstrInfo();
   for (const MachineBasicBlock *block : ReversePostOrderTraversal<MachineFunction *>(&function)) {
     for (const MachineInstr &instruction : block->instrs()) {
-      amdgpu::Special special = amdgpu::classify(instruction, info);
+      amdgpu::Special special = amdgpu::classify(instruction);
       if (special.is_barrier() || special.role == Role::HiddenBarrier || instruction.isCall()) {
         sites.push_back({&instruction, block, special});
       }

@@ -22,27 +22,28 @@ GraphBuilder::GraphBuilder(const MachineSchedContext &context, const TargetSched
   }
 }
 
-bool GraphBuilder::build(const Region &next, size_t index) {
+bool GraphBuilder::build(const Region &next, size_t index,
+                         std::vector<MachineInstr *> instructions) {
   region = &next;
+  has_groups = has_strategy = false;
   is_regular = true;
   library.clear();
   memory.clear();
   physical.clear();
   owners.clear();
   touched_live_in.clear();
-  contents.instructions.clear();
-  contents.ranges.clear();
-  contents.split.clear();
-  contents.reads.clear();
+  contents = {std::move(instructions), {}, {}, {}};
+  contents.ranges.reserve(2 * contents.instructions.size());
+  contents.reads.reserve(4 * contents.instructions.size());
   add_classes();
-  for (MachineInstr &instruction : instructionsWithoutDebug(region->begin(), region->end)) {
-    add_instruction(instruction);
+  for (node = 0; static_cast<size_t>(node) < contents.instructions.size(); node++) {
+    add_instruction(*contents.instructions[node]);
   }
   add_passers(index);
   return is_regular;
 }
 
-void GraphBuilder::add_instruction(MachineInstr &instruction) {
+void GraphBuilder::add_instruction(const MachineInstr &instruction) {
   sps_node_init(&info);
   reads.clear();
   writes.clear();
@@ -61,7 +62,7 @@ void GraphBuilder::add_instruction(MachineInstr &instruction) {
     is_regular &= instruction.isBundle(); // else its operands do not speak for the bundle
     info.flags |= SPS_IMMOVABLE;
   }
-  memory.add(instruction, static_cast<sps_node>(contents.instructions.size()), predecessors);
+  memory.add(instruction, node, predecessors);
   add_cost(instruction);
   add_role(instruction);
   add_node(instruction);
@@ -71,7 +72,6 @@ void GraphBuilder::add_virtual(const MachineOperand &operand) {
   if (operand.isUse() && !operand.readsReg()) {
     return;
   }
-  auto node = static_cast<sps_node>(contents.instructions.size());
   LiveInterval &interval = pass.LIS->getInterval(operand.getReg());
   sps_token token = first_token(interval);
   auto touch = [&](LiveRange &range, bool is_read) {
@@ -104,7 +104,6 @@ void GraphBuilder::add_physical(const MachineOperand &operand) {
   if (operand.isDef() && register_info.isConstantPhysReg(reg)) {
     return;
   }
-  auto node = static_cast<sps_node>(contents.instructions.size());
   const MachineRegisterInfo &function_registers = pass.MF->getRegInfo();
   bool is_reserved = function_registers.isReserved(reg);
   bool is_dead = operand.isDead() && !is_reserved;
@@ -167,7 +166,7 @@ void GraphBuilder::add_role(const MachineInstr &instruction) {
   if (!is_gpu) {
     return;
   }
-  amdgpu::Special special = amdgpu::classify(instruction, *model.getInstrInfo());
+  amdgpu::Special special = amdgpu::classify(instruction);
   if (special.is_barrier()) {
     bool is_signal = special.role == amdgpu::Role::Signal;
     info.kind = is_signal ? SPS_SIGNAL : SPS_WAIT;
@@ -176,13 +175,12 @@ void GraphBuilder::add_role(const MachineInstr &instruction) {
     info.id = special.id;
   } else if (special.role == amdgpu::Role::SchedulingFence) {
     info.flags |= SPS_IMMOVABLE;
-  } else if (special.role == amdgpu::Role::SchedulingHint) {
-    info.flags |= SPS_PINNED;
   }
+  has_groups |= special.role == amdgpu::Role::GroupBarrier;
+  has_strategy |= special.role == amdgpu::Role::Strategy;
 }
 
-void GraphBuilder::add_node(MachineInstr &instruction) {
-  auto node = static_cast<sps_node>(contents.instructions.size());
+void GraphBuilder::add_node(const MachineInstr &instruction) {
   std::string name;
   if (is_named) {
     name = "n" + std::to_string(node);
@@ -199,7 +197,6 @@ void GraphBuilder::add_node(MachineInstr &instruction) {
       library.note(sps_add_edge(library.program, from, node, delay));
     }
   }
-  contents.instructions.push_back(&instruction);
 }
 
 sps_token GraphBuilder::first_token(LiveInterval &interval) {

@@ -14,19 +14,21 @@ public:
   GraphBuilder(const llvm::MachineSchedContext &context, const llvm::TargetSchedModel &schedule,
                Registers &known, Library &target, bool with_names);
 
-  // Replaces the library's program. False if LLVM's liveness has a shape that `reorder` cannot
-  // keep up to date.
-  bool build(const Region &next, size_t index);
+  // Replaces the library's program by the region's instructions, given in any order that keeps
+  // their dependences. False if LLVM's liveness has a shape that `reorder` cannot keep up to date.
+  bool build(const Region &next, size_t index, std::vector<llvm::MachineInstr *> instructions);
 
   Contents contents;
+  bool has_groups = false;   // sched_group_barrier
+  bool has_strategy = false; // iglp_opt
 
 private:
-  void add_instruction(llvm::MachineInstr &instruction);
+  void add_instruction(const llvm::MachineInstr &instruction);
   void add_virtual(const llvm::MachineOperand &operand);
   void add_physical(const llvm::MachineOperand &operand);
   void add_cost(const llvm::MachineInstr &instruction);
   void add_role(const llvm::MachineInstr &instruction);
-  void add_node(llvm::MachineInstr &instruction);
+  void add_node(const llvm::MachineInstr &instruction);
   sps_token first_token(llvm::LiveInterval &interval);
   void add_token(llvm::LiveRange &range, llvm::Register reg, llvm::LaneBitmask lanes);
   void add_classes();
@@ -53,6 +55,7 @@ private:
   llvm::SmallVector<int, 4> touched_live_in; // by class
 
   // For one instruction.
+  sps_node node = 0;
   sps_node_info info{};
   llvm::SmallVector<sps_token, 32> reads;
   llvm::SmallVector<sps_token, 32> writes;

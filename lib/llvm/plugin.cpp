@@ -1,15 +1,17 @@
 // The machine scheduler "splitsched". It notes each region as LLVM offers it, and schedules them
-// all at the end, because one region's need for registers sets the limit for the others.
+// all at the end, because one region's need for registers sets the limit for the others, and
+// decides whether the function is better left to the target's own scheduler.
 #include "barriers.h"
-#include "graph.h"
-#include "sink.h"
+#include "planner.h"
 #include "llvm/ADT/StringExtras.h"
+#include "llvm/CodeGen/MachineOptimizationRemarkEmitter.h"
 #include "llvm/IR/DiagnosticInfo.h"
 #include "llvm/IR/Function.h"
 #include "llvm/Support/CommandLine.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/Path.h"
 #include "llvm/Support/xxhash.h"
+#include "llvm/Target/TargetMachine.h"
 
 using namespace llvm;
 
@@ -42,101 +44,93 @@ public:
 
   bool doMBBSchedRegionsTopDown() const override { return true; }
 
-  void schedule() override {
-    MachineInstr *before = RegionBegin == BB->begin() ? nullptr : &*std::prev(RegionBegin);
-    regions.push_back({BB, before, RegionEnd, NumRegionInstrs, {}, {}});
+  void enterRegion(MachineBasicBlock *block, MachineBasicBlock::iterator first,
+                   MachineBasicBlock::iterator end, unsigned size) override {
+    MachineInstr *before = first == block->begin() ? nullptr : &*std::prev(first);
+    offered.push_back({block, before, end, size, {}, {}});
   }
 
+  void schedule() override {}
+
   void finalizeSchedule() override {
-    if (check_barriers(pass, library) && !schedule_regions(true)) {
-      schedule_regions(false);
+    if (!check_barriers(pass, library)) {
+      return;
     }
+    std::unique_ptr<Planner> planner = plan();
+    std::string doubt = planner->doubt();
+    if (doubt.empty() && planner->sink()) {
+      planner = plan();
+      doubt = planner->doubt();
+    }
+    report(*planner, doubt);
+    doubt.empty() ? planner->apply() : hand_over();
   }
 
 private:
-  // Drops the regions that have nothing to reorder.
-  void locate_regions() {
-    erase_if(regions, [&](Region &region) {
+  // Leaves out the regions that have nothing to reorder.
+  std::unique_ptr<Planner> plan() {
+    regions.clear();
+    for (Region region : offered) {
       auto first = skipDebugInstructionsForward(region.begin(), region.end);
-      if (first == region.end || next_nodbg(first, region.end) == region.end) {
-        return true;
+      if (first != region.end && next_nodbg(first, region.end) != region.end) {
+        region.first_slot = pass.LIS->getInstructionIndex(*first);
+        region.last_slot =
+            pass.LIS->getInstructionIndex(*prev_nodbg(region.end, first)).getDeadSlot();
+        regions.push_back(region);
       }
-      region.first_slot = pass.LIS->getInstructionIndex(*first);
-      region.last_slot =
-          pass.LIS->getInstructionIndex(*prev_nodbg(region.end, first)).getDeadSlot();
-      return false;
-    });
+    }
+    return std::make_unique<Planner>(pass, SchedModel, library, regions, effort,
+                                     !dump_folder.empty());
   }
 
-  // False if values were sunk, and it has to start again.
-  bool schedule_regions(bool may_sink) {
-    locate_regions();
-    if (regions.empty()) {
-      return true;
-    }
-    Registers registers(pass, regions);
-    GraphBuilder builder(pass, SchedModel, registers, library, !dump_folder.empty());
-    // The largest region is the likeliest to raise the limits, so it goes first.
-    auto indexes = to_vector(seq(regions.size()));
-    stable_sort(indexes, [&](size_t a, size_t b) { return regions[a].size > regions[b].size; });
-    for (size_t index : indexes) {
-      if (!builder.build(regions[index], index)) {
-        continue;
+  // Takes the target's scheduler through the calls that LLVM would have made, for the same result.
+  void hand_over() {
+    std::unique_ptr<ScheduleDAGInstrs> theirs(pass.TM->createMachineScheduler(&pass));
+    MutableArrayRef<Region> rest = offered;
+    for (MachineBasicBlock &block : MF) {
+      auto turns = rest.take_while([&](const Region &region) { return region.block == &block; });
+      rest = rest.drop_front(turns.size());
+      if (!theirs->doMBBSchedRegionsTopDown()) {
+        std::reverse(turns.begin(), turns.end());
       }
-      if (!set_limits(registers, regions[index], may_sink)) {
-        return false;
-      }
-      dump(index);
-      schedule_region(regions[index], builder.contents);
-    }
-    return true;
-  }
-
-  // Raises the limits to what the region needs, unless sinking values can lower that.
-  bool set_limits(Registers &registers, const Region &region, bool may_sink) {
-    std::array<uint32_t, SPS_MAX_CLASSES> peaks{};
-    library.note(sps_get_low_pressure(library.program, 0, peaks.data()));
-    for (sps_class index = 0; index < sps_class_count(library.program); index++) {
-      Registers::Class &known = registers.classes[index];
-      if (peaks[index] >= known.need && known.steps.size() > 1) {
-        known.need = peaks[index];
-        if (may_sink && sink_values(pass, registers, index, region)) {
-          return false;
+      theirs->startBlock(&block);
+      for (const Region &region : turns) {
+        theirs->enterRegion(&block, region.begin(), region.end, region.size);
+        if (theirs->shouldScheduleSingleMIRegions() || std::next(region.begin()) != region.end) {
+          theirs->schedule();
         }
-        library.note(sps_set_limit(library.program, index, registers.classes[index].limit()));
+        theirs->exitRegion();
+      }
+      theirs->finishBlock();
+    }
+    theirs->finalizeSchedule();
+  }
+
+  void report(const Planner &planner, StringRef doubt) {
+    std::string notice = ("left to LLVM's scheduler, as " + doubt).str();
+    if (!doubt.empty()) {
+      MachineOptimizationRemarkEmitter(MF, nullptr).emit([&] {
+        return MachineOptimizationRemarkMissed("splitsched", "HandedOver",
+                                               MF.getFunction().getSubprogram(), &MF.front())
+               << "'" << MF.getName() << "' is " << notice;
+      });
+    }
+    for (auto [index, planned] : enumerate(planner.plans)) {
+      if (!planned.dump.empty()) {
+        write_dump(index,
+                   (doubt.empty() ? "" : "// The function was " + notice + "\n") + planned.dump);
+      }
+      if (!planned.failure.empty()) {
+        complain(DS_Warning,
+                 "a region of '" + MF.getName() + "' is left as written: " + planned.failure);
       }
     }
-    return true;
   }
 
-  void schedule_region(const Region &region, const Contents &contents) {
-    sps_options options;
-    sps_options_init(&options);
-    options.effort = effort;
-    if (library.status == SPS_OK) {
-      library.note(sps_schedule(library.program, &options));
-    }
-    if (library.status == SPS_OK) {
-      reorder(region, contents, sps_order(library.program), *pass.LIS);
-    } else if (library.status != SPS_ILLEGAL) { // that is, only in barriers that we cannot all see
-      complain(DS_Warning, Twine("a region of '") + MF.getName() +
-                               "' is left as written: " + sps_diagnostics_text(library.context));
-    }
-  }
-
-  void dump(size_t index) {
-    if (dump_folder.empty()) {
-      return;
-    }
+  void write_dump(size_t index, const std::string &program) {
     std::string name = file_stem(MF.getName()) + "." + std::to_string(index) + ".sps";
-    std::string text =
-        "// " + name + ", from bb." + std::to_string(regions[index].block->getNumber()) + "\n";
-    library.note(sps_write_program(
-        library.program,
-        [](void *user, const char *piece, size_t length) {
-          static_cast<std::string *>(user)->append(piece, length);
-        },
-        &text));
+    std::string text = "// " + name + ", from bb." +
+                       std::to_string(regions[index].block->getNumber()) + "\n" + program;
     if (dump_folder == "-") {
       errs() << text;
       return;
@@ -161,6 +155,7 @@ private:
 
   MachineSchedContext &pass;
   Library library;
+  SmallVector<Region, 8> offered;
   SmallVector<Region, 8> regions;
 };
 

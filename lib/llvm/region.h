@@ -34,7 +34,7 @@ struct Contents {
 };
 
 // Puts the instructions in `order`, and brings liveness and the operands' flags up to date.
-void reorder(const Region &region, const Contents &contents, const sps_node *order,
+void reorder(const Region &region, const Contents &contents, llvm::ArrayRef<sps_node> order,
              llvm::LiveIntervals &intervals);
 
 } // namespace splitsched

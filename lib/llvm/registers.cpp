@@ -25,7 +25,9 @@ Registers::Registers(const MachineSchedContext &context, ArrayRef<Region> all_re
   }
   for (Class &registers : classes) {
     std::partial_sum(registers.live_in.begin(), registers.live_in.end(), registers.live_in.begin());
-    registers.need = *max_element(registers.live_in);
+    auto most = max_element(registers.live_in);
+    registers.need = *most;
+    registers.hungriest = most - registers.live_in.begin();
   }
 }
 
@@ -84,9 +86,13 @@ sps_class Registers::class_of_set(unsigned set) {
   Class &added = classes.emplace_back();
   added.name = info.getRegPressureSetName(set);
   added.set = set;
-  added.steps = amdgpu::is_target(*pass.MF)
-                    ? amdgpu::occupancy_steps(*pass.MF, set)
-                    : SmallVector<unsigned, 16>{pass.RegClassInfo->getRegPressureSetLimit(set)};
+  added.costs_waves = amdgpu::is_vector_set(*pass.MF, set);
+  if (added.costs_waves) {
+    added.steps = amdgpu::occupancy_steps(*pass.MF, set);
+  } else {
+    added.steps = {amdgpu::is_target(*pass.MF) ? info.getRegPressureSetLimit(*pass.MF, set)
+                                               : pass.RegClassInfo->getRegPressureSetLimit(set)};
+  }
   added.live_in.resize(regions.size() + 1);
   return static_cast<sps_class>(classes.size() - 1);
 }
@@ -94,15 +100,21 @@ sps_class Registers::class_of_set(unsigned set) {
 // The allocator needs more than the pressure: wide registers leave gaps, and fixed ones are not
 // counted. On the benchmark's kernels it took up to a fifth more, and less without matrix operands.
 unsigned Registers::Class::less_margin(unsigned step) const {
-  unsigned margin = step / 6 + 2;
-  if (widest <= 4) {
-    margin = std::min(margin, step / 16 + 8);
-  }
+  unsigned margin = costs_waves && widest <= 4 ? step / 16 + 10 : step / 6 + 2;
   return step - std::min(margin, step);
 }
 
-unsigned Registers::Class::limit() const {
-  return less_margin(*upper_bound(drop_end(steps), need));
+unsigned Registers::Class::step() const { return *upper_bound(drop_end(steps), need); }
+
+// Spills depend on the order in ways that pressure does not show, so the last step gets the whole
+// margin. At the others, LLVM's order has fitted where ours did not only if the need, or the
+// written order that LLVM falls back on, was just under the step.
+bool Registers::Class::is_on_edge() const {
+  auto is_just_under = [edge = step()](unsigned pressure) {
+    return pressure < edge && edge - pressure < std::max(edge / 24, 4U);
+  };
+  return need > limit() &&
+         (step() == steps.back() || is_just_under(need) || is_just_under(written));
 }
 
 } // namespace splitsched

@@ -14,11 +14,16 @@ public:
     unsigned set;
     llvm::SmallVector<unsigned, 16> steps; // each costs occupancy to exceed; the last, spills
     unsigned need = 0;                     // the most that some region cannot do without
-    unsigned widest = 1;                   // the size of its largest register
-    std::vector<int> live_in;              // by region
+    size_t hungriest = 0;                  // that region
+    unsigned written = 0;                  // the most that some region takes as written
+    bool costs_waves = false;
+    unsigned widest = 1;      // the size of its largest register
+    std::vector<int> live_in; // by region
 
     unsigned less_margin(unsigned step) const;
-    unsigned limit() const;
+    unsigned step() const; // the first that the need stays under, or else the last
+    unsigned limit() const { return less_margin(step()); }
+    bool is_on_edge() const; // whether the allocator may well take more than the step
   };
 
   struct Room {

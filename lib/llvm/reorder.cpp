@@ -10,11 +10,10 @@ namespace {
 
 class Reordering {
 public:
-  Reordering(const Region &reordered, const Contents &used, const sps_node *new_order,
+  Reordering(const Region &reordered, const Contents &used, ArrayRef<sps_node> new_order,
              LiveIntervals &live)
-      : region(reordered), contents(used), order(new_order, used.instructions.size()),
-        intervals(live), slots(order.size()), places(order.size()),
-        nodes(step_of(region.last_slot) + 1) {
+      : region(reordered), contents(used), order(new_order), intervals(live), slots(order.size()),
+        places(order.size()), nodes(step_of(region.last_slot) + 1) {
     for (auto [place, node] : enumerate(order)) {
       slots[place] = intervals.getInstructionIndex(*contents.instructions[place]);
       places[node] = static_cast<unsigned>(place);
@@ -189,9 +188,9 @@ private:
 
 } // namespace
 
-void reorder(const Region &region, const Contents &contents, const sps_node *order,
+void reorder(const Region &region, const Contents &contents, ArrayRef<sps_node> order,
              LiveIntervals &intervals) {
-  if (!std::is_sorted(order, order + contents.instructions.size())) {
+  if (!is_sorted(order)) {
     Reordering(region, contents, order, intervals).run();
   }
 }

@@ -2,6 +2,7 @@
 
 #include "llvm/CodeGen/CalcSpillWeights.h"
 #include "llvm/CodeGen/MachineDominators.h"
+#include "llvm/CodeGen/MachineLoopInfo.h"
 #include "llvm/CodeGen/MachineRegisterInfo.h"
 #include "llvm/CodeGen/TargetInstrInfo.h"
 
@@ -30,8 +31,11 @@ std::optional<Candidate> as_candidate(const MachineSchedContext &pass, Register 
   }
   MachineInstr *writer = written->getParent();
   SlotIndex read_at = pass.LIS->getInstructionIndex(*reader).getRegSlot(true);
-  if (writer->getParent() == reader->getParent() || writer->isBundled() ||
-      !hasSingleElement(writer->all_defs()) || !info.isReMaterializable(*writer) ||
+  // Lanes may leave a loop at different times, each with its own copy of a scalar operand.
+  const MachineLoop *loop = pass.MLI->getLoopFor(writer->getParent());
+  if (writer->getParent() == reader->getParent() || (loop && !loop->contains(reader)) ||
+      writer->isBundled() || !hasSingleElement(writer->all_defs()) ||
+      !info.isReMaterializable(*writer) ||
       !pass.MDT->dominates(writer->getParent(), reader->getParent()) ||
       !VirtRegAuxInfo::allUsesAvailableAt(writer, read_at, *pass.LIS, registers, info)) {
     return std::nullopt;
@@ -54,7 +58,7 @@ void sink(const MachineSchedContext &pass, const Candidate &candidate) {
 bool sink_values(const MachineSchedContext &pass, Registers &registers, sps_class register_class,
                  const Region &region) {
   const Registers::Class &known = registers.classes[register_class];
-  const unsigned *step = lower_bound(known.steps, known.need);
+  const unsigned *step = find(known.steps, known.step());
   if (step == known.steps.begin()) {
     return false;
   }
@@ -74,12 +78,13 @@ bool sink_values(const MachineSchedContext &pass, Registers &registers, sps_clas
       total += room.size;
     }
   }
-  if (total == 0 || (step != known.steps.end() && need > goal + total)) {
+  if (total == 0 || need > goal + total) {
     return false;
   }
   // The one that is read last is the likeliest to be live where the pressure peaks.
-  stable_sort(candidates,
-              [](const Candidate &a, const Candidate &b) { return a.read_at > b.read_at; });
+  sort(candidates, [](const Candidate &a, const Candidate &b) {
+    return std::pair(b.read_at, a.reg.id()) < std::pair(a.read_at, b.reg.id());
+  });
   for (const Candidate &candidate : candidates) {
     // Sinking one value may have taken an operand away from another.
     if (need > known.less_margin(goal) && as_candidate(pass, candidate.reg, candidate.size)) {

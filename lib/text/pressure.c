@@ -1,5 +1,6 @@
 // The statements for register pressure.
 #include "text/extension.h"
+#include "text/lookup.h"
 
 static sps_class find_class(const sps_program *program, Span name) {
   for (sps_class index = 0; index < sps_class_count(program); index++) {
@@ -49,11 +50,9 @@ static void read_token(Reader *reader) {
 
 static void read_live(Reader *reader) {
   sps_side side = span_is(reader->head, "live-in") ? SPS_LIVE_IN : SPS_LIVE_OUT;
-  sps_program_info info;
-  sps_get_program(reader->program, &info);
+  sps_block block = program_facts(reader->program).block_count - 1;
   for (Span name, rest = {0}; take_token(reader, &rest, &name);) {
-    must_at(reader, name,
-            sps_add_live(reader->program, info.block_count - 1, side, token_named(reader, name)));
+    must_at(reader, name, sps_add_live(reader->program, block, side, token_named(reader, name)));
   }
 }
 
