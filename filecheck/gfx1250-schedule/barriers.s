@@ -26,6 +26,9 @@ covered:
 # CHECK:      s_barrier_signal -1
 # CHECK-NEXT: s_barrier_wait -1 ; inner
 # CHECK-NEXT: global_load_b32
+# CHECK-NEXT: ; The lines before the wait
+# CHECK-NEXT: ; are longer
+# CHECK-NEXT: ; and lose nothing{{$}}
 # CHECK-NEXT: s_wait_xcnt 0x0
 # CHECK-NEXT: v_mov_b32 v0, 0
 untagged:
@@ -36,6 +39,9 @@ untagged:
 	s_barrier_signal -1
 	s_barrier_wait -1 ; inner
 	global_load_b32 v2, v0, s[0:1]
+	; The lines before the wait stay where it stood, whole, though taken all together with this one they
+	; are longer than any piece of a user's text that one of the program's messages would ever quote,
+	; and lose nothing
 	s_barrier_wait -1 ; outer
 	v_mov_b32 v0, 0
 	s_endpgm

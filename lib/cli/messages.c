@@ -130,12 +130,18 @@ void write_diagnostics(Text *text, const Job *job, bool colour) {
 
 static json_t *diagnostic_json(sps_context *context, const sps_diagnostic *diagnostic) {
   sps_place place = diagnostic->place;
-  return json_pack(
-      "{ss ss so so sI sI so* ss*}", "severity", severity_name(diagnostic->severity), "name",
-      diagnostic->name, "message", json_printable(context, diagnostic->message), "file",
-      json_printable(context, place.file), "line", (json_int_t)place.line, "column",
-      (json_int_t)place.column, "id", diagnostic->has_id ? json_integer(diagnostic->id) : NULL,
-      "hint", diagnostic->hint);
+  // These can unwind, so they come before anything that Jansson would have to free.
+  ArenaMark mark = arena_mark(&context->scratch);
+  const char *message = printable(&context->scratch, diagnostic->message);
+  const char *file = printable(&context->scratch, place.file);
+  const char *hint = printable(&context->scratch, diagnostic->hint);
+  json_t *entry =
+      json_pack("{ss ss ss ss? sI sI so* ss*}", "severity", severity_name(diagnostic->severity),
+                "name", diagnostic->name, "message", message, "file", file, "line",
+                (json_int_t)place.line, "column", (json_int_t)place.column, "id",
+                diagnostic->has_id ? json_integer(diagnostic->id) : NULL, "hint", hint);
+  arena_release(&context->scratch, mark);
+  return entry;
 }
 
 void list_diagnostics(json_t *list, sps_context *context) {

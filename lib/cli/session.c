@@ -52,9 +52,9 @@ static void list_report(Task *task, json_t *report) {
   if (!task->path) {
     return;
   }
-  json_t *file = json_printable(job->context, input_name(task->path));
-  json_t *summary =
-      json_printable(job->context, job->summary.count ? text_string(&job->summary) : NULL);
+  Arena *scratch = &job->context->scratch;
+  const char *file = printable(scratch, input_name(task->path));
+  const char *summary = printable(scratch, job->summary.count ? text_string(&job->summary) : NULL);
   json_t *figures = json_object();
   int failed = 0;
   for (int32_t index = 0; index < job->figures.count; index++) {
@@ -62,7 +62,7 @@ static void list_report(Task *task, json_t *report) {
     failed |= json_object_set_new(figures, figure.name, json_integer(figure.value));
   }
   failed |= json_array_append_new(json_object_get(report, "files"),
-                                  json_pack("{so ss so so}", "file", file, "status",
+                                  json_pack("{ss ss ss? so}", "file", file, "status",
                                             STATUS_NAMES[task->status], "summary", summary,
                                             "figures", figures));
   if (job->explain && task->status == SPS_OK) {

@@ -28,14 +28,19 @@ __attribute__((format(printf, 2, 0))) static char *try_format(Arena *arena, cons
   return message;
 }
 
+static bool try_copy(Arena *arena, const char **text) {
+  return !*text || (*text = arena_try_string(arena, *text, strlen(*text))) != NULL;
+}
+
 sps_diagnostic *report_list(sps_context *context, sps_severity severity, const Rule *rule,
                             sps_place place, const char *format, va_list arguments) {
   Arena *arena = &context->report_arena;
   ArenaMark start = arena_mark(arena);
   Report *report = arena_try_alloc(arena, 1, sizeof *report);
   const char *message = try_format(arena, format, arguments);
-  const char *file = place.file ? arena_try_string(arena, place.file, strlen(place.file)) : NULL;
-  if (!report || !message || (place.file && !file) ||
+  Rule kept = *rule; // it may belong to a program that is destroyed first
+  if (!report || !message || !try_copy(arena, &place.file) || !try_copy(arena, &kept.name) ||
+      !try_copy(arena, &kept.hint) ||
       !VEC_TRY_RESERVE(&context->report_list_arena, &context->reports,
                        context->reports.count + 1)) {
     arena_release(arena, start);
@@ -44,10 +49,10 @@ sps_diagnostic *report_list(sps_context *context, sps_severity severity, const R
   }
   report->start = start;
   report->diagnostic = (sps_diagnostic){.severity = severity,
-                                        .name = rule->name,
+                                        .name = kept.name,
                                         .message = message,
-                                        .hint = rule->hint,
-                                        .place = {file, place.line, place.column},
+                                        .hint = kept.hint,
+                                        .place = place,
                                         .block = SPS_NONE,
                                         .node = SPS_NONE,
                                         .other = SPS_NONE,

@@ -55,14 +55,11 @@ void text_add_quoted(Text *text, Span bytes) {
   text_add_char(text, '"');
 }
 
-json_t *json_printable(sps_context *context, const char *bytes) {
+const char *printable(Arena *arena, const char *bytes) {
   if (!bytes) {
-    return json_null();
+    return NULL;
   }
-  ArenaMark mark = arena_mark(&context->scratch);
-  Text text = {.arena = &context->scratch};
+  Text text = {.arena = arena};
   text_add_printable(&text, span_of(bytes));
-  json_t *string = json_string_nocheck(text_string(&text));
-  arena_release(&context->scratch, mark);
-  return string;
+  return text_string(&text);
 }

@@ -2,8 +2,6 @@
 #ifndef SPS_VIEW_PRINTABLE_H
 #define SPS_VIEW_PRINTABLE_H
 
-#include <jansson.h>
-
 #include "support/text.h"
 
 // Adds valid UTF-8: a stray byte, or a control character but a tab or a line feed, becomes U+FFFD.
@@ -12,8 +10,8 @@ void text_add_printable(Text *text, Span bytes);
 // The same in double quotes, as JSON that is also safe inside a page's script element.
 void text_add_quoted(Text *text, Span bytes);
 
-// The same as a JSON string, or null for NULL.
-json_t *json_printable(sps_context *context, const char *bytes);
+// The first, as a new string; NULL stays NULL.
+const char *printable(Arena *arena, const char *bytes);
 
 static inline void text_add_field(Text *text, const char *before, int64_t number) {
   text_add(text, before);

@@ -79,8 +79,6 @@ static void say(const Story *story, const Rule *rule, sps_event event, const cha
   }
 }
 
-static const char *plural(int64_t count) { return count == 1 ? "" : "s"; }
-
 // Hangs -------------------------------------------------------------------------------------------
 
 static void add_counter_state(Text *text, const Event *wait, int64_t value) {
@@ -97,7 +95,7 @@ static void add_phase_state(Text *text, const ObjectState *state) {
   }
   text_format(text,
               "phase %d expected %" PRId64 " arrival%s, reached %" PRId64 " (%" PRId64 " pending)",
-              state->phase, state->expected, plural(state->expected),
+              state->phase, state->expected, plural_ending(state->expected),
               state->expected - state->value, state->value);
   if (state->bytes) {
     text_format(text, ", and %" PRId64 " bytes %s", MAX(state->bytes, -state->bytes),
@@ -264,7 +262,7 @@ static const char *describe_fault(const Story *story, const Run *run) {
     break;
   case TOO_MANY_ARRIVALS:
     text_format(&text, "brings %" PRId64 " arrival%s to %s, where ", event->value,
-                plural(event->value), object->name);
+                plural_ending(event->value), object->name);
     before.value = after.value + event->value;
     before.expected = event->quorum ? event->quorum : before.expected;
     add_phase_state(&text, &before);
@@ -352,7 +350,8 @@ static void explain_schedule(const Story *story, const Run *run, bool others_fin
   const char *lead = others_finish ? "other schedules finish; this one" : "the schedule";
   const char *part = starts[turns] ? ", and ends so:" : ":";
   report_note(story->program->context, (sps_place){story->program->file, 0, 0},
-              "%s takes %d step%s%s", lead, run->count, plural(run->count), turns ? part : "");
+              "%s takes %d step%s%s", lead, run->count, plural_ending(run->count),
+              turns ? part : "");
   for (; turns > 0; turns--) {
     explain_turn(story, run->steps, starts[turns], starts[turns - 1] - 1);
   }

@@ -89,8 +89,6 @@ static Cores block_mates(const CrossCore *cross, int32_t core, bool cubes) {
   return cubes ? (Cores){block, 1} : (Cores){cross->launch.cubes + block * ratio, ratio};
 }
 
-static const char *plural(int64_t count) { return count == 1 ? "" : "s"; }
-
 // Always returns false.
 static bool refuse_launch(CrossCore *cross, Actor actor, const char *problem, const char *cure) {
   cross->is_broken = true;
@@ -99,7 +97,7 @@ static bool refuse_launch(CrossCore *cross, Actor actor, const char *problem, co
     add_finding(cross->lowering, SPS_ERROR, &(Rule){BAD_LAUNCH.name, cure}, actor.site,
                 "%s of %s can never complete in a launch of %d cube and %d vector core%s: %s",
                 actor.site->title, cross->names[actor.core], launch->cubes, launch->vectors,
-                plural(launch->vectors), problem);
+                plural_ending(launch->vectors), problem);
   }
   return false;
 }
@@ -427,7 +425,7 @@ static void finish_collector(CrossCore *cross, const Collector *collector, bool 
                 "and %s %jd",
                 collector->id, collector->mode, collector->setters.count,
                 cross->names[collector->setters.first + most], (intmax_t)reports[most].count,
-                plural(reports[most].count), cross->names[collector->setters.first + least],
+                plural_ending(reports[most].count), cross->names[collector->setters.first + least],
                 (intmax_t)reports[least].count);
   }
   if (reports[least].count) {

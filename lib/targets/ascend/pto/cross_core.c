@@ -53,19 +53,8 @@ static int32_t *count_crossings(const CrossPlan *plan, bool with_pipes) {
   return before;
 }
 
-static const char *setting(const Job *job, const char *name) {
-  const char *value = NULL;
-  for (int32_t index = 0; index < job->settings.count; index++) {
-    const Setting *given = &job->settings.items[index];
-    if (strcmp(given->name, name) == 0) {
-      value = given->value ? given->value : "";
-    }
-  }
-  return value;
-}
-
 static int32_t count_setting(const Job *job, const char *name, int32_t absent) {
-  const char *text = setting(job, name);
+  const char *text = find_setting(job, name);
   int64_t value = absent;
   if (text && (!span_to_integer(span_of(text), &value) || value < 1 || value > MAX_BLOCKS)) {
     reject(job->context, &BAD_OPTION, NOWHERE, "--%s takes a number from 1 to %d, not '%s'", name,
@@ -178,7 +167,7 @@ static LaunchType launch_type(const Job *job, const CrossPlan *plan) {
   static const LaunchType types[] = {{"1:2", 1, 2, false}, {"1:1", 1, 1, false},
                                      {"1:0", 1, 0, false}, {"0:1", 0, 1, false},
                                      {"cube", 1, 0, true}, {"vector", 0, 1, true}};
-  const char *name = setting(job, "launch");
+  const char *name = find_setting(job, "launch");
   if (!name) {
     int32_t cubes = plan->parts[0] != NULL;
     return (LaunchType){NULL, cubes, plan->parts[1] ? 1 + cubes : 0, false};
@@ -201,7 +190,7 @@ static void read_launch(const Job *job, CrossPlan *plan) {
       add_named_part(plan, given->value);
     }
   }
-  if (!setting(job, "part")) {
+  if (!find_setting(job, "part")) {
     find_parts(plan);
   }
   LaunchType type = launch_type(job, plan);
@@ -211,7 +200,7 @@ static void read_launch(const Job *job, CrossPlan *plan) {
                                 .vectors = plan->blocks * type.vectors,
                                 .is_plain = type.is_plain,
                                 .chip_cubes = count_setting(job, "cores", 0),
-                                .needs_all = setting(job, "needs-all-cores") != NULL};
+                                .needs_all = find_setting(job, "needs-all-cores") != NULL};
   if (plan->launch.needs_all && !plan->launch.chip_cubes) {
     reject(job->context, &BAD_OPTION, NOWHERE, "--needs-all-cores needs --cores");
   }
@@ -283,7 +272,7 @@ static bool describes_launch(const Job *job) {
   static const Option options[] = {PTO_CROSS_CORE_OPTIONS};
   bool is_given = false;
   for (size_t index = 0; index < COUNT_OF(options); index++) {
-    is_given |= setting(job, options[index].name) != NULL;
+    is_given |= find_setting(job, options[index].name) != NULL;
   }
   return is_given;
 }

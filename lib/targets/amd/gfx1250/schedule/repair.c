@@ -218,11 +218,12 @@ static void plan(Repair *repair) {
 static void add_drain(const Repair *repair, Listing *result, const Instruction *wait,
                       Counter counter) {
   Span preamble = {wait->text.start, counter == XCNT ? wait->line_at : 0};
-  const char *text =
-      arena_format(repair->arena, "%.*s%.*s%s%.*s", SPAN_ARGS(preamble), SPAN_ARGS(indent_of(wait)),
-                   counter == XCNT ? "s_wait_xcnt 0x0" : "s_wait_alu depctr_va_vdst(0)",
-                   SPAN_ARGS(repair->listing->newline));
-  Instruction drain = {.text = span_of(text),
+  Text text = {.arena = repair->arena};
+  text_add_span(&text, preamble);
+  text_add_span(&text, indent_of(wait));
+  text_add(&text, counter == XCNT ? "s_wait_xcnt 0x0" : "s_wait_alu depctr_va_vdst(0)");
+  text_add_span(&text, repair->listing->newline);
+  Instruction drain = {.text = text_span(&text),
                        .line_at = (uint32_t)preamble.length,
                        .line = wait->line,
                        .flags = wait->flags & (IN_EXPERT_MODE | IN_MULTI_GROUP_MODE),
