@@ -110,17 +110,22 @@ void find_bounds(Task *task) {
   for (int32_t index = 0; index < load_count(task); index++) {
     raise_bound(task, &loads[index]);
   }
+  task->fine_bits = fine_bits_for(region->graph.count, task->lower_bound);
   arena_release(region->arena, mark);
 }
 
-// Tries every set of the nodes whose key is at least some value.
+// Tries every set of the nodes whose key is at least some value, its fine bits aside.
 static void sweep(Task *task, const uint32_t *keys) {
   Arena *arena = task->region.arena;
   ArenaMark mark = arena_mark(arena);
   int32_t count = task->region.graph.count;
   int32_t *order = NEW_ARRAY(arena, int32_t, count);
   count_up(order, count);
-  sort_by_key(arena, order, count, keys);
+  uint32_t *coarse_keys = NEW_ARRAY(arena, uint32_t, count);
+  for (int32_t node = 0; node < count; node++) {
+    coarse_keys[node] = keys[node] >> task->fine_bits;
+  }
+  sort_by_key(arena, order, count, coarse_keys);
   Load *loads = create_loads(task);
   for (int32_t at = count - 1; at >= 0; at--) {
     Job jobs[3];

@@ -7,6 +7,7 @@ typedef struct CriticalPath {
   const Clock *clock;
   const Node *nodes;
   const uint32_t *height;
+  int fine_bits;
   Heap pending;
   Heap *queues; // by unit, after one for the nodes that have none
   int32_t *used_queues;
@@ -14,7 +15,8 @@ typedef struct CriticalPath {
 } CriticalPath;
 
 static inline void enqueue(CriticalPath *picker, int32_t node) {
-  heap_push(&picker->queues[picker->nodes[node].unit + 1], heap_key(~picker->height[node], node));
+  heap_push(&picker->queues[picker->nodes[node].unit + 1],
+            batched_key(~picker->height[node], node, picker->fine_bits));
 }
 
 static void critical_path_offer(void *state, int32_t node, uint32_t cycle) {
@@ -45,7 +47,7 @@ static int32_t critical_path_pick(void *state) {
       }
     }
     if (best) {
-      return key_item(heap_pop(best));
+      return batched_item(heap_pop(best), picker->fine_bits);
     }
     now = next_change;
   }
@@ -63,6 +65,7 @@ sps_picker critical_path_picker(Task *task) {
   CriticalPath *picker = NEW_ARRAY(arena, CriticalPath, 1);
   *picker = (CriticalPath){.clock = &task->clock,
                            .nodes = task->region.nodes,
+                           .fine_bits = task->fine_bits,
                            .pending = heap_create(arena, count),
                            .queues = ZERO_ARRAY(arena, Heap, queue_count),
                            .used_queues = NEW_ARRAY(arena, int32_t, queue_count)};

@@ -62,9 +62,10 @@ typedef struct Sweep {
 static uint64_t urgency_key(const Task *task, int32_t pair) {
   const Pair *ends = &task->pairs.items[pair];
   if (ends->wait == SPS_NONE) {
-    return heap_key(UINT32_MAX - task->tail[ends->signal], pair);
+    return batched_key(UINT32_MAX - task->tail[ends->signal], pair, task->fine_bits);
   }
-  return heap_key((1U << 31) + task->head[ends->wait] - task->tail[ends->signal], pair);
+  return batched_key((1U << 31) + task->head[ends->wait] - task->tail[ends->signal], pair,
+                     task->fine_bits);
 }
 
 static bool is_free(const Sweep *sweep, int32_t lane) {
@@ -95,7 +96,7 @@ static void park_signal(Sweep *sweep, GroupQueue *group, int32_t pair) {
 
 static void wake_parked(Sweep *sweep, GroupQueue *group) {
   while (group->free_lanes > 0 && group->parked.count > 0) {
-    int32_t pair = key_item(heap_pop(&group->parked));
+    int32_t pair = batched_item(heap_pop(&group->parked), sweep->task->fine_bits);
     sweep->turns[pair].parked = false;
     if (!sweep->turns[pair].gone) {
       enqueue(sweep, pair);
@@ -318,7 +319,7 @@ static void sweep_signals(Task *task, Schedule *witness) {
   }
   for (int32_t done = 0; done < graph->count; done++) {
     while (done == sweep.gone_count) {
-      try_signal(&sweep, key_item(heap_pop(&sweep.signals)));
+      try_signal(&sweep, batched_item(heap_pop(&sweep.signals), task->fine_bits));
     }
     uint32_t start = sweep.start[sweep.order[done]];
     FOR_LINKS(succ, succs_of(graph, sweep.order[done])) {

@@ -4,6 +4,7 @@
 
 #include "oracle/oracle.h"
 #include "sched/clock.h"
+#include "sched/ranks.h"
 
 // An order and the lanes that make it legal.
 typedef struct Schedule {
@@ -29,6 +30,7 @@ typedef struct Task {
   uint32_t *head; // by node: its earliest start, by the dependences alone
   uint32_t *tail; // by node: from its start to the block's end, likewise
   uint32_t lower_bound;
+  int fine_bits; // see ranks.h
   uint32_t written_length;
   bool written_is_legal;
   Plan plan;

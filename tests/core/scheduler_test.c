@@ -217,6 +217,24 @@ static void a_cycle_at_the_end_of_a_large_block_is_proved(void **state) {
   discard(program);
 }
 
+static void in_a_huge_block_the_last_written_pair_can_still_go_first(void **state) {
+  (void)state;
+  enum { NODES = 40000 };
+  sps_program *program = new_program();
+  for (sps_node node = 0; node < NODES; node++) {
+    sps_node_info info;
+    sps_node_init(&info);
+    info.kind = node % 2 ? SPS_WAIT : SPS_SIGNAL;
+    info.flags = SPS_HAS_ID;
+    info.latency = node == NODES - 1 ? 10 * NODES : 1 + (node % 7);
+    assert_ok(sps_add_node(program, &info, NULL));
+  }
+  assert_ok(schedule_at(program, SPS_FAST));
+  assert_int_equal(sps_order(program)[0], NODES - 2);
+  assert_int_equal(lengths_of(program).reached, lengths_of(program).lower_bound);
+  discard(program);
+}
+
 static void a_node_can_be_copied_from_its_own_program(void **state) {
   (void)state;
   sps_program *program = program_from("a: op reads=w,x,y writes=z\n");
@@ -297,6 +315,7 @@ int main(void) {
       cmocka_unit_test(a_pair_that_spans_blocks_cannot_leave_its_id_to_luck),
       cmocka_unit_test(a_cycle_at_the_end_of_a_large_block_is_proved),
       cmocka_unit_test(a_node_can_be_copied_from_its_own_program),
+      cmocka_unit_test(in_a_huge_block_the_last_written_pair_can_still_go_first),
       cmocka_unit_test(bad_calls_are_refused_and_change_nothing),
       cmocka_unit_test(latencies_that_would_overflow_the_clock_are_refused),
   };
