@@ -2,7 +2,8 @@
 
 #include <inttypes.h>
 
-static const Rule NO_EXIT = {"cut-trace", "record it again, or give --partial to use it as it is"};
+static const Rule CUT_SHORT = {"cut-trace",
+                               "record it again, or give --partial to use it as it is"};
 static const Rule PARTIAL_TRACE = {"partial-trace", NULL};
 
 void ending_add(Ending *ending, const StoredWarp *warp) {
@@ -11,10 +12,17 @@ void ending_add(Ending *ending, const StoredWarp *warp) {
   }
 }
 
-// A trace with no EXIT at all is taken for an extract, and so is one with whole blocks missing.
+static uint64_t launched_ctas(const Reader *reader) {
+  return (uint64_t)reader->grid[0] * reader->grid[1] * reader->grid[2];
+}
+
+// A cut leaves the start of a trace in place. What lacks the start too was taken out on purpose.
 bool ending_is_cut(const Ending *ending, const Job *job, const Reader *reader) {
-  return reader->is_raw && ending->running != 0 && reader->has_exit &&
-         !find_setting(job, "partial");
+  if (find_setting(job, "partial")) {
+    return false;
+  }
+  return reader->is_raw ? ending->running != 0 && (reader->has_exit || reader->is_from_start)
+                        : reader->is_from_start && reader->position < launched_ctas(reader);
 }
 
 void ending_judge(const Ending *ending, const Job *job, const Reader *reader) {
@@ -23,8 +31,15 @@ void ending_judge(const Ending *ending, const Job *job, const Reader *reader) {
   }
   const StoredWarp *warp = &ending->first_running;
   sps_place place = {reader->stream.path, warp->last_line, 1};
-  if (ending_is_cut(ending, job, reader)) {
-    reject(job->context, &NO_EXIT, place,
+  bool is_cut = ending_is_cut(ending, job, reader);
+  if (is_cut && !reader->is_raw) {
+    reject(job->context, &CUT_SHORT, reader->syntax.place,
+           "the file ends after %" PRIu64 " of the grid's %" PRIu64
+           " thread blocks: the trace is cut short",
+           reader->position, launched_ctas(reader));
+  }
+  if (is_cut) {
+    reject(job->context, &CUT_SHORT, place,
            "warp %u of thread block %u,%u,%u stops here with no EXIT, as do %" PRIu64
            " more: the trace is cut short",
            warp_number(warp), warp->cta.id[0], warp->cta.id[1], warp->cta.id[2],
@@ -32,12 +47,11 @@ void ending_judge(const Ending *ending, const Job *job, const Reader *reader) {
   }
   if (reader->is_raw && ending->running != 0) {
     report_warning(job->context, &PARTIAL_TRACE, place,
-                   "no warp reaches an EXIT: the trace may be cut short");
+                   "the trace has neither the kernel's start nor an EXIT: it is an extract");
   }
-  uint64_t launched = (uint64_t)reader->grid[0] * reader->grid[1] * reader->grid[2];
-  if (ending->cta_count < launched) {
+  if (ending->cta_count < launched_ctas(reader)) {
     report_warning(job->context, &PARTIAL_TRACE, reader->syntax.place,
                    "the trace holds %" PRIu64 " of the grid's %" PRIu64 " thread blocks",
-                   ending->cta_count, launched);
+                   ending->cta_count, launched_ctas(reader));
   }
 }

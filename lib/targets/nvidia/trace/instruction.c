@@ -281,14 +281,13 @@ INLINE void take_ending(Cursor *cursor, Sass *sass, uint32_t destinations, uint3
                         uint32_t deltas) {
   const Syntax *syntax = cursor->syntax;
   uint32_t immediates = take_immediates(cursor, sass, deltas);
-  require(cursor, immediates > 0 || syntax->version < 6, "an immediate");
+  require(cursor, immediates >= 2 || syntax->version < 6, "an immediate");
   sass->has_operand = false;
   if (take_word(cursor, "Val")) {
     take_values(cursor, sass, destinations + sources,
                 sass->kind == SASS_BAR ? 0 : destinations + 1);
   } else if (!take_word(cursor, "NoVal") && syntax->version >= 6) {
-    require(cursor, immediates >= 2 && (!syntax->unfinished || sass->kind == SASS_REPLAY),
-            "'Val' or 'NoVal'");
+    require(cursor, !syntax->unfinished || sass->kind == SASS_REPLAY, "'Val' or 'NoVal'");
   }
   require(cursor, *cursor->at == '\n', "the end of the line");
   // A line that stops at a digit may have lost some.

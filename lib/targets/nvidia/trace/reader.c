@@ -128,6 +128,8 @@ static void read_raw(Reader *reader) {
   Sass sass;
   reader->is_raw = true;
   reader->syntax.has_clusters = raw_line_has_clusters(reader);
+  parse_raw_sass(&reader->syntax, reader->stream.line, &reader->cta, &reader->warp, &sass);
+  reader->is_from_start = sass.pc == 0;
   do {
     Span line = reader->stream.line;
     if (!is_digit(line.start[0]) && (span_trim(line).length == 0 || line.start[0] == '#')) {
@@ -191,6 +193,7 @@ static void read_group(Reader *reader) {
     seen |= 1U << reader->warp;
     read_warp(reader);
   }
+  reader->is_from_start &= grid_index(reader, reader->cta.id) == reader->position;
   reader->position++;
 }
 
@@ -198,6 +201,7 @@ static void read_groups(Reader *reader) {
   if (span_ends(text_span(&reader->header), "\n\n")) {
     reader->header.count--; // the blank line belongs to the first thread block
   }
+  reader->is_from_start = true;
   for (Span line = span_trim(reader->stream.line); line.length; line = next_filled_line(reader)) {
     if (!span_is(line, "#BEGIN_TB")) {
       reject_line(reader, "'#BEGIN_TB'");

@@ -23,6 +23,9 @@ struct Reader {
   uint32_t warp_count; // of each thread block
   bool is_raw;
   bool has_exit; // of a raw trace
+  // It begins as a whole trace does: a raw one at PC 0, grouped text with the grid's first thread
+  // blocks in order.
+  bool is_from_start;
 
   // Whose instruction is being visited.
   Cta cta;
