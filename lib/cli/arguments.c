@@ -31,25 +31,22 @@ enum { ANY_COMMAND = (1 << COMMAND_COUNT) - 1, FIRST_CODE = 256, HELP_COLUMN = 2
 static const struct {
   Option option;
   char letter;
-  int commands;
 } KEYS[KEY_COUNT] = {
-    {{"output", "OUT", "write to OUT, which changes only on success"},
-     'o',
-     ANY_COMMAND & ~(1 << CHECK)},
-    {{"format", "LANGUAGE", "read FILE as this, whatever its name"}, 0, ANY_COMMAND},
-    {{"effort", "LEVEL", "schedule, view: fast, normal (the default) or best"},
-     0,
-     1 << SCHEDULE | 1 << VIEW},
-    {{"explain", NULL, "schedule: say why each pick won, and what was blocked"}, 0, 1 << SCHEDULE},
-    {{"against", "ORIGINAL", "check: also that FILE computes what ORIGINAL does"}, 0, 1 << CHECK},
-    {{"picture", "KIND", "view: html, json (Perfetto) or dot; else by OUT's name"}, 0, 1 << VIEW},
-    {{"json", NULL, "give the diagnostics and the summary as JSON"}, 0, ANY_COMMAND},
-    {{"color", "WHEN", "auto (a terminal, unless NO_COLOR is set), always or never"},
-     0,
-     ANY_COMMAND},
-    {{"quiet", NULL, "leave out the summary and the progress"}, 'q', ANY_COMMAND},
-    {{"help", NULL, "print this text"}, 'h', ANY_COMMAND},
-    {{"version", NULL, "print the version"}, 0, ANY_COMMAND},
+    {{"output", "OUT", "write to OUT, which changes only on success", ANY_COMMAND & ~(1 << CHECK)},
+     'o'},
+    {{"format", "LANGUAGE", "read FILE as this, whatever its name", ANY_COMMAND}, 0},
+    {{"effort", "LEVEL", "schedule, view: fast, normal (the default) or best",
+      1 << SCHEDULE | 1 << VIEW},
+     0},
+    {{"explain", NULL, "schedule: say why each pick won, and what was blocked", 1 << SCHEDULE}, 0},
+    {{"against", "ORIGINAL", "check: also that FILE computes what ORIGINAL does", 1 << CHECK}, 0},
+    {{"picture", "KIND", "view: html, json (Perfetto) or dot; else by OUT's name", 1 << VIEW}, 0},
+    {{"json", NULL, "give the diagnostics and the summary as JSON", ANY_COMMAND}, 0},
+    {{"color", "WHEN", "auto (a terminal, unless NO_COLOR is set), always or never", ANY_COMMAND},
+     0},
+    {{"quiet", NULL, "leave out the summary and the progress", ANY_COMMAND}, 'q'},
+    {{"help", NULL, "print this text", ANY_COMMAND}, 'h'},
+    {{"version", NULL, "print the version", ANY_COMMAND}, 0},
 };
 
 typedef struct Parser {
@@ -183,7 +180,7 @@ static void validate(const Parser *parser) {
   Command command = (Command)choose(parser, "command", COMMANDS, parser->command);
   parser->arguments->command = command;
   for (int key = 0; key < KEY_COUNT; key++) {
-    if (parser->given[key] && !(KEYS[key].commands & (1 << command))) {
+    if (parser->given[key] && !(KEYS[key].option.commands & (1 << command))) {
       reject(parser->context, &USAGE, NOWHERE, "%s does not take --%s", parser->command,
              KEYS[key].option.name);
     }

@@ -4,7 +4,6 @@
 
 #include "targets/language.h"
 
-typedef enum Command { SCHEDULE, CHECK, SYNC, PRUNE, VIEW, COMMAND_COUNT } Command;
 typedef enum Colour { COLOUR_AUTO, COLOUR_ALWAYS, COLOUR_NEVER } Colour;
 
 typedef struct Arguments {

@@ -65,13 +65,13 @@ static const Language *language_of_input(const Arguments *arguments) {
   return language ? language : &SPS_LANGUAGE;
 }
 
-static bool has_option(const Language *language, const char *name) {
+static const Option *find_option(const Language *language, const char *name) {
   for (const Option *option = language->options; option && option->name; option++) {
     if (strcmp(option->name, name) == 0) {
-      return true;
+      return option;
     }
   }
-  return false;
+  return NULL;
 }
 
 static const Language *find_language(sps_context *context, const Arguments *arguments,
@@ -86,7 +86,12 @@ static const Language *find_language(sps_context *context, const Arguments *argu
 static void require_option(sps_context *context, const Arguments *arguments, const char *name) {
   for (int32_t index = 0; index < arguments->files.count; index++) {
     const Language *language = find_language(context, arguments, arguments->files.items[index]);
-    if (language && has_option(language, name)) {
+    const Option *option = language ? find_option(language, name) : NULL;
+    if (option && !(option->commands & (1 << arguments->command))) {
+      reject(context, &USAGE, NOWHERE, "%s does not take --%s", command_name(arguments->command),
+             name);
+    }
+    if (option) {
       return;
     }
   }
@@ -115,7 +120,7 @@ const Language *choose_language(sps_context *context, const Arguments *arguments
 
 void pass_settings(Job *job, const Arguments *arguments, const Language *language) {
   for (int32_t index = 0; index < arguments->settings.count; index++) {
-    if (has_option(language, arguments->settings.items[index].name)) {
+    if (find_option(language, arguments->settings.items[index].name)) {
       VEC_PUSH(job->arena, &job->settings, arguments->settings.items[index]);
     }
   }

@@ -10,11 +10,14 @@
 #include "support/report.h"
 #include "support/source.h"
 
+typedef enum Command { SCHEDULE, CHECK, SYNC, PRUNE, VIEW, COMMAND_COUNT } Command;
+
 // --NAME VALUE, or --NAME alone if `value_name` is NULL. It may be given more than once.
 typedef struct Option {
   const char *name;
   const char *value_name;
   const char *help;
+  int commands; // that take it, with a bit for each
 } Option;
 
 typedef struct Setting {

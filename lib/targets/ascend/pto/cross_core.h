@@ -6,14 +6,17 @@
 #include "targets/ascend/pto/numbers.h"
 #include "targets/language.h"
 
+enum { JUDGES_LAUNCH = 1 << CHECK | 1 << SYNC | 1 << SCHEDULE };
+
 // clang-format off
-#define PTO_CROSS_CORE_OPTIONS                                                                     \
-  {"launch", "TYPE", "1:2, 1:1, 1:0 or 0:1 (mix), or cube or vector (default: the parts there are)"}, \
-  {"blocks", "N", "the blocks that are launched (default: 1)"},                                    \
-  {"cores", "N", "the cube cores that the chip has (default: enough)"},                            \
-  {"needs-all-cores", NULL, "the runtime's barrier awaits every core of the chip"},                \
-  {"part", "NAME", "a function that the launch runs, if the file has several kernels"},            \
-  {"arg", "NAME=VALUE", "the value of an integer argument, such as arg3=16"}
+#define PTO_CROSS_CORE_OPTIONS \
+  {"launch", "TYPE", \
+   "1:2, 1:1, 1:0 or 0:1 (mix), or cube or vector (default: the parts there are)", JUDGES_LAUNCH}, \
+  {"blocks", "N", "the blocks that are launched (default: 1)", JUDGES_LAUNCH}, \
+  {"cores", "N", "the cube cores that the chip has (default: enough)", JUDGES_LAUNCH}, \
+  {"needs-all-cores", NULL, "the runtime's barrier awaits every core of the chip", JUDGES_LAUNCH}, \
+  {"part", "NAME", "a function that the launch runs, if the file has several kernels", JUDGES_LAUNCH}, \
+  {"arg", "NAME=VALUE", "the value of an integer argument, such as arg3=16", JUDGES_LAUNCH}
 // clang-format on
 
 // SPS_OK at once if the file has no operation between cores. Unless an option describes the launch,

@@ -111,10 +111,12 @@ static sps_status draw(Job *job, sps_program **program) {
 static const char *const EXTENSIONS[] = {".pto", NULL};
 
 static const Option OPTIONS[] = {
-    {"function", "NAME", "the function that `view` draws (default: the first with work)"},
-    {"section", "cube|vector", "the section that `view` draws, if there are both (default: cube)"},
+    {"function", "NAME", "the function that `view` draws (default: the first with work)",
+     1 << VIEW},
+    {"section", "cube|vector", "the section that `view` draws, if there are both (default: cube)",
+     1 << VIEW},
     PTO_CROSS_CORE_OPTIONS,
-    {NULL, NULL, NULL}};
+    {0}};
 
 const Language PTO_LANGUAGE = {.name = "pto",
                                .extensions = EXTENSIONS,

@@ -6,20 +6,28 @@
 enum { DEFAULT_STEPS = 50000000, MAX_CLUSTER_SIZE = 16 };
 
 const Option PTX_OPTIONS[] = {
-    {"kernel", "NAME", "check only the kernels with NAME in their name"},
-    {"block", "X[,Y[,Z]]", "the threads of a block, where there is no .reqntid"},
-    {"cluster", "X[,Y[,Z]]", "the blocks of a cluster, where there is no .reqnctapercluster"},
-    {"grid", "X[,Y[,Z]]", "the blocks of the grid, where barriers depend on them"},
-    {"param", "P[+OFFSET]=N", "the value of parameter P (its name, or its number from 0)"},
+    {"kernel", "NAME", "check only the kernels with NAME in their name", 1 << CHECK},
+    {"block", "X[,Y[,Z]]", "the threads of a block, where there is no .reqntid", 1 << CHECK},
+    {"cluster", "X[,Y[,Z]]", "the blocks of a cluster, where there is no .reqnctapercluster",
+     1 << CHECK},
+    {"grid", "X[,Y[,Z]]", "the blocks of the grid, where barriers depend on them", 1 << CHECK},
+    {"param", "P[+OFFSET]=N", "the value of parameter P (its name, or its number from 0)",
+     1 << CHECK},
     {"tensor-bytes", "[P[+OFFSET]=|line:L=]N",
-     "the bytes of one tensor copy: through map P, on line L, or of all others"},
-    {"value", "L=N[,N...]", "what line L yields each time a thread runs it; the last repeats"},
-    {"thread-value", "L=N[,N...]", "what line L yields in threads 0, 1, ...; the last repeats"},
-    {"steps", "N", "the most instructions to evaluate, counted by warp (default 50000000)"},
-    {"allow-peer-exit", NULL, "accept a block that may exit while a peer still arrives on it"},
-    {"allow-spin", NULL, "take a loop that waits on memory to end, and to order nothing"},
-    {"allow-unknown-inval", NULL, "leave unchecked an mbarrier.inval behind an unknown branch"},
-    {NULL, NULL, NULL}};
+     "the bytes of one tensor copy: through map P, on line L, or of all others", 1 << CHECK},
+    {"value", "L=N[,N...]", "what line L yields each time a thread runs it; the last repeats",
+     1 << CHECK},
+    {"thread-value", "L=N[,N...]", "what line L yields in threads 0, 1, ...; the last repeats",
+     1 << CHECK},
+    {"steps", "N", "the most instructions to evaluate, counted by warp (default 50000000)",
+     1 << CHECK},
+    {"allow-peer-exit", NULL, "accept a block that may exit while a peer still arrives on it",
+     1 << CHECK},
+    {"allow-spin", NULL, "take a loop that waits on memory to end, and to order nothing",
+     1 << CHECK},
+    {"allow-unknown-inval", NULL, "leave unchecked an mbarrier.inval behind an unknown branch",
+     1 << CHECK},
+    {0}};
 
 typedef struct Reading {
   const Job *job;

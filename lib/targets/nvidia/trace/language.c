@@ -4,9 +4,11 @@ static const char *const EXTENSIONS[] = {".trace",     ".traceg",     ".tracez",
                                          ".traceg.xz", "kernelslist", "kernelslist.g", NULL};
 
 static const Option OPTIONS[] = {
-    {"to", "FORM", "what prune writes: text, xz or tracez (default: by the name given to -o)"},
-    {"partial", NULL, "accept a trace in which warps stop before their EXIT"},
-    {NULL, NULL, NULL}};
+    {"to", "FORM", "what prune writes: text, xz or tracez (default: by the name given to -o)",
+     1 << PRUNE},
+    {"partial", NULL, "accept a trace that is cut short between two lines",
+     1 << PRUNE | 1 << CHECK},
+    {0}};
 
 const Language TRACE_LANGUAGE = {.name = "trace",
                                  .extensions = EXTENSIONS,
