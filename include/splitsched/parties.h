@@ -79,9 +79,11 @@ typedef enum sps_action {
 } sps_action;
 
 enum {
-  SPS_LATER = 1, // the party goes on, and this SPS_ADD, SPS_SET, SPS_EXPECT or SPS_ARRIVE takes
-                 // effect at any later time
-  SPS_DROP = 2   // an arrival that also lowers by `value` what all later phases expect
+  SPS_LATER = 1,    // the party goes on, and this SPS_ADD, SPS_SET, SPS_EXPECT or SPS_ARRIVE takes
+                    // effect at any later time
+  SPS_DROP = 2,     // an arrival that also lowers by `value` what all later phases expect
+  SPS_NOT_LAST = 4, // an arrival that is a fault if it completes its phase
+  SPS_REDUCES = 8   // an arrival that is a fault in a phase with one that neither reduces nor drops
 };
 
 typedef struct sps_event_info {

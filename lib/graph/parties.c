@@ -257,7 +257,8 @@ static const char *form_problem(const sps_program *program, const sps_event_info
   sps_action action = info->action;
   bool may_be_later =
       action == SPS_ADD || action == SPS_SET || action == SPS_EXPECT || action == SPS_ARRIVE;
-  uint32_t allowed = (may_be_later ? SPS_LATER : 0) | (action == SPS_ARRIVE ? SPS_DROP : 0);
+  uint32_t allowed = (may_be_later ? SPS_LATER : 0) |
+                     (action == SPS_ARRIVE ? SPS_DROP | SPS_NOT_LAST | SPS_REDUCES : 0);
   if (!within(action, SPS_ADD, SPS_UNKNOWN) || (info->flags & ~allowed)) {
     return "an event's action is unknown, or does not go with its flags";
   }

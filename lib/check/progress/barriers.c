@@ -23,19 +23,23 @@ void find_barrier_source(Proof *proof, Levels *history, Track *track, sps_event 
   }
 }
 
+static void drop_earlier(Proof *proof, IntVec *events, Stamp now) {
+  int32_t kept = 0;
+  for (int32_t index = 0; index < events->count; index++) {
+    if (!comes_before(proof, events->items[index], now)) {
+      events->items[kept++] = events->items[index];
+    }
+  }
+  events->count = kept;
+}
+
 // Bytes that were announced before some arrival are counted by the time that all have arrived.
 static void track_bytes(Proof *proof, Track *track, Stamp now) {
   const Event *event = &proof->events[now.event];
   IntVec *loose = &track->loose_bytes;
   *(event->bytes > 0 ? &track->announced : &track->delivered) += event->bytes;
   if (event->value > 0) {
-    int32_t kept = 0;
-    for (int32_t index = 0; index < loose->count; index++) {
-      if (!comes_before(proof, loose->items[index], now)) {
-        loose->items[kept++] = loose->items[index];
-      }
-    }
-    loose->count = kept;
+    drop_earlier(proof, loose, now);
   } else if (event->bytes > 0) {
     VEC_PUSH(proof->arena, loose, now.event);
   }
@@ -91,7 +95,7 @@ static void check_phase(Proof *proof, Track *track, const Object *barrier, Objec
   if (unsure != SPS_NONE) {
     doubt(proof, unsure, track->open.updates);
   }
-  track->loose_bytes.count = track->debts.count = 0;
+  track->loose_bytes.count = track->maybe_last.count = track->debts.count = 0;
   track->raised = track->announced = track->delivered = 0;
 }
 
@@ -103,6 +107,9 @@ void finish_barrier(Proof *proof, Track *track, const Object *barrier) {
 
 // A wait on a parity must pass before the phase that it passed in ends.
 static void end_phase(Proof *proof, Track *track, const Object *barrier, sps_event closer) {
+  if (track->maybe_last.count) {
+    doubt(proof, track->maybe_last.items[0], closer);
+  }
   check_phase(proof, track, barrier, (ObjectState){0});
   for (int32_t index = 0; index < track->exact_waits.count; index++) {
     if (!stamp_covers(&proof->clocks, track->open.stamp, track->exact_waits.items[index])) {
@@ -143,6 +150,10 @@ static void replay_arrival(Proof *proof, Track *track, const Object *barrier, St
   add_update(proof, track, now);
   track_bytes(proof, track, now);
   track_raises(proof, track, now.event);
+  drop_earlier(proof, &track->maybe_last, now);
+  if (event->flags & SPS_NOT_LAST) {
+    VEC_PUSH(proof->arena, &track->maybe_last, now.event);
+  }
   apply_event(barrier, event, &track->barrier);
   if (track->barrier.phase != phase) {
     end_phase(proof, track, barrier, now.event);

@@ -15,6 +15,8 @@ static const Rule FAULTS[] = {
     [TOO_MANY_ARRIVALS] = {"too-many-arrivals",
                            "raise the count, or wait for the phase to end before arriving again"},
     [QUORUM_DIFFERS] = {"quorum-differs", "give every arrival of a phase the same count"},
+    [KINDS_DIFFER] = {"mixed-reduction", "reduce in all arrivals of a phase, or in none"},
+    [COMES_LAST] = {"completes-phase", "order another arrival after this one"},
     [BARRIER_DEAD] = {"barrier-not-initialised",
                       "put a barrier between the init and every other party's first use"},
     [BARRIER_LIVE] = {"barrier-initialised-twice", "retire it before the second init"},
@@ -270,6 +272,12 @@ static const char *describe_fault(const Story *story, const Run *run) {
   case QUORUM_DIFFERS:
     text_format(&text, "gives %s a count of %d, but ", object->name, event->quorum);
     add_phase_state(&text, &before);
+    break;
+  case KINDS_DIFFER:
+    text_format(&text, "mixes a reduction with a plain arrival in one phase of %s", object->name);
+    break;
+  case COMES_LAST:
+    text_format(&text, "completes a phase of %s, which it must not", object->name);
     break;
   case BARRIER_DEAD:
     text_format(&text, "uses %s while it is not initialised", object->name);

@@ -31,7 +31,7 @@ static bool keeps_counting(const Event *event, int64_t *size, bool *is_initialis
   case SPS_ARRIVE:
     *size = *size ? *size : event->value;
     return event->value == *size && *size > 0 && !event->bytes && !event->quorum &&
-           !(event->flags & SPS_DROP);
+           !(event->flags & (SPS_DROP | SPS_NOT_LAST | SPS_REDUCES));
   default:
     return event->action != SPS_AWAIT_ARRIVAL;
   }

@@ -217,8 +217,9 @@ static void start_tracks(Proof *proof) {
     const Object *object = &proof->model->objects.items[index];
     Track *track = &proof->tracks[index];
     *track = (Track){.closer_of_last = SPS_NONE};
-    track->barrier =
-        (ObjectState){object->initial, 0, object->initial, 0, !(object->flags & SPS_NEEDS_INIT)};
+    track->barrier = (ObjectState){.value = object->initial,
+                                   .expected = object->initial,
+                                   .live = !(object->flags & SPS_NEEDS_INIT)};
     open_stage(track, SPS_NONE, SPS_NONE, object->initial);
   }
 }

@@ -59,6 +59,7 @@ typedef struct Track {
   int32_t takes_needed;
 
   IntVec loose_bytes; // announced, and not yet known to precede an arrival
+  IntVec maybe_last;  // arrivals with SPS_NOT_LAST that no other of the phase is known to follow
   VEC(Debt) debts;
   int64_t raised;
   int64_t announced;

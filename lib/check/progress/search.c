@@ -42,8 +42,9 @@ static void toggle(Hash *hash, const int64_t *words, size_t count) {
 
 static void toggle_object(Search *search, sps_object object) {
   const ObjectState *state = &search->world->objects[object];
-  int64_t words[] = {object,          state->value, state->bytes,
-                     state->expected, state->phase, state->live};
+  int64_t words[] = {object,       state->value,
+                     state->bytes, state->expected,
+                     state->phase, state->live | state->has_plain << 1 | state->has_reduction << 2};
   toggle(&search->hash, words, COUNT_OF(words));
 }
 

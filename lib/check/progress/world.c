@@ -69,6 +69,11 @@ static Outcome arrive(const Object *barrier, const Event *event, ObjectState *st
   if (event->quorum && state->expected != event->quorum) {
     return QUORUM_DIFFERS;
   }
+  state->has_plain |= !(event->flags & (SPS_REDUCES | SPS_DROP));
+  state->has_reduction |= (event->flags & SPS_REDUCES) != 0;
+  if (state->has_plain && state->has_reduction) {
+    return KINDS_DIFFER;
+  }
   state->bytes += event->bytes;
   state->value -= event->value;
   state->expected -= event->flags & SPS_DROP ? event->value : 0;
@@ -82,6 +87,8 @@ static Outcome arrive(const Object *barrier, const Event *event, ObjectState *st
     state->phase++;
     state->expected = event->quorum ? 0 : state->expected;
     state->value = state->expected;
+    state->has_plain = state->has_reduction = false;
+    return event->flags & SPS_NOT_LAST ? COMES_LAST : GOES_WELL;
   }
   return GOES_WELL;
 }

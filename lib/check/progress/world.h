@@ -20,6 +20,8 @@ typedef enum Outcome {
   OVER_LIMIT,
   TOO_MANY_ARRIVALS,
   QUORUM_DIFFERS,
+  KINDS_DIFFER,
+  COMES_LAST,
   BARRIER_DEAD,
   BARRIER_LIVE,
   BAD_INIT_COUNT,
@@ -32,6 +34,8 @@ typedef struct ObjectState {
   int64_t expected; // by each phase; by this one alone if the arrivals give a quorum
   int32_t phase;
   bool live;
+  bool has_plain;     // an arrival in this phase
+  bool has_reduction; // likewise
 } ObjectState;
 
 typedef enum Flight { NOT_ISSUED, IN_FLIGHT, LANDED } Flight;

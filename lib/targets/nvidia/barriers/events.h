@@ -47,7 +47,15 @@ typedef enum EventKind {
   EVENT_GMMA_WAIT    // for all but `value` groups
 } EventKind;
 
-enum { EVENT_LATER = 1, EVENT_DROP = 2, EVENT_HAS_TOKEN = 4 };
+enum {
+  EVENT_LATER = 1,
+  EVENT_DROP = 2,
+  EVENT_HAS_TOKEN = 4,
+  EVENT_NOT_LAST = 8,
+  EVENT_REDUCES = 16,
+  EVENT_NEEDS_COUNT = 32 // an arrival proper, as against one of bytes alone
+
+};
 
 typedef struct WarpEvent {
   uint16_t kind;

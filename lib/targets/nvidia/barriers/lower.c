@@ -280,6 +280,13 @@ static void note_exposure(Lowering *lowering, const WarpEvent *event, sps_object
   }
 }
 
+static uint32_t arrival_flags(const WarpEvent *event) {
+  return ((event->flags & EVENT_LATER) ? SPS_LATER : 0) |
+         ((event->flags & EVENT_DROP) ? SPS_DROP : 0) |
+         ((event->flags & EVENT_NOT_LAST) ? SPS_NOT_LAST : 0) |
+         ((event->flags & EVENT_REDUCES) ? SPS_REDUCES : 0);
+}
+
 static void lower_mbarrier(Lowering *lowering, const Group *group, const WarpEvent *event) {
   static const sps_action ACTIONS[] = {SPS_INIT, SPS_RETIRE, SPS_ARRIVE, SPS_AWAIT_PARITY,
                                        SPS_AWAIT_ARRIVAL};
@@ -293,8 +300,7 @@ static void lower_mbarrier(Lowering *lowering, const Group *group, const WarpEve
     int lanes = __builtin_popcount(event->lanes & group->lanes);
     info.value *= lanes;
     info.bytes = event->bytes * lanes;
-    info.flags = ((event->flags & EVENT_LATER) ? SPS_LATER : 0) |
-                 ((event->flags & EVENT_DROP) ? SPS_DROP : 0);
+    info.flags = arrival_flags(event);
   } else if (event->kind == EVENT_WAIT_TOKEN) {
     info.value = 0;
     info.after = *token_slot(lowering, group, event->value);
@@ -338,11 +344,19 @@ static void lower_counted(Lowering *lowering, const WarpEvent *event, int32_t qu
   join(lowering, event->lanes, ALL_LANES);
   sps_event_info arrival = step(lowering, SPS_ARRIVE, object_of(lowering, key, 0), 32);
   arrival.quorum = quorum;
+  arrival.flags = arrival_flags(event);
   add_step(lowering, leader->party, arrival);
   if (event->kind == EVENT_BAR_SYNC) {
     add(lowering, leader, SPS_AWAIT_ARRIVAL, arrival.object, 0);
   }
   join(lowering, event->lanes, 0);
+}
+
+static void arrive_for_group(Lowering *lowering, const Group *group, sps_object object,
+                             uint32_t flags) {
+  sps_event_info info = step(lowering, SPS_ARRIVE, object, __builtin_popcount(group->lanes));
+  info.flags = flags;
+  add_step(lowering, group->party, info);
 }
 
 static void lower_named(Lowering *lowering, const WarpEvent *event) {
@@ -353,16 +367,9 @@ static void lower_named(Lowering *lowering, const WarpEvent *event) {
   }
   sps_object object = whole_barrier(lowering, event->object);
   FOR_EACH_GROUP(group, lowering, event->lanes) {
-    add(lowering, group, SPS_ARRIVE, object, __builtin_popcount(group->lanes));
+    arrive_for_group(lowering, group, object, arrival_flags(event));
     add(lowering, group, SPS_AWAIT_ARRIVAL, object, 0);
   }
-}
-
-static void arrive_for_group(Lowering *lowering, const Group *group, sps_object object,
-                             bool drops) {
-  sps_event_info info = step(lowering, SPS_ARRIVE, object, __builtin_popcount(group->lanes));
-  info.flags = drops ? SPS_DROP : 0;
-  add_step(lowering, group->party, info);
 }
 
 // A thread that exits between its arrival and its wait must not arrive twice in that phase.
@@ -374,7 +381,7 @@ static void lower_cluster(Lowering *lowering, Group *group, const WarpEvent *eve
   }
   bool drops = --group->cluster_arrivals == 0 && group->cluster_waits == 0 && group->leaves_cluster;
   group->leaves_cluster &= !drops;
-  arrive_for_group(lowering, group, cluster_barrier(lowering), drops);
+  arrive_for_group(lowering, group, cluster_barrier(lowering), drops ? SPS_DROP : 0);
 }
 
 static sps_object gmma_counter(Lowering *lowering, uint32_t index) {
@@ -442,11 +449,11 @@ static void lower_exit(Lowering *lowering, const Group *group) {
   const CtaUses *cta = &lowering->ctas[lowering->warp->rank];
   for (uint32_t id = 0; id < NAMED_BARRIERS; id++) {
     if (group->whole_uses[id] < cta->most_whole_uses[id] && !(cta->counted_ids >> id & 1)) {
-      arrive_for_group(lowering, group, whole_barrier(lowering, id), true);
+      arrive_for_group(lowering, group, whole_barrier(lowering, id), SPS_DROP);
     }
   }
   if (group->leaves_cluster) {
-    arrive_for_group(lowering, group, cluster_barrier(lowering), true);
+    arrive_for_group(lowering, group, cluster_barrier(lowering), SPS_DROP);
   }
 }
 

@@ -27,7 +27,7 @@ static const char *mbarrier_fault(Arena *arena, const ClusterLog *log, const War
     return arena_format(arena, "may only arrive on an mbarrier of rank %u, another thread block",
                         rank);
   }
-  int32_t least = event->kind == EVENT_INIT || (event->flags & EVENT_HAS_TOKEN);
+  int32_t least = event->kind == EVENT_INIT || (event->flags & EVENT_NEEDS_COUNT);
   bool counts = event->kind == EVENT_INIT || event->kind == EVENT_ARRIVE;
   if (counts && (event->value < least || event->value > MBARRIER_LIMIT)) {
     return arena_format(arena, "gives an mbarrier the count %d, outside 1 to %d", event->value,

@@ -55,6 +55,7 @@ bool read_named_barrier(const Step *step, WarpEvent *event) {
     return false;
   }
   event->kind = instruction->op == OP_BAR_SYNC ? EVENT_BAR_SYNC : EVENT_BAR_ARRIVE;
+  event->flags = first ? EVENT_REDUCES : 0;
   event->object = (uint32_t)lane_bits(id, first_lane(step->lanes));
   event->value = (int32_t)lane_bits(count, first_lane(step->lanes));
   return true;
@@ -153,7 +154,8 @@ static void log_copy(const Step *step, WarpEvent event, uint32_t ranks) {
 static void log_arrival(const Step *step, WarpEvent event) {
   const Instruction *instruction = step->instruction;
   bool has_token = instruction->operands[0].kind == OPERAND_REGISTER;
-  event.flags = (uint16_t)(((instruction->flags & FLAG_DROP) ? EVENT_DROP : 0) |
+  event.flags = (uint16_t)(EVENT_NEEDS_COUNT | ((instruction->flags & FLAG_DROP) ? EVENT_DROP : 0) |
+                           ((instruction->flags & FLAG_NO_COMPLETE) ? EVENT_NOT_LAST : 0) |
                            (has_token ? EVENT_HAS_TOKEN : 0));
   Value token;
   write_ptx_result(step, 0,

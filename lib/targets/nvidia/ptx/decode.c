@@ -103,6 +103,7 @@ static const Modifier MODIFIERS[] = {
     {"or", MODE_NONE, FLAG_OR}, {"xor", MODE_NONE, FLAG_XOR}, {"clamp", MODE_NONE, FLAG_CLAMP},
     {"parity", MODE_NONE, FLAG_PARITY}, {"expect_tx", MODE_NONE, FLAG_EXPECT_TX},
     {"arrive_drop", MODE_NONE, FLAG_DROP}, {"noinc", MODE_NONE, FLAG_NO_INCREMENT},
+    {"noComplete", MODE_NONE, FLAG_NO_COMPLETE},
     {"multicast*", MODE_NONE, FLAG_MULTICAST}, {"cta_group::2", MODE_NONE, FLAG_PAIR},
     {"tensor", MODE_NONE, FLAG_TENSOR}, {"bulk", MODE_NONE, FLAG_BULK},
     {"im2col*", MODE_NONE, FLAG_GATHERS}, {"tile::*", MODE_NONE, FLAG_GATHERS},

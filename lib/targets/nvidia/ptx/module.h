@@ -163,7 +163,8 @@ enum {
   FLAG_LOCAL = 1 << 20,
   FLAG_CLUSTER = 1 << 21,  // .shared::cluster
   FLAG_VOLATILE = 1 << 22, // can see what other threads store meanwhile
-  FLAG_INEXACT = 1 << 23   // floating point, saturation or a mode that is not evaluated
+  FLAG_NO_COMPLETE = 1 << 23,
+  FLAG_INEXACT = 1 << 24 // floating point, saturation or a mode that is not evaluated
 };
 
 typedef struct Type {

@@ -172,7 +172,7 @@ static void run_strand(Machine *machine, Warp *warp, Strand strand) {
     if (branches) {
       run_branch(&step);
     } else if (slice->holds[step.pc]) {
-      if (gathers_lanes(step.instruction) && step.lanes != warp->live && !gather(&step)) {
+      if (gathers_lanes(step.instruction) && !gather(&step)) {
         return;
       }
       execute_step(&step);
@@ -231,7 +231,7 @@ static bool can_meet(const Step *step, const Step *other) {
   }
   return !is_named_barrier(step->instruction->op) ||
          (read_named_barrier(step, &ours) && read_named_barrier(other, &theirs) &&
-          ours.object == theirs.object && ours.value == theirs.value);
+          ours.object == theirs.object && ours.value == theirs.value && ours.flags == theirs.flags);
 }
 
 // Lanes may meet at different instructions of one kind. What they exchange there is not followed.

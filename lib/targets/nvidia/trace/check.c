@@ -166,9 +166,10 @@ static void add_copy(Replay *replay, const Sass *sass) {
 
 // With the id in a register, the count moves up to be the first immediate.
 static void add_named(Replay *replay, const Sass *sass) {
-  bool in_register =
-      sass->has_operand && sass->immediates[1] == 0 && !span_find(sass->opcode, ".RED");
+  bool reduces = span_find(sass->opcode, ".RED") != NULL;
+  bool in_register = sass->has_operand && sass->immediates[1] == 0 && !reduces;
   WarpEvent event = {.kind = span_find(sass->opcode, ".ARV") ? EVENT_BAR_ARRIVE : EVENT_BAR_SYNC,
+                     .flags = reduces ? EVENT_REDUCES : 0,
                      .object = in_register ? sass->operands[__builtin_ctz(sass->mask)]
                                            : sass->immediates[0],
                      .value = (int32_t)sass->immediates[in_register ? 0 : 1]};
