@@ -7,7 +7,8 @@ static const Rule CUT_SHORT = {"cut-trace",
 static const Rule PARTIAL_TRACE = {"partial-trace", NULL};
 
 void ending_add(Ending *ending, const StoredWarp *warp) {
-  if (!warp->exits && ending->running++ == 0) {
+  bool has_ended = warp->exits && (warp->seen_lanes & ~warp->exited_lanes) == 0;
+  if (!has_ended && ending->running++ == 0) {
     ending->first_running = *warp;
   }
 }

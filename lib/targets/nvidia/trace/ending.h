@@ -17,9 +17,12 @@ static inline uint32_t warp_number(const StoredWarp *warp) {
   return (uint32_t)warp->key & ((1U << WARP_BITS) - 1);
 }
 
-// An EXIT that no lane takes, or that others run past, does not end a warp.
+// An EXIT that no lane takes, or that others run past, does not end a warp. A replay marker
+// names all 32 lanes, whether or not they exist.
 static inline void note_last_line(StoredWarp *warp, const Reader *reader, const Sass *sass) {
   warp->exits = sass->kind == SASS_EXIT && sass->mask != 0;
+  warp->seen_lanes |= sass->kind == SASS_REPLAY ? 0 : sass->mask;
+  warp->exited_lanes |= sass->kind == SASS_EXIT ? sass->mask : 0;
   warp->last_line = reader->syntax.place.line;
 }
 

@@ -283,6 +283,8 @@ bool store_next(Store *store, StoredWarp *warp, const char *stage) {
     const StoredWarp *part = &store->runs.items[run].segment.warp;
     warp->item_count += part->item_count;
     warp->exits = part->exits;
+    warp->seen_lanes |= part->seen_lanes;
+    warp->exited_lanes |= part->exited_lanes;
     warp->last_line = part->last_line;
     store->current.items[store->current.count++] = run;
   }

@@ -17,6 +17,8 @@ typedef struct StoredWarp {
   uint64_t item_count;
   uint32_t last_line; // of the trace
   uint32_t exits;     // whether its last instruction is an EXIT
+  uint32_t seen_lanes;
+  uint32_t exited_lanes;
   Cta cta;
 } StoredWarp;
 
