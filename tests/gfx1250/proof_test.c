@@ -167,6 +167,57 @@ TEST(hazards_are_inherited_but_not_added) {
   assert_verdicts(context, cases, COUNT_OF(cases));
 }
 
+#define EXP "v_exp_f32 v1, v0|"
+#define ARMS(one, other, use) "s_cbranch_scc0 .Lb|" one "s_branch .Lc|.Lb:|" other ".Lc:|" use END
+#define FAR_USE "s_cbranch_scc1 .Ld|s_mov_b32 s0, 0|.Ld:|v_mov_b32 v2, v1"
+#define NOP "v_nop|"
+
+TEST(a_hazard_is_inherited_only_on_its_own_path) {
+  static const Case cases[] = {
+      {"trans-to-valu", ARMS(EXP, EXP, "v_mov_b32 v2, v1"), ARMS(EXP, EXP NOP, "v_mov_b32 v2, v1")},
+      {"trans-to-valu", ARMS(EXP, EXP, FAR_USE), ARMS(EXP NOP, EXP, FAR_USE)},
+      {"trans-to-valu", ARMS(EXP NOP, EXP, FAR_USE), ARMS(EXP, EXP NOP, FAR_USE)},
+      {"warning: trans-to-valu", ARMS(EXP NOP, EXP, FAR_USE), ARMS(EXP, EXP, FAR_USE)},
+      {"matrix-to-valu", ARMS(WMMA "|", WMMA "|" NOP, "v_mov_b32 v0, v8"),
+       ARMS(WMMA "|", WMMA "|" NOP NOP, "v_mov_b32 v0, v8")},
+      // The original has it only on the way into the loop.
+      {"trans-to-valu", EXP ".La:|v_mov_b32 v2, v1|" EXP "s_cbranch_scc0 .La" END,
+       EXP ".La:|v_mov_b32 v2, v1|" EXP NOP "s_cbranch_scc0 .La" END}};
+  assert_verdicts(context, cases, COUNT_OF(cases));
+}
+
+#define WRITE_MODE "s_setreg_imm32_b32 hwreg(HW_REG_WAVE_MODE, 0, 1), 1"
+#define MAKE "v_mov_b32 v0, 0|"
+#define SCALAR "s_mov_b32 s0, 0|"
+#define OTHER "v_mov_b32 v5, 0|"
+
+TEST(an_inherited_gap_may_not_shrink) {
+  static const Case cases[] = {
+      {"unpadded-mode-write", MAKE SCALAR WRITE_MODE END, MAKE NOP SCALAR WRITE_MODE END},
+      {"warning: unpadded-mode-write", MAKE NOP SCALAR WRITE_MODE END, MAKE SCALAR WRITE_MODE END},
+      {"expert-valu-result", EXPERT OTHER MAKE LOAD END, EXPERT MAKE OTHER LOAD END},
+      {"warning: expert-valu-result", EXPERT MAKE OTHER LOAD END, EXPERT OTHER MAKE LOAD END}};
+  assert_verdicts(context, cases, COUNT_OF(cases));
+}
+
+#define JOINED "s_mov_b32 m0, 0x20001|s_barrier_init m0|s_barrier_join 1|"
+#define SIGNAL_1 "s_barrier_signal 1|"
+#define LDS_READ "ds_load_b32 v1, v0"
+#define WAIT_1 "s_barrier_wait 1|"
+
+TEST(a_named_wait_rises_only_out_of_a_plain_nest) {
+  static const Case cases[] = {{"", JOINED SIGNAL_1 WAIT_1 LDS_READ "|" SIGNAL_1 WAIT_1 END,
+                                JOINED SIGNAL_1 LDS_READ "|" SIGNAL_1 WAIT_1 WAIT_1 END},
+                               {"changed-order",
+                                JOINED SIGNAL_1 LDS_READ "|" WAIT_1 SIGNAL_1 WAIT_1 END,
+                                JOINED SIGNAL_1 LDS_READ "|" SIGNAL_1 WAIT_1 WAIT_1 END},
+                               {"changed-code", JOINED SIGNAL_1 WAIT_1 PAIR "|" SIGNAL_1 WAIT_1 END,
+                                JOINED SIGNAL_1 PAIR "|" SIGNAL_1 WAIT_1 WAIT_1 END},
+                               {"changed-code", JOINED SIGNAL_1 WAIT_1 LDS_READ END,
+                                JOINED SIGNAL_1 LDS_READ "|" WAIT_1 END}};
+  assert_verdicts(context, cases, COUNT_OF(cases));
+}
+
 int main(void) {
   const struct CMUnitTest tests[] = {cmocka_unit_test(values),
                                      cmocka_unit_test(memory_order),
@@ -174,6 +225,9 @@ int main(void) {
                                      cmocka_unit_test(callees_and_fragments),
                                      cmocka_unit_test(pairs),
                                      cmocka_unit_test(lifts_across_blocks),
+                                     cmocka_unit_test(a_hazard_is_inherited_only_on_its_own_path),
+                                     cmocka_unit_test(an_inherited_gap_may_not_shrink),
+                                     cmocka_unit_test(a_named_wait_rises_only_out_of_a_plain_nest),
                                      cmocka_unit_test(hazards_are_inherited_but_not_added)};
   return cmocka_run_group_tests(tests, NULL, NULL);
 }

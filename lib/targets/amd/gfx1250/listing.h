@@ -60,6 +60,14 @@ typedef struct Block {
   bool is_entry;
 } Block;
 
+// An instruction that shares its line, as it would be written on one of its own. A line that
+// expands to a directive or a label has none.
+typedef struct Folded {
+  int32_t line;
+  Span statement; // in the source, to the end of the line: the instruction, or the macro's call
+  Span text;      // with its line end
+} Folded;
+
 typedef struct Function {
   Span name;
   int32_t entry;
@@ -73,6 +81,7 @@ typedef struct Listing {
   VEC(Operand) operands;
   VEC(Block) blocks;
   VEC(Function) functions;
+  VEC(Folded) folded;
   VEC(int64_t) token_names; // token i has bit i % 64
   VEC(uint64_t) buffers;
   uint32_t assumed_modes; // for code that is entered from elsewhere, as the file suggests them
@@ -113,6 +122,14 @@ static inline bool writes_hwreg(const Instruction *instruction, int32_t hwreg) {
          (instruction->value & 63) == hwreg;
 }
 
+// Whether another wave may wait for it, or it for another wave.
+static inline bool may_synchronise(const Instruction *instruction) {
+  return is_barrier(instruction->kind) ||
+         (instruction->flags & (IS_OPAQUE | IS_ATOMIC | IS_COHERENT)) ||
+         (instruction->special >= OP_BARRIER_INIT && instruction->special <= OP_BARRIER_LEAVE) ||
+         instruction->special == OP_ASYNC_ARRIVE;
+}
+
 // The LDS buffers that an access is tagged with.
 static inline uint64_t buffers_of(const Listing *listing, const Instruction *access) {
   return access->value ? listing->buffers.items[access->value - 1] : access->tokens;
@@ -120,6 +137,31 @@ static inline uint64_t buffers_of(const Listing *listing, const Instruction *acc
 
 static inline Span own_line(const Instruction *instruction) {
   return span_between(instruction->text.start + instruction->line_at, span_end(instruction->text));
+}
+
+// Past blanks and block comments, in text whose last line feed is at `last`.
+static inline const char *skip_comments(const char *at, const char *last) {
+  for (;;) {
+    at += strspn(at, " \t\f\r");
+    if (at[0] != '/' || at[1] != '*') {
+      return at;
+    }
+    const char *closer = span_find(span_between(at + 2, last), "*/");
+    at = closer ? closer + 2 : last;
+  }
+}
+
+// Whether a comment starts here, or the line ends.
+static inline bool ends_code(const char *at) {
+  return *at == '\n' || *at == ';' || (*at == '/' && (at[1] == '/' || at[1] == '*'));
+}
+
+// In code that holds no string.
+static inline const char *end_of_code(const char *at) {
+  while (!ends_code(at)) {
+    at++;
+  }
+  return at;
 }
 
 static inline sps_place place_of(const Listing *listing, const Instruction *instruction) {

@@ -1,8 +1,6 @@
 // The two verdicts: on a listing alone, and on a listing against its original.
 #include "targets/amd/gfx1250/check/check.h"
 
-#include <stdlib.h>
-
 #include "targets/amd/gfx1250/check/proof.h"
 
 static const Rule UNKNOWN_INSTRUCTION = {"unknown-instruction",
@@ -48,7 +46,7 @@ static void warn_of_unknown(sps_context *context, const Listing *listing) {
 
 sps_status check_listing(sps_context *context, const Listing *listing) {
   sps_status status = check_barriers(context, listing, false);
-  Findings findings = find_faults(&context->scratch, listing);
+  Findings findings = find_faults(survey_listing(&context->scratch, listing));
   Shown shown = start_showing(context, listing);
   for (int32_t index = 0; index < findings.count; index++) {
     const Finding *finding = &findings.items[index];
@@ -61,72 +59,6 @@ sps_status check_listing(sps_context *context, const Listing *listing) {
   return status;
 }
 
-// The same fault at the same instruction and register. The worst of equals comes first.
-static int compare_places(const void *left, const void *right) {
-  const Finding *a = left;
-  const Finding *b = right;
-  if (a->anchor != b->anchor) {
-    return a->anchor < b->anchor ? -1 : 1;
-  }
-  return ((a->fault - b->fault) * LANE_COUNT + (a->lane - b->lane)) * TRACKED_REGISTERS +
-         (a->reg - b->reg);
-}
-
-static int compare_gravity(const Finding *a, const Finding *b) {
-  int order = a->lane == LANE_SLOTS ? b->amount - a->amount : 0;
-  return a->certainty != b->certainty ? a->certainty - b->certainty : order;
-}
-
-static int compare_findings(const void *left, const void *right) {
-  int order = compare_places(left, right);
-  order = order ? order : compare_gravity(left, right);
-  return order ? order : ((const Finding *)left)->cause - ((const Finding *)right)->cause;
-}
-
-static const Finding *find_inherited(const Proof *proof, const Findings *sorted, Finding finding) {
-  finding.anchor = finding.anchor < 0 ? finding.anchor : proof->came_from[finding.anchor];
-  const Finding *first = sorted->items;
-  const Finding *at =
-      sorted->count ? bsearch(&finding, first, (size_t)sorted->count, sizeof *at, compare_places)
-                    : NULL;
-  while (at && at > first && compare_places(at - 1, &finding) == 0) {
-    at--;
-  }
-  for (; at && at < first + sorted->count && compare_places(at, &finding) == 0; at++) {
-    if (at->certainty <= finding.certainty &&
-        (at->lane != LANE_SLOTS || at->amount >= finding.amount)) {
-      return at;
-    }
-  }
-  return NULL;
-}
-
-static sps_status check_findings(const Proof *proof, Blame blame) {
-  Findings findings = find_faults(proof->arena, proof->result);
-  if (!findings.count) {
-    return SPS_OK;
-  }
-  Findings before = find_faults(proof->arena, proof->original);
-  if (before.count) {
-    qsort(before.items, (size_t)before.count, sizeof(Finding), compare_findings);
-  }
-  Shown added = start_showing(proof->context, proof->result);
-  Shown kept =
-      start_showing(proof->context, blame == BLAME_ORIGINAL ? proof->original : proof->result);
-  for (const Finding *finding = findings.items; finding < findings.items + findings.count;
-       finding++) {
-    const Finding *inherited = find_inherited(proof, &before, *finding);
-    if (!inherited) {
-      show_finding(&added, finding, true, "; the original does not");
-    } else if (finding->certainty != POSSIBLE) {
-      bool is_error = finding->fault < OVERWRITTEN_ADDRESS && finding->certainty == CERTAIN;
-      show_finding(&kept, blame == BLAME_ORIGINAL ? inherited : finding, is_error,
-                   blame == BLAME_ORIGINAL ? "" : "; so does the original");
-    }
-  }
-  return worse_status(finish_showing(&added), finish_showing(&kept));
-}
-
 sps_status check_against(sps_context *context, const Listing *result, const Listing *original,
                          Blame blame) {
   Arena *arena = &context->scratch;
@@ -135,13 +67,16 @@ sps_status check_against(sps_context *context, const Listing *result, const List
                  original,
                  result,
                  .moved_to = NONE_ARRAY(arena, int32_t, original->instructions.count),
-                 .came_from = NONE_ARRAY(arena, int32_t, result->instructions.count)};
+                 .came_from = NONE_ARRAY(arena, int32_t, result->instructions.count),
+                 .outer_wait = NONE_ARRAY(arena, int32_t, original->instructions.count),
+                 .may_rise = ZERO_ARRAY(arena, bool, original->instructions.count)};
   size_t first = sps_diagnostic_count(context);
   sps_status status = check_barriers(context, result, true);
   if (status == SPS_OK && blame == BLAME_ORIGINAL && sps_diagnostic_count(context) > first) {
     sps_drop_diagnostics(context, first);
     (void)check_barriers(context, original, true);
   }
+  link_named_nests(&proof);
   bool holds = status == SPS_OK && match_instructions(&proof) && match_waits(&proof) &&
                keeps_order_of_accesses(&proof) && keeps_reuse_promises(&proof);
   if (!holds) {

@@ -188,7 +188,7 @@ static bool step(Completion *completion, int32_t index) {
     advance(&completion->progress, instruction);
     owe_finished(completion);
   }
-  if (moved == SPS_NONE || is_paired_wait(instruction)) {
+  if (moved == SPS_NONE || is_paired_wait(instruction) || proof->may_rise[index]) {
     return true;
   }
   const Progress *now = &completion->snapshots.items[completion->snapshot_at[moved] + waits];

@@ -244,6 +244,12 @@ static void run_wait(Scoreboard *board, const Instruction *wait) {
 
 // The rest ----------------------------------------------------------------------------------------
 
+static void note_shortfall(Walk *walk, Fault fault, Certainty certainty, Watch owed) {
+  note_finding(walk,
+               (Finding){walk->index, SPS_NONE, walk->index, 0, (uint8_t)fault, (uint8_t)certainty,
+                         LANE_SLOTS, (uint8_t)(walk->board->watches[owed] + 1)});
+}
+
 static void run_other(Walk *walk) {
   const Instruction *instruction = walk->instruction;
   Scoreboard *board = walk->board;
@@ -269,7 +275,7 @@ static void run_other(Walk *walk) {
     board->watches[WATCH_CMPX] = SPS_NONE;
   } else if (writes_hwreg(instruction, HWREG_MODE)) {
     if (board->watches[WATCH_NOPS_OWED] != SPS_NONE) {
-      note_fault(walk, UNPADDED_MODE_WRITE, DISPUTED, SPS_NONE);
+      note_shortfall(walk, UNPADDED_MODE_WRITE, DISPUTED, WATCH_NOPS_OWED);
     }
     board->watches[WATCH_MODE_WRITE] = walk->index;
   }
@@ -285,7 +291,7 @@ static void watch_scratch_base(Walk *walk) {
   const Instruction *instruction = walk->instruction;
   int32_t *owed = &walk->board->watches[WATCH_WRITES_OWED];
   if (reads_scratch_base(instruction) && *owed != SPS_NONE) {
-    note_fault(walk, EARLY_SCRATCH_BASE, CERTAIN, SPS_NONE);
+    note_shortfall(walk, EARLY_SCRATCH_BASE, CERTAIN, WATCH_WRITES_OWED);
   }
   const Operand *result = operands_of(walk->listing, instruction);
   if (instruction->operand_count && (result->access & ACCESS_WRITE) && result->first >= REG_S0 &&
@@ -382,38 +388,87 @@ typedef struct Visit {
   int32_t end_finding;
 } Visit;
 
-Findings find_faults(Arena *arena, const Listing *listing) {
-  Walk walk = {arena, listing, create_scoreboard(arena),
-               .uses_scratch_base = uses_scratch_base(listing)};
-  Visit *visits = ZERO_ARRAY(arena, Visit, listing->blocks.count);
-  for (int32_t index = 0; index < listing->functions.count; index++) {
-    visits[listing->functions.items[index].entry].entry = idle_board();
+struct Survey {
+  Walk walk;
+  Visit *visits;
+  Findings on_path;
+  Board carried;
+  Board spare;
+};
+
+static bool leave_block(Survey *survey, bool branches, Board *into) {
+  if (branches) { // a taken branch drains xcnt
+    finish_all_but(survey->walk.board, ADDRESS_TRACKS, 0);
   }
-  Board spare = {0};
+  return join_board(survey->walk.arena, survey->walk.board, into, &survey->spare);
+}
+
+static void visit_block(Survey *survey, int32_t number, Worklist *work) {
+  Walk *walk = &survey->walk;
+  Visit *visits = survey->visits;
+  const Block *block = &walk->listing->blocks.items[number];
+  load_board(walk->board, &visits[number].entry);
+  visits[number].first_finding = walk->findings.count;
+  run_block(walk, number);
+  visits[number].end_finding = walk->findings.count;
+  if (block->next != SPS_NONE && leave_block(survey, false, &visits[block->next].entry)) {
+    revisit(work, block->next);
+  }
+  if (block->target != SPS_NONE && leave_block(survey, true, &visits[block->target].entry)) {
+    revisit(work, block->target);
+  }
+}
+
+Survey *survey_listing(Arena *arena, const Listing *listing) {
+  Survey *survey = ZERO_ARRAY(arena, Survey, 1);
+  survey->walk = (Walk){arena, listing, create_scoreboard(arena),
+                        .uses_scratch_base = uses_scratch_base(listing)};
+  survey->visits = ZERO_ARRAY(arena, Visit, listing->blocks.count);
+  for (int32_t index = 0; index < listing->functions.count; index++) {
+    survey->visits[listing->functions.items[index].entry].entry = idle_board();
+  }
   Worklist work = start_at_entries(arena, listing);
   for (int32_t number = 0; (number = next_block(&work)) != SPS_NONE;) {
-    const Block *block = &listing->blocks.items[number];
-    load_board(walk.board, &visits[number].entry);
-    visits[number].first_finding = walk.findings.count;
-    run_block(&walk, number);
-    visits[number].end_finding = walk.findings.count;
-    if (block->next != SPS_NONE &&
-        join_board(arena, walk.board, &visits[block->next].entry, &spare)) {
-      revisit(&work, block->next);
-    }
-    finish_all_but(walk.board, ADDRESS_TRACKS, 0); // a taken branch drains xcnt
-    if (block->target != SPS_NONE &&
-        join_board(arena, walk.board, &visits[block->target].entry, &spare)) {
-      revisit(&work, block->target);
-    }
+    visit_block(survey, number, &work);
   }
+  return survey;
+}
+
+Findings find_faults(const Survey *survey) {
+  const Walk *walk = &survey->walk;
   Findings findings = {0};
-  for (const Visit *visit = visits; walk.findings.count && visit < visits + listing->blocks.count;
-       visit++) {
+  for (int32_t number = 0; walk->findings.count && number < walk->listing->blocks.count; number++) {
+    const Visit *visit = &survey->visits[number];
     for (int32_t index = visit->first_finding; index < visit->end_finding; index++) {
-      VEC_PUSH(arena, &findings, walk.findings.items[index]);
+      VEC_PUSH(walk->arena, &findings, walk->findings.items[index]);
     }
   }
-  find_broken_groups(arena, listing, &findings);
+  find_broken_groups(walk->arena, walk->listing, &findings);
   return findings;
+}
+
+// Ages the scoreboard as an edge does, but joins no other path to it.
+static void follow_edge(Survey *survey, bool branches) {
+  Board *carried = &survey->carried;
+  carried->stamps.count = 0;
+  carried->is_reached = true;
+  memset(carried->depths, 0, sizeof carried->depths);
+  memset(carried->watches, 0xff, sizeof carried->watches);
+  (void)leave_block(survey, branches, carried);
+  load_board(survey->walk.board, carried);
+}
+
+Findings find_faults_on(Survey *survey, const Path *path, Start start) {
+  Walk walk = survey->walk;
+  Board idle = idle_board();
+  walk.findings = survey->on_path;
+  load_board(walk.board, start == FROM_IDLE ? &idle : &survey->visits[path->block].entry);
+  for (; path; path = path->rest) {
+    walk.findings.count = 0;
+    run_block(&walk, path->block);
+    if (path->rest) {
+      follow_edge(survey, path->branches);
+    }
+  }
+  return survey->on_path = walk.findings;
 }

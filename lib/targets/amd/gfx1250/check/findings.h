@@ -51,8 +51,24 @@ typedef struct Finding {
 
 typedef VEC(Finding) Findings;
 
-// In the order of the file.
-Findings find_faults(Arena *arena, const Listing *listing);
+// What may be under way at the start of each block of a listing.
+typedef struct Survey Survey;
+Survey *survey_listing(Arena *arena, const Listing *listing);
+
+// On all paths, in the order of the file.
+Findings find_faults(const Survey *survey);
+
+// A block, and the way on from it.
+typedef struct Path {
+  const struct Path *rest; // NULL at the last block
+  int32_t block;
+  bool branches;
+} Path;
+
+typedef enum Start { AFTER_ANY_PATH, FROM_IDLE } Start;
+
+// Those in the path's last block. They last until the next call.
+Findings find_faults_on(Survey *survey, const Path *path, Start start);
 
 // Those that can be seen without following paths.
 void find_broken_groups(Arena *arena, const Listing *listing, Findings *findings);

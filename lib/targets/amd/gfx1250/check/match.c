@@ -38,6 +38,17 @@ static bool is_filler(const Instruction *instruction) {
   return instruction->kind >= KIND_WAIT || instruction->special == OP_NOP;
 }
 
+// A wait that is matched elsewhere: through its signal, or as the outer one of a named nest.
+static bool is_loose_in_original(const Proof *proof, int32_t index) {
+  return is_paired_wait(&proof->original->instructions.items[index]) || proof->may_rise[index];
+}
+
+static bool is_skipped_in_result(const Proof *proof, int32_t index) {
+  const Instruction *instruction = &proof->result->instructions.items[index];
+  return is_filler(instruction) || is_paired_wait(instruction) ||
+         proof->came_from[index] != SPS_NONE;
+}
+
 static bool says_the_same(const Proof *proof, int32_t original, int32_t result) {
   const Instruction *a = &proof->original->instructions.items[original];
   const Instruction *b = &proof->result->instructions.items[result];
@@ -239,8 +250,7 @@ static int32_t first_unmatched(const Matcher *matcher) {
 static bool match_next(Matcher *matcher) {
   Proof *proof = matcher->proof;
   const Instruction *instructions = proof->result->instructions.items;
-  while (matcher->at < matcher->end &&
-         (is_filler(&instructions[matcher->at]) || is_paired_wait(&instructions[matcher->at]))) {
+  while (matcher->at < matcher->end && is_skipped_in_result(proof, matcher->at)) {
     matcher->at++;
   }
   if (matcher->at < matcher->end) {
@@ -332,7 +342,7 @@ static bool match_region(Matcher *matcher, const Block *block, int32_t first, in
   matcher->slots.count = size;
   matcher->entries.count = matcher->inputs.count = 0;
   for (int32_t index = first; index < end; index++) {
-    if (instructions[index].kind < KIND_WAIT && !is_paired_wait(&instructions[index])) {
+    if (instructions[index].kind < KIND_WAIT && !is_loose_in_original(matcher->proof, index)) {
       enter_original(matcher, index);
     }
   }
@@ -364,7 +374,7 @@ static bool match_fence(Matcher *matcher, int32_t fence) {
         find_other_bank(proof, fence, matcher->at) != SPS_NONE) {
       return explain_bank(proof, fence, matcher->at, find_other_bank(proof, fence, matcher->at));
     }
-    if (!is_filler(now) && !is_paired_wait(now)) {
+    if (!is_skipped_in_result(proof, matcher->at)) {
       break;
     }
   }
@@ -374,8 +384,7 @@ static bool match_fence(Matcher *matcher, int32_t fence) {
 static bool match_end(Matcher *matcher, const Block *was, const Block *now) {
   const Proof *proof = matcher->proof;
   for (; matcher->at < matcher->end; matcher->at++) {
-    const Instruction *extra = &proof->result->instructions.items[matcher->at];
-    if (!is_filler(extra) && !is_paired_wait(extra)) {
+    if (!is_skipped_in_result(proof, matcher->at)) {
       return fail_at(proof, &CHANGED_CODE, matcher->at,
                      "is not between the same fences in the original");
     }
@@ -398,7 +407,7 @@ static bool match_block(Matcher *matcher, const Block *was, const Block *now) {
   int32_t end = was->first + was->count;
   for (int32_t first = was->first, index = first; index <= end; index++) {
     if (index < end &&
-        (!(instructions[index].flags & IS_FENCE) || is_paired_wait(&instructions[index]))) {
+        (!(instructions[index].flags & IS_FENCE) || is_loose_in_original(matcher->proof, index))) {
       continue;
     }
     if ((index > first && !match_region(matcher, was, first, index)) ||

@@ -49,13 +49,16 @@ static void add_access(Earlier *earlier, const Instruction *access, uint64_t ran
 
 // The latest of what must stay before the instruction.
 static uint64_t bound_of(const Earlier *earlier, const Instruction *instruction, bool may_rise) {
+  if (may_rise) { // waiting earlier orders more
+    return 0;
+  }
   if (instruction->flags & IS_FENCE) {
     return earlier->all;
   }
   if (is_barrier(instruction->kind)) {
     uint64_t bound = MAX(latest_sharing(&earlier->accesses, instruction->tokens),
                          latest_sharing(&earlier->barriers, instruction->tokens));
-    return may_rise ? 0 : MAX(bound, earlier->fence); // waiting earlier orders more
+    return MAX(bound, earlier->fence);
   }
   return MAX(earlier->fence,
              instruction->flags & TOUCHES_MEMORY ? bound_of_access(earlier, instruction) : 0);
@@ -100,7 +103,8 @@ static bool keeps_block(const Proof *proof, Earlier *earlier, int32_t number) {
       raise_latest(&earlier->barriers, instruction->tokens, rank);
       lift(proof, earlier, proof->outer_wait[index]);
     }
-    earlier->fence = instruction->flags & IS_FENCE ? rank : earlier->fence;
+    bool is_fence = (instruction->flags & IS_FENCE) && !proof->may_rise[index];
+    earlier->fence = is_fence ? rank : earlier->fence;
     earlier->all = MAX(earlier->all, rank);
   }
   return true;

@@ -3,15 +3,17 @@
 //   match.c       both have the same blocks and fences; between two fences they have the same
 //                 instructions, each fed by the same instructions, and leave the same registers;
 //   waits.c       each wait on the workgroup or cluster barrier closes the same signal;
+//   named.c       a wait on a named barrier moves only to undo a plain nest;
 //   order.c       accesses and barriers that may conflict keep their order;
 //   completion.c  what the original had finished before an instruction that may depend on that, the
 //                 result has finished too, on every path;
 //
-// and the result has no missing wait or hazard of its own (check.c). Each part reports the first
-// fault that it finds, and returns false.
+// and the result has no missing wait or hazard of its own (inherited.c). Each part reports the
+// first fault that it finds, and returns false.
 #ifndef SPS_GFX1250_CHECK_PROOF_H
 #define SPS_GFX1250_CHECK_PROOF_H
 
+#include "targets/amd/gfx1250/check/check.h"
 #include "targets/amd/gfx1250/check/findings.h"
 
 typedef struct Proof {
@@ -26,11 +28,13 @@ typedef struct Proof {
   bool *may_rise;         // by wait: pairs nest in its stretch
 } Proof;
 
+void link_named_nests(Proof *proof); // comes first
 bool match_instructions(Proof *proof);
 bool match_waits(Proof *proof);
 bool keeps_order_of_accesses(const Proof *proof);
 bool keeps_reuse_promises(const Proof *proof);
 bool keeps_completion(const Proof *proof);
+sps_status check_findings(const Proof *proof, Blame blame);
 
 // By block: whether every path from its function's entry to an exit runs it.
 const bool *find_unavoidable(Arena *arena, const Listing *listing);

@@ -350,10 +350,8 @@ static bool match_on_id(Pairing *pairing, int32_t id) {
 bool match_waits(Proof *proof) {
   const Listing *original = proof->original;
   int32_t count = original->instructions.count;
-  proof->outer_wait = NONE_ARRAY(proof->arena, int32_t, count);
   proof->entry_wait[0] = NONE_ARRAY(proof->arena, int32_t, original->blocks.count);
   proof->entry_wait[1] = NONE_ARRAY(proof->arena, int32_t, original->blocks.count);
-  proof->may_rise = ZERO_ARRAY(proof->arena, bool, count);
   Pairing pairing = {proof, find_sources(proof->arena, original),
                      .wait_of = NONE_ARRAY(proof->arena, int32_t, count)};
   return match_on_id(&pairing, WORKGROUP_BARRIER) && match_on_id(&pairing, CLUSTER_BARRIER) &&

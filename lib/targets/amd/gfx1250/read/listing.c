@@ -4,6 +4,8 @@
 static bool is_debug_label(Span name) { return span_starts(name, ".Ltmp"); }
 
 static void define_label(Reader *reader, Span name) {
+  reader->line_has_label = true;
+  reader->line_has_directive |= reader->frames.count > 0;
   if (reader->has_added_labels && span_starts(name, ADDED_LABEL)) {
     reader->line--; // the user's file has no such line
   }
@@ -52,13 +54,35 @@ static bool is_mnemonic_like(Span word) {
   return word.length > 2 && word.start[1] == '_' && (word.start[0] == 's' || word.start[0] == 'v');
 }
 
+static void note_folded(Reader *reader, const char *start) {
+  if (reader->frames.count || reader->line_has_label) {
+    VEC_PUSH(reader->arena, &reader->listing->folded,
+             (Folded){.line = (int32_t)newest(reader)->line,
+                      .text = span_between(start, line_end(reader) + 1)});
+  }
+}
+
+static void settle_folded(Reader *reader, int32_t first) {
+  Listing *listing = reader->listing;
+  listing->folded.count = reader->line_has_directive ? first : listing->folded.count;
+  for (int32_t index = first; index < listing->folded.count; index++) {
+    listing->folded.items[index].statement = span_between(reader->statement, line_end(reader) + 1);
+  }
+  reader->line_has_label = reader->line_has_directive = false;
+}
+
 // Returns true after a label, which another statement may follow.
 static bool read_statement(Reader *reader) {
   if (at_statement_end(reader) || *reader->at == '#') {
     return false;
   }
+  reader->statement = reader->frames.count ? reader->statement : reader->at;
   Span word = *reader->at == '"' ? take_string(reader) : take_name(reader);
   if (span_is(word, ".loc") || span_is(word, ".file")) {
+    reader->line_has_directive = true;
+    if (memchr(reader->at, '*', (size_t)(line_end(reader) - reader->at))) {
+      hash_rest(reader); // a block comment may run on for lines
+    }
     return false;
   }
   bool may_be_dump = !reader->listing->instructions.count || !is_name_start(*word.start) ||
@@ -83,12 +107,14 @@ static bool read_statement(Reader *reader) {
     newest(reader)->signature = reader->hash;
   } else if (!reader->macros.count || !call_macro(reader, word)) {
     (*word.start == '.' ? read_directive : read_instruction)(reader, word);
+    note_folded(reader, word.start);
   }
   return false;
 }
 
 // Reads one line of the file, with all that it expands to.
 static void read_line(Reader *reader) {
+  int32_t first_folded = reader->listing->folded.count;
   do {
     while (read_statement(reader)) {
     }
@@ -98,6 +124,7 @@ static void read_line(Reader *reader) {
       reader->end = frame.end;
     }
   } while (reader->frames.count);
+  settle_folded(reader, first_folded);
 }
 
 // `first` is the number that the line's first instruction would have.
@@ -170,7 +197,7 @@ static void read_text(Reader *reader, Span text, const Listing *like) {
                      .has_added_labels = reader->has_added_labels};
   listing->text = text;
   listing->instructions.count = listing->operands.count = listing->token_names.count = 0;
-  listing->buffers.count = 0;
+  listing->buffers.count = listing->folded.count = 0;
   size_t guess = like ? (size_t)like->instructions.count * 5 / 4 : text.length / 32;
   VEC_RESERVE(arena, &listing->instructions, MIN(guess, (size_t)MOST_INSTRUCTIONS));
   VEC_RESERVE(arena, &listing->operands, 4 * MIN(guess, (size_t)MOST_INSTRUCTIONS));

@@ -136,8 +136,6 @@ static Text new_expansion(Reader *reader) {
 
 static void enter(Reader *reader, const Text *text) {
   spend(reader, 64);
-  hash_rest(reader);
-  newest(reader)->signature = reader->hash;
   VEC_PUSH(reader->arena, &reader->frames,
            (Frame){reader->at, reader->end, reader->conditions.count});
   reader->at = text->items;
@@ -163,7 +161,6 @@ static Span *read_arguments(Reader *reader, const Macro *macro) {
       hash_rest(reader);
       arguments[index] = span_between(start, reader->at);
     }
-    reader->hash = hash_span(reader->hash, arguments[index]);
     (void)accept(reader, ',');
   }
   for (int32_t index = 0; index < macro->parameters.count; index++) {
@@ -174,19 +171,24 @@ static Span *read_arguments(Reader *reader, const Macro *macro) {
   return arguments;
 }
 
+// The call itself leaves no trace, so it equals its expansion written out.
 bool call_macro(Reader *reader, Span name) {
   int32_t number = table_get(&reader->macro_numbers, name);
   if (number == SPS_NONE) {
     return false;
   }
-  open_directive(reader, name.start);
-  reader->hash = hash_span(reader->hash, name);
   const Macro *macro = &reader->macros.items[number];
   Text text = new_expansion(reader);
   substitute(reader, &text, macro, read_arguments(reader, macro));
   reader->expansions++;
   enter(reader, &text);
   return true;
+}
+
+static void enter_repetition(Reader *reader, const Text *text) {
+  hash_rest(reader);
+  newest(reader)->signature = reader->hash;
+  enter(reader, text);
 }
 
 static void repeat(Reader *reader) {
@@ -198,7 +200,7 @@ static void repeat(Reader *reader) {
   for (; body.length && count > 0; count--) {
     text_add_span(&text, body);
   }
-  enter(reader, &text);
+  enter_repetition(reader, &text);
 }
 
 static void repeat_over(Reader *reader) {
@@ -214,7 +216,7 @@ static void repeat_over(Reader *reader) {
   for (int32_t index = 0; index < values.count; index++) {
     substitute(reader, &text, &macro, &values.items[index]);
   }
-  enter(reader, &text);
+  enter_repetition(reader, &text);
 }
 
 static bool is_defined(Reader *reader) {

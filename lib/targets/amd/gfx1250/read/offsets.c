@@ -56,18 +56,14 @@ static int32_t find_target(const Reader *reader, const int64_t *addresses, int32
 }
 
 static void add_branch(Text *text, Span line, int32_t target) {
-  Span code = span_trim(line);
-  const char *start = code.start;
-  while (!is_blank(*start)) {
-    start++;
+  const char *name_end = skip_comments(line.start, span_end(line) - 1);
+  while (is_name_part(*name_end)) {
+    name_end++;
   }
-  const char *end = start;
-  while (*end != '\n' && *end != '\r' && *end != ';' && *end != '/') {
-    end++;
-  }
-  end = span_end(span_trim(span_between(start, end)));
+  const char *start = skip_comments(name_end, span_end(line) - 1);
+  const char *end = span_end(span_trim(span_between(start, end_of_code(start))));
   text_add_span(text, span_between(line.start, start));
-  text_format(text, " " ADDED_LABEL "%d", target);
+  text_format(text, "%s" ADDED_LABEL "%d", start == name_end ? " " : "", target);
   text_add_span(text, span_between(end, span_end(line)));
 }
 

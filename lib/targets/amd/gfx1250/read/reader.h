@@ -64,7 +64,10 @@ typedef struct Reader {
   const char *at;
   const char *end;
   const char *line_start;
-  const char *unowned; // the start of the text that belongs to no instruction yet
+  const char *unowned;   // the start of the text that belongs to no instruction yet
+  const char *statement; // the last that began outside an expansion
+  bool line_has_label;
+  bool line_has_directive; // or a label in an expansion
   uint32_t line;
   uint64_t hash; // of the statement so far
 

@@ -6,8 +6,10 @@
 #include "support/report.h"
 #include "targets/amd/gfx1250/check/check.h"
 #include "targets/amd/gfx1250/schedule/region.h"
+#include "targets/amd/gfx1250/schedule/unfold.h"
 
 enum { EARLIER_STRETCH = -2 }; // stands for a signal
+enum { ANY_NAMED = 1 };        // stands for an id
 
 // Where a wait goes whose signal lies in an earlier stretch. The second suits a loop that opens the
 // pair for its next trip.
@@ -29,6 +31,7 @@ typedef struct Repair {
   int32_t *first_wait;    // by block: the wait that now starts it
   int32_t *lowest_source; // by block: the range of the blocks that branch to it
   int32_t *highest_source;
+  IntVec to_unfold;
   int32_t count;
 } Repair;
 
@@ -117,8 +120,15 @@ static void lift(Repair *repair, int32_t wait, int32_t *slot, int32_t to) {
       return;
     }
   }
-  if (*slot == SPS_NONE && takes_insertion(&instructions[to]) &&
-      takes_insertion(&instructions[wait]) && !(instructions[wait].flags & IS_FENCE)) {
+  const Instruction *next = &instructions[to];
+  bool has_room = takes_insertion(next) || can_unfold(repair->listing, next);
+  bool can_leave = is_folded(&instructions[wait]) ? can_unfold(repair->listing, &instructions[wait])
+                                                  : takes_insertion(&instructions[wait]);
+  if (*slot == SPS_NONE && has_room && can_leave) {
+    VEC_PUSH(repair->arena, &repair->to_unfold, wait);
+    if (!takes_insertion(next)) {
+      VEC_PUSH(repair->arena, &repair->to_unfold, to);
+    }
     *slot = wait;
     repair->is_lifted[wait] = true;
     repair->count++;
@@ -213,6 +223,40 @@ static void plan(Repair *repair) {
   }
 }
 
+// Other waves may signal a named barrier only after some other exchange with this one, and then an
+// earlier wait would hang. So only two pairs with nothing else of the kind among them are parted.
+static void plan_named(Repair *repair, const Block *block) {
+  static const Kind NEST[] = {KIND_SIGNAL, KIND_SIGNAL, KIND_BARRIER_WAIT, KIND_BARRIER_WAIT};
+  int32_t recent[] = {SPS_NONE, SPS_NONE, SPS_NONE, SPS_NONE};
+  for (int32_t i = block->first; i < block->first + block->count; i++) {
+    if (!may_synchronise(&repair->instructions[i])) {
+      continue;
+    }
+    memmove(recent, recent + 1, sizeof recent - sizeof *recent);
+    recent[COUNT_OF(recent) - 1] = i;
+    repair->id = repair->instructions[i].value;
+    bool nests = repair->id > 0 && recent[0] != SPS_NONE;
+    for (size_t at = 0; nests && at < COUNT_OF(NEST); at++) {
+      nests = is_on_id(repair, recent[at], NEST[at]);
+    }
+    if (nests) {
+      lift(repair, i, &repair->lifted_to[recent[0]], recent[0] + 1);
+    }
+  }
+}
+
+static void unfold_lines(Repair *repair) {
+  Instruction *instructions = COPY_ARRAY(repair->arena, Instruction, repair->instructions,
+                                         repair->listing->instructions.count);
+  for (int32_t i = 0; i < repair->to_unfold.count; i++) {
+    Instruction *instruction = &instructions[repair->to_unfold.items[i]];
+    if (is_folded(instruction)) {
+      unfold(repair->arena, repair->listing, instruction);
+    }
+  }
+  repair->instructions = instructions;
+}
+
 // Stands in for what `wait` drained where it stood: xcnt, and for some generators va_vdst. The
 // scheduler drops a needless one. The lines before the wait stay, as a .loc must follow its .file.
 static void add_drain(const Repair *repair, Listing *result, const Instruction *wait,
@@ -245,6 +289,7 @@ static void add_lifted(const Repair *repair, Listing *result, int32_t wait, int3
     lifted.text = own_line(&lifted);
     lifted.line_at = 0;
     lifted.flags = (lifted.flags & ~modes) | (next->flags & modes);
+    lifted.flags &= lifted.value > 0 ? UINT32_MAX : ~(uint32_t)IS_FENCE;
     lifted.banks = lifted.banks_after = next->banks;
     VEC_PUSH(repair->arena, &result->instructions, lifted);
   }
@@ -288,11 +333,19 @@ static const Listing *lift_on_id(Arena *arena, const Listing *listing, int32_t i
                    .first_wait = NONE_ARRAY(arena, int32_t, listing->blocks.count),
                    .lowest_source = NONE_ARRAY(arena, int32_t, listing->blocks.count),
                    .highest_source = NONE_ARRAY(arena, int32_t, listing->blocks.count)};
-  plan(&repair);
+  if (id != ANY_NAMED) {
+    plan(&repair);
+  }
+  for (int32_t block = 0; id == ANY_NAMED && block < listing->blocks.count; block++) {
+    if (listing->blocks.items[block].function != SPS_NONE) {
+      plan_named(&repair, &listing->blocks.items[block]);
+    }
+  }
   *lifted += repair.count;
   if (repair.count == 0) {
     return listing;
   }
+  unfold_lines(&repair);
   Listing *result = COPY_ARRAY(arena, Listing, listing, 1);
   memset(&result->instructions, 0, sizeof result->instructions);
   VEC_RESERVE(arena, &result->instructions, count + repair.count);
@@ -303,8 +356,21 @@ static const Listing *lift_on_id(Arena *arena, const Listing *listing, int32_t i
   return result;
 }
 
+static bool has_named_wait(const Listing *listing) {
+  for (int32_t i = 0; i < listing->instructions.count; i++) {
+    const Instruction *instruction = &listing->instructions.items[i];
+    if (instruction->kind == KIND_BARRIER_WAIT && instruction->value > 0) {
+      return true;
+    }
+  }
+  return false;
+}
+
 static const Listing *lift_all(Arena *arena, const Listing *listing, Reach reach, int32_t *lifted) {
   *lifted = 0;
+  if (has_named_wait(listing)) {
+    listing = lift_on_id(arena, listing, ANY_NAMED, reach, lifted);
+  }
   listing = lift_on_id(arena, listing, WORKGROUP_BARRIER, reach, lifted);
   return lift_on_id(arena, listing, CLUSTER_BARRIER, reach, lifted);
 }

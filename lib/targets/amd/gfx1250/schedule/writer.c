@@ -3,14 +3,16 @@
 // instructions.
 #include "targets/amd/gfx1250/schedule/writer.h"
 
+#include <ctype.h>
+
+enum { ADDRESS_DIGITS = 12 }; // in a disassembly
+
 typedef enum LineKind { LINE_COMMENT, LINE_LOCATION, LINE_FILE, LINE_LABEL } LineKind;
 
 // The lines before an instruction's own.
 typedef struct Preamble {
   Span rest;
-
-  bool in_comment;
-  Span line; // with its end
+  Span line; // with its end, and all the lines of a block comment that starts in it
   LineKind kind;
 } Preamble;
 
@@ -18,16 +20,20 @@ static Preamble preamble_of(const Instruction *instruction) {
   return (Preamble){.rest = {instruction->text.start, instruction->line_at}};
 }
 
-static bool ends_in_comment(Span line, bool in_comment) {
-  for (const char *at = line.start; at + 1 < span_end(line); at++) {
-    if (in_comment ? at[0] == '*' && at[1] == '/' : at[0] == '/' && at[1] == '*') {
-      in_comment = !in_comment;
-      at++;
-    } else if (!in_comment && (at[0] == ';' || at[0] == '"' || (at[0] == '/' && at[1] == '/'))) {
-      break;
-    }
+static const char *end_of_string(const char *at) {
+  for (at++; *at != '"' && *at != '\n'; at++) {
+    at += at[0] == '\\' && at[1] != '\n';
   }
-  return in_comment;
+  return at + (*at == '"');
+}
+
+// Where a comment starts that runs to the end of the line, or else that end.
+static const char *end_of_statement(const char *code, const char *last) {
+  const char *at = code;
+  while (*code != '#' && *at != '\n' && *at != ';' && (at[0] != '/' || at[1] != '/')) {
+    at = skip_comments(*at == '"' ? end_of_string(at) : at + 1, last);
+  }
+  return at;
 }
 
 static bool is_directive(Span line, const char *name) {
@@ -54,15 +60,16 @@ static bool next_line(Preamble *preamble) {
     return false;
   }
   const char *start = preamble->rest.start;
-  const char *end = memchr(start, '\n', preamble->rest.length);
-  end = end ? end + 1 : span_end(preamble->rest);
-  preamble->rest = span_between(end, span_end(preamble->rest));
-  preamble->line = span_between(start, end);
-  Span line = span_trim(preamble->line);
-  preamble->kind = preamble->in_comment ? LINE_COMMENT : classify(line);
-  if (preamble->in_comment || memchr(line.start, '*', line.length)) {
-    preamble->in_comment = ends_in_comment(line, preamble->in_comment);
+  const char *limit = span_end(preamble->rest);
+  const char *code = skip_comments(start, limit - 1);
+  const char *end = memchr(code, '\n', (size_t)(limit - code));
+  if (memchr(code, '*', (size_t)(end - code))) {
+    const char *last = end_of_statement(code, limit - 1);
+    end = memchr(last, '\n', (size_t)(limit - last));
   }
+  preamble->rest = span_between(end + 1, limit);
+  preamble->line = span_between(start, end + 1);
+  preamble->kind = classify(span_trim(span_between(code, end)));
   return true;
 }
 
@@ -83,21 +90,98 @@ static Span location_of(const Writer *writer, const Instruction *instruction) {
   return writer->locations[instruction - writer->listing->instructions.items];
 }
 
-static void write_location(Writer *writer, const Instruction *instruction) {
+static void add_line_end(Text *text, Span like) {
+  text_add(text, span_ends(like, "\r\n") ? "\r\n" : "\n");
+}
+
+// A copy of a .loc line has neither its comments nor its marks of one place.
+static void add_bare_location(Text *text, Span line) {
+  const char *last = span_end(line) - 1;
+  text_add_span(text, span_between(line.start, span_trim(line).start));
+  const char *gap = "";
+  for (const char *at = skip_comments(line.start, last); !ends_code(at);) {
+    Span word = {at, 0};
+    while (!is_blank(at[word.length]) && !ends_code(at + word.length)) {
+      word.length++;
+    }
+    word.length += word.length == 0; // a blank that the reader takes for a token
+    if (!span_is(word, "prologue_end") && !span_is(word, "epilogue_begin")) {
+      text_add(text, gap);
+      text_add_span(text, word);
+      gap = " ";
+    }
+    at = skip_comments(span_end(word), last);
+  }
+  add_line_end(text, line);
+}
+
+static void repeat_location(Writer *writer, const Instruction *instruction) {
   Span location = location_of(writer, instruction);
-  if (location.start != writer->location.start) {
-    text_add_span(writer->output, location);
-    writer->location = location;
+  if (location.length && location.start != writer->location.start) {
+    add_bare_location(writer->output, location);
+  }
+  writer->location = location;
+}
+
+// llc's and llvm-objdump's notes on a line are false without it.
+static bool is_tool_note(Span comment) {
+  Span words =
+      span_trim(span_between(comment.start + 1 + (*comment.start == '/'), span_end(comment)));
+  size_t digits = 0;
+  while (digits < words.length && isxdigit((unsigned char)words.start[digits])) {
+    digits++;
+  }
+  return span_starts(words, "msbs:") || span_starts(words, "encoding: [") ||
+         (digits == ADDRESS_DIGITS && words.start[digits] == ':');
+}
+
+// What follows such a note in another `//` or `;` is the user's.
+static Span without_tool_notes(Span comment) {
+  while (comment.length && is_tool_note(comment)) {
+    const char *at = comment.start + 2;
+    while (at < span_end(comment) && *at != ';' && (at[0] != '/' || at[1] != '/')) {
+      at++;
+    }
+    comment = span_between(at, span_end(comment));
+  }
+  return comment;
+}
+
+// The comments on the line of a dropped instruction stay, on a line of their own.
+static void write_remarks(const Writer *writer, const Instruction *dropped) {
+  Span line = own_line(dropped);
+  Span gap = indent_of(dropped);
+  bool has_remark = false;
+  for (const char *at = end_of_code(line.start); *at != '\n'; at = end_of_code(at)) {
+    bool is_block = at[0] == '/' && at[1] == '*';
+    Span comment =
+        span_between(at, is_block ? skip_comments(at, span_end(line) - 1) : span_end(line) - 1);
+    at = span_end(comment);
+    comment = is_block ? comment : without_tool_notes(comment);
+    if (comment.length) {
+      text_add_span(writer->output, gap);
+      comment.length -= span_ends(comment, "\r");
+      text_add_span(writer->output, comment);
+      gap.length = 0;
+      has_remark = true;
+    }
+  }
+  if (has_remark) {
+    add_line_end(writer->output, line);
   }
 }
 
-static void write_lines(const Writer *writer, const Instruction *first, const Instruction *end,
+static void write_lines(Writer *writer, const Instruction *first, const Instruction *end,
                         LineKind kind) {
   for (const Instruction *at = first; at < end; at++) {
     for (Preamble lines = preamble_of(at); next_line(&lines);) {
       if (lines.kind == kind) {
         text_add_span(writer->output, lines.line);
+        writer->location = kind == LINE_LOCATION ? lines.line : writer->location;
       }
+    }
+    if (kind == LINE_COMMENT && at->kind >= KIND_WAIT) {
+      write_remarks(writer, at);
     }
   }
 }
@@ -211,7 +295,8 @@ static const Step *write_node(Pen *pen, const Step *step, int32_t ordinal) {
   }
   const Instruction *instruction = pen->region->nodes.items[own->value].instruction;
   write_preamble(pen, ordinal, LINE_LABEL);
-  write_location(pen->writer, instruction);
+  write_preamble(pen, own->value, LINE_LOCATION);
+  repeat_location(pen->writer, instruction);
   write_preamble(pen, own->value, LINE_COMMENT);
   for (; step <= own; step++) {
     write_bookkeeping(pen, step);
@@ -236,6 +321,7 @@ void write_region(Writer *writer, const Region *region, const Steps *steps) {
     step = write_node(&pen, step, ordinal);
   }
   write_preamble(&pen, region->nodes.count, LINE_LABEL);
+  write_preamble(&pen, region->nodes.count, LINE_LOCATION);
   write_preamble(&pen, region->nodes.count, LINE_COMMENT);
   for (; step < steps->items + steps->count; step++) {
     write_bookkeeping(&pen, step);
@@ -244,7 +330,7 @@ void write_region(Writer *writer, const Region *region, const Steps *steps) {
   writer->next = region->end;
   if (region->end < listing->instructions.items + listing->instructions.count &&
       location_of(writer, region->end).start == location_of(writer, region->end - 1).start) {
-    write_location(writer, region->end);
+    repeat_location(writer, region->end);
   }
 }
 
@@ -265,6 +351,7 @@ void write_wait_before(Writer *writer, const Instruction *instruction, Counter c
 void drop_instruction(Writer *writer, const Instruction *instruction) {
   copy_up_to(writer, instruction);
   text_add_span(writer->output, (Span){instruction->text.start, instruction->line_at});
+  write_remarks(writer, instruction);
   writer->next++;
 }
 
