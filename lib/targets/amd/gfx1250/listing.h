@@ -60,12 +60,13 @@ typedef struct Block {
   bool is_entry;
 } Block;
 
-// An instruction that shares its line, as it would be written on one of its own. A line that
-// expands to a directive or a label has none.
+// A statement that follows a label on its line, or that a macro expands to. A line has none if it
+// cannot be written out: it holds a repetition, `.exitm` or debug data.
 typedef struct Folded {
   int32_t line;
-  Span statement; // in the source, to the end of the line: the instruction, or the macro's call
-  Span text;      // with its line end
+  bool adds;      // an Instruction; if not, it joins the directive before it
+  Span statement; // in the source, to the end of the line: itself, or the macro's call
+  Span text;
 } Folded;
 
 typedef struct Function {

@@ -354,12 +354,36 @@ static bool match_region(Matcher *matcher, const Block *block, int32_t first, in
   return leaves_same_values(matcher, block, end);
 }
 
+// How many fillers from macros come before the next instruction that does work.
+static int32_t count_expanded_fillers(const Listing *listing, int32_t index) {
+  enum { FARTHEST = 64 };
+  int32_t count = 0;
+  for (int32_t end = MIN(index + FARTHEST, listing->instructions.count); index < end; index++) {
+    const Instruction *instruction = &listing->instructions.items[index];
+    if (!is_filler(instruction) && !is_paired_wait(instruction)) {
+      break;
+    }
+    count += is_filler(instruction) && (instruction->flags & IS_EXPANDED);
+  }
+  return count;
+}
+
+// A filler from a macro is not its written twin just before the call, unless the call is gone.
+static bool is_early_twin(const Proof *proof, int32_t fence, int32_t result) {
+  const Instruction *was = &proof->original->instructions.items[fence];
+  return is_filler(was) && (was->flags & IS_EXPANDED) &&
+         !(proof->result->instructions.items[result].flags & IS_EXPANDED) &&
+         count_expanded_fillers(proof->result, result) >=
+             count_expanded_fillers(proof->original, fence);
+}
+
 static bool match_fence(Matcher *matcher, int32_t fence) {
   Proof *proof = matcher->proof;
   const Instruction *was = &proof->original->instructions.items[fence];
   for (; matcher->at < matcher->end; matcher->at++) {
     const Instruction *now = &proof->result->instructions.items[matcher->at];
-    if (same_operands(proof->original, was, proof->result, now)) {
+    if (same_operands(proof->original, was, proof->result, now) &&
+        !is_early_twin(proof, fence, matcher->at)) {
       bool sees_banks = (was->flags & IS_OPAQUE) || was->special == OP_GETREG;
       if (sees_banks && was->banks != now->banks) {
         return fail_at(proof, &CHANGED_BANK, matcher->at,

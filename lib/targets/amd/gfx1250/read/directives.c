@@ -4,10 +4,7 @@
 static const Rule WRONG_TARGET = {"wrong-target", "compile the kernel with -mcpu=gfx1250"};
 
 void open_directive(Reader *reader, const char *start) {
-  bool joins = reader->listing->instructions.count && newest(reader)->kind == KIND_DIRECTIVE &&
-               (reader->frames.count || !(newest(reader)->flags & IS_EXPANDED));
-  reader->line_has_directive = true;
-  if (!joins) {
+  if (!reader->listing->instructions.count || newest(reader)->kind != KIND_DIRECTIVE) {
     add_instruction(reader, KIND_DIRECTIVE, start)->flags |= IS_FENCE;
   }
   reader->hash = newest(reader)->signature;

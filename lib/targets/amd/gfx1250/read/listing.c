@@ -5,11 +5,11 @@ static bool is_debug_label(Span name) { return span_starts(name, ".Ltmp"); }
 
 static void define_label(Reader *reader, Span name) {
   reader->line_has_label = true;
-  reader->line_has_directive |= reader->frames.count > 0;
   if (reader->has_added_labels && span_starts(name, ADDED_LABEL)) {
     reader->line--; // the user's file has no such line
   }
   if (is_debug_label(name) && !reader->keeps_debug_labels && at_statement_end(reader)) {
+    reader->line_stays_folded = true;
     return;
   }
   const char *start = name.start;
@@ -54,21 +54,21 @@ static bool is_mnemonic_like(Span word) {
   return word.length > 2 && word.start[1] == '_' && (word.start[0] == 's' || word.start[0] == 'v');
 }
 
-static void note_folded(Reader *reader, const char *start) {
-  if (reader->frames.count || reader->line_has_label) {
-    VEC_PUSH(reader->arena, &reader->listing->folded,
-             (Folded){.line = (int32_t)newest(reader)->line,
-                      .text = span_between(start, line_end(reader) + 1)});
-  }
+// `before` is the number of instructions before the statement was read.
+static void note_folded(Reader *reader, Span text, int32_t before) {
+  bool adds = reader->listing->instructions.count > before;
+  uint32_t line = adds ? newest(reader)->line : reader->line;
+  VEC_PUSH(reader->arena, &reader->listing->folded,
+           (Folded){.line = (int32_t)line, .adds = adds, .text = text});
 }
 
 static void settle_folded(Reader *reader, int32_t first) {
   Listing *listing = reader->listing;
-  listing->folded.count = reader->line_has_directive ? first : listing->folded.count;
+  listing->folded.count = reader->line_stays_folded ? first : listing->folded.count;
   for (int32_t index = first; index < listing->folded.count; index++) {
     listing->folded.items[index].statement = span_between(reader->statement, line_end(reader) + 1);
   }
-  reader->line_has_label = reader->line_has_directive = false;
+  reader->line_has_label = reader->line_stays_folded = false;
 }
 
 // Returns true after a label, which another statement may follow.
@@ -76,10 +76,12 @@ static bool read_statement(Reader *reader) {
   if (at_statement_end(reader) || *reader->at == '#') {
     return false;
   }
+  int32_t before = reader->listing->instructions.count;
+  const char *start = reader->at;
   reader->statement = reader->frames.count ? reader->statement : reader->at;
   Span word = *reader->at == '"' ? take_string(reader) : take_name(reader);
   if (span_is(word, ".loc") || span_is(word, ".file")) {
-    reader->line_has_directive = true;
+    reader->line_stays_folded = true;
     if (memchr(reader->at, '*', (size_t)(line_end(reader) - reader->at))) {
       hash_rest(reader); // a block comment may run on for lines
     }
@@ -88,12 +90,17 @@ static bool read_statement(Reader *reader) {
   bool may_be_dump = !reader->listing->instructions.count || !is_name_start(*word.start) ||
                      *word.start == 'D' || span_is(word, "...");
   if (may_be_dump && !is_mnemonic_like(word) && read_dump_line(reader, word)) {
+    reader->line_stays_folded = true;
     return false;
   }
   char next = peek(reader);
   if (word.length && next == ':') {
     reader->at++;
+    Span label = span_between(start, reader->at);
     define_label(reader, word);
+    if (reader->frames.count) {
+      note_folded(reader, label, before);
+    }
     return true;
   }
   if (!word.length || !is_name_start(*word.start)) {
@@ -105,9 +112,13 @@ static bool read_statement(Reader *reader) {
     open_directive(reader, word.start);
     read_assignment(reader, word);
     newest(reader)->signature = reader->hash;
-  } else if (!reader->macros.count || !call_macro(reader, word)) {
+  } else if (reader->macros.count && call_macro(reader, word)) {
+    return false;
+  } else {
     (*word.start == '.' ? read_directive : read_instruction)(reader, word);
-    note_folded(reader, word.start);
+  }
+  if ((reader->frames.count || reader->line_has_label) && !reader->line_stays_folded) {
+    note_folded(reader, span_between(start, line_end(reader)), before);
   }
   return false;
 }

@@ -186,6 +186,7 @@ bool call_macro(Reader *reader, Span name) {
 }
 
 static void enter_repetition(Reader *reader, const Text *text) {
+  reader->line_stays_folded = true;
   hash_rest(reader);
   newest(reader)->signature = reader->hash;
   enter(reader, text);
@@ -303,6 +304,7 @@ bool read_macro_directive(Reader *reader, Span name) {
   } else if (is_word(name, ".purgem")) {
     *table_slot(&reader->macro_numbers, take_symbol(reader)) = SPS_NONE;
   } else if (is_word(name, ".exitm") && reader->frames.count) {
+    reader->line_stays_folded = true;
     reader->at = reader->end - 1;
     reader->conditions.count =
         MIN(reader->conditions.count, VEC_LAST(&reader->frames).open_conditions);

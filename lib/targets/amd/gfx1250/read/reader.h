@@ -67,7 +67,7 @@ typedef struct Reader {
   const char *unowned;   // the start of the text that belongs to no instruction yet
   const char *statement; // the last that began outside an expansion
   bool line_has_label;
-  bool line_has_directive; // or a label in an expansion
+  bool line_stays_folded;
   uint32_t line;
   uint64_t hash; // of the statement so far
 

@@ -43,9 +43,10 @@ typedef struct Region {
   int32_t supplied_waits;          // instructions that lack a wait; illegal too
 } Region;
 
-// Whether a line may be put before it.
+// Whether a line may be put before it. A macro's last directive may own the lines after the call.
 static inline bool takes_insertion(const Instruction *instruction) {
-  return instruction->text.length > 0 && !(instruction->flags & IS_GLUED);
+  bool is_inside = (instruction->flags & IS_EXPANDED) && instruction[-1].line == instruction->line;
+  return instruction->text.length > 0 && !is_inside && !(instruction->flags & IS_GLUED);
 }
 
 static inline Span indent_of(const Instruction *instruction) {

@@ -76,11 +76,13 @@ static bool next_line(Preamble *preamble) {
 static void find_locations(Writer *writer) {
   const Listing *listing = writer->listing;
   writer->locations = NEW_ARRAY(writer->output->arena, Span, listing->instructions.count);
+  writer->line_kinds = ZERO_ARRAY(writer->output->arena, uint8_t, listing->instructions.count);
   Span location = {0};
   for (int32_t i = 0; i < listing->instructions.count; i++) {
     const Instruction *instruction = &listing->instructions.items[i];
     for (Preamble lines = preamble_of(instruction); next_line(&lines);) {
       location = lines.kind == LINE_LOCATION ? lines.line : location;
+      writer->line_kinds[i] |= (uint8_t)(1 << lines.kind);
     }
     writer->locations[i] = location;
   }
@@ -174,7 +176,8 @@ static void write_remarks(const Writer *writer, const Instruction *dropped) {
 static void write_lines(Writer *writer, const Instruction *first, const Instruction *end,
                         LineKind kind) {
   for (const Instruction *at = first; at < end; at++) {
-    for (Preamble lines = preamble_of(at); next_line(&lines);) {
+    bool has_some = writer->line_kinds[at - writer->listing->instructions.items] >> kind & 1;
+    for (Preamble lines = preamble_of(at); has_some && next_line(&lines);) {
       if (lines.kind == kind) {
         text_add_span(writer->output, lines.line);
         writer->location = kind == LINE_LOCATION ? lines.line : writer->location;

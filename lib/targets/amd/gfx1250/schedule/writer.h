@@ -9,6 +9,7 @@ typedef struct Writer {
   Text *output;
   const Instruction *next; // the first that is not written yet
   Span *locations;         // by instruction: the .loc line in force; NULL until a region is written
+  uint8_t *line_kinds;     // by instruction: a bit for each kind of line before its own
   Span location;           // in force in the output
 } Writer;
 
