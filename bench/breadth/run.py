@@ -1,4 +1,5 @@
 """Every command on every language, on a small input and on one a hundred times as large."""
+import random
 import tempfile
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -6,9 +7,20 @@ from pathlib import Path
 
 from ascend.run import kernel
 from common import duration, folders, output_of, print_table, time_commands
-from text.run import mixed
 
 SIZES = (1_000, 100_000)
+
+
+def mixed(count: int) -> Iterator[str]:
+    dice = random.Random(1)
+    yield "unit lds 1\nunit mma 1\npool events 4"
+    for step in range(count // 5):
+        tile, register = dice.randrange(16), dice.randrange(200)
+        yield f"put{step}: store unit=lds latency=20 busy=2 reads=v{register} writes=tile{tile}"
+        yield f"s{step}: signal pool=events latency=8 reads=tile{tile}"
+        yield f"w{step}: wait for=s{step} writes=tile{tile}"
+        yield f"get{step}: load unit=lds latency=20 busy=2 reads=tile{tile} writes=a{step % 24}"
+        yield f"m{step}: mma unit=mma latency=8 busy=4 reads=a{step % 24} writes=v{register}"
 
 
 def one_block(size: int) -> str:
