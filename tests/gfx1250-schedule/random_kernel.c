@@ -161,9 +161,9 @@ static void add_padding(Kernel *kernel) {
     add_line(kernel, "v_nop");
   }
   if (kernel->is_expert && random_percent(&kernel->random, 25)) {
+    int32_t count = random_below(&kernel->random, 3);
     text_format(kernel->text, "\ts_wait_alu depctr_%s(%d)\n",
-                random_percent(&kernel->random, 50) ? "va_vdst" : "vm_vsrc",
-                random_below(&kernel->random, 3));
+                random_percent(&kernel->random, 50) ? "va_vdst" : "vm_vsrc", count);
   }
   if (random_percent(&kernel->random, 5)) {
     int counter = random_below(&kernel->random, COUNTERS);
