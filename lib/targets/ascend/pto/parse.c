@@ -47,20 +47,26 @@ static void add_value(Parser *parser, Span name) {
   VEC_PUSH(parser->arena, &parser->file->values, (PtoValue){name, parser->file->ops.count});
 }
 
-static void publish_values(Parser *parser, int32_t first, int32_t count) {
-  const PtoValue *values = parser->file->values.items;
-  for (int32_t value = first; value < first + count; value++) {
-    if (value == first || values[value].name.start != values[value - 1].name.start) {
-      *names_slot(&parser->names, values[value].name) = value;
-    }
-  }
-}
-
 static bool in_scope(const Parser *parser, int32_t value) {
   int32_t index = parser->file->values.items[value].op;
   const PtoOp *op = op_at(parser, index);
   int32_t region = value >= pto_argument(op, 0) ? index : op->parent;
   return region != SPS_NONE && op_at(parser, region)->next == SPS_NONE;
+}
+
+// As in MLIR, a name in scope cannot be defined again; moving an operation would change its
+// meaning.
+static void publish_values(Parser *parser, int32_t first, int32_t count) {
+  const PtoValue *values = parser->file->values.items;
+  for (int32_t value = first; value < first + count; value++) {
+    if (value == first || values[value].name.start != values[value - 1].name.start) {
+      int32_t *latest = names_slot(&parser->names, values[value].name);
+      if (*latest != SPS_NONE && in_scope(parser, *latest)) {
+        fail(parser, "this is a second definition of", values[value].name);
+      }
+      *latest = value;
+    }
+  }
 }
 
 // Reads the "#N" of a value that is one of several results.
