@@ -1,14 +1,6 @@
 // Parties built through the public interface, as a generator builds them.
 #include "core/fixture.h"
-
-static sps_event_info event_on(sps_action action, sps_object object, int64_t value) {
-  sps_event_info info;
-  sps_event_init(&info);
-  info.action = action;
-  info.object = object;
-  info.value = value;
-  return info;
-}
+#include "text/parties_events.h"
 
 static void append(sps_program *program, sps_party party, sps_event_info info) {
   assert_ok(sps_add_event(program, party, &info, NULL));
@@ -20,10 +12,10 @@ static sps_program *workers_and_a_boss(int workers, int awaited) {
   sps_party party = SPS_NONE;
   assert_ok(sps_add_counter(program, "done", 0, 0, 0, &done));
   assert_ok(sps_add_party(program, "the boss", &party));
-  append(program, party, event_on(SPS_AWAIT_EQUAL, done, awaited));
+  append(program, party, event_of(SPS_AWAIT_EQUAL, done, awaited));
   for (int worker = 0; worker < workers; worker++) {
     assert_ok(sps_add_party(program, "a worker", &party));
-    append(program, party, event_on(SPS_ADD, done, 1));
+    append(program, party, event_of(SPS_ADD, done, 1));
   }
   return program;
 }
@@ -68,7 +60,7 @@ static void scheduling_checks_the_parties_too(void **state) {
 static void what_is_not_known_is_undecided(void **state) {
   (void)state;
   sps_program *program = workers_and_a_boss(2, 3);
-  sps_event_info unknown = event_on(SPS_UNKNOWN, SPS_NONE, 0);
+  sps_event_info unknown = event_of(SPS_UNKNOWN, SPS_NONE, 0);
   assert_ok(sps_add_label(program, "it loops on loaded data", "worker.c", &unknown.label));
   unknown.line = 12;
   append(program, 1, unknown);
@@ -81,15 +73,15 @@ static void what_is_not_known_is_undecided(void **state) {
 static void a_bad_event_is_refused_and_changes_nothing(void **state) {
   (void)state;
   sps_program *program = workers_and_a_boss(2, 2);
-  sps_event_info bad[] = {event_on(SPS_ADD, 7, 1),         event_on(SPS_ARRIVE, 0, 1),
-                          event_on(SPS_ADD, 0, INT64_MAX), event_on(SPS_DRAIN, SPS_NONE, 0),
-                          event_on(SPS_TAKE, 0, 1),        event_on(SPS_ADD, 0, 1)};
+  sps_event_info bad[] = {event_of(SPS_ADD, 7, 1),         event_of(SPS_ARRIVE, 0, 1),
+                          event_of(SPS_ADD, 0, INT64_MAX), event_of(SPS_DRAIN, SPS_NONE, 0),
+                          event_of(SPS_TAKE, 0, 1),        event_of(SPS_ADD, 0, 1)};
   bad[4].flags = bad[5].flags = SPS_LATER;
   bad[5].after = 0; // another party's
   for (size_t index = 0; index < sizeof bad / sizeof *bad; index++) {
     assert_int_equal(sps_add_event(program, 1, &bad[index], NULL), SPS_BAD_INPUT);
   }
-  sps_event_info good = event_on(SPS_ADD, 0, 1);
+  sps_event_info good = event_of(SPS_ADD, 0, 1);
   assert_int_equal(sps_add_event(program, 3, &good, NULL), SPS_BAD_INPUT);
   assert_ok(sps_check_parties(program, NULL, NULL));
   discard(program);
