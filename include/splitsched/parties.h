@@ -83,7 +83,12 @@ enum {
                     // effect at any later time
   SPS_DROP = 2,     // an arrival that also lowers by `value` what all later phases expect
   SPS_NOT_LAST = 4, // an arrival that is a fault if it completes its phase
-  SPS_REDUCES = 8   // an arrival that is a fault in a phase with one that neither reduces nor drops
+  SPS_REDUCES = 8,  // an arrival that is a fault in a phase with one that neither reduces nor drops
+  SPS_REPEATS = 16, // an SPS_INIT that may find the barrier live, if nothing has arrived since the
+                    // last; an SPS_RETIRE that may find it dead
+  SPS_LOOKS = 32,   // an SPS_AWAIT_PARITY that never blocks. If it could pass, so does the one that
+                    // names it as `after`
+  SPS_DELAYS_RETIRE = 64 // an SPS_LATER arrival; while it is in flight, an SPS_RETIRE there blocks
 };
 
 typedef struct sps_event_info {
@@ -96,7 +101,7 @@ typedef struct sps_event_info {
   int32_t quorum;  // the arrivals that this phase takes; to disagree within a phase is a fault
   sps_queue queue; // the one that is acted on, or that tracks an SPS_LATER event
   // For an SPS_LATER event: an earlier one of the same party that takes effect before it, as on an
-  // ordered channel. Each may be named once.
+  // ordered channel. For an SPS_AWAIT_PARITY: an earlier look. Each may be named once.
   sps_event after;
   // The node that it is part of, which becomes SPS_PINNED. Messages use the node's name if there
   // is no label, and its place if there is no line.

@@ -248,6 +248,12 @@ static const char *after_problem(const Parties *parties, sps_party party,
                ? NULL
                : "`after` must be an arrival on the same barrier that takes effect at once";
   }
+  if (info->action == SPS_AWAIT_PARITY) {
+    return (earlier->flags & ~info->flags & SPS_LOOKS) && earlier->object == info->object &&
+                   earlier->value == info->value && earlier->follower == SPS_NONE
+               ? NULL
+               : "`after` must be a look for the same parity, and may name each only once";
+  }
   return (info->flags & SPS_LATER) && is_later(earlier) && earlier->follower == SPS_NONE
              ? NULL
              : "`after` joins two events that take effect later, and may name each only once";
@@ -258,7 +264,10 @@ static const char *form_problem(const sps_program *program, const sps_event_info
   bool may_be_later =
       action == SPS_ADD || action == SPS_SET || action == SPS_EXPECT || action == SPS_ARRIVE;
   uint32_t allowed = (may_be_later ? SPS_LATER : 0) |
-                     (action == SPS_ARRIVE ? SPS_DROP | SPS_NOT_LAST | SPS_REDUCES : 0);
+                     (action == SPS_ARRIVE ? SPS_DROP | SPS_NOT_LAST | SPS_REDUCES : 0) |
+                     (action == SPS_INIT || action == SPS_RETIRE ? SPS_REPEATS : 0) |
+                     (action == SPS_AWAIT_PARITY ? SPS_LOOKS : 0) |
+                     (action == SPS_ARRIVE && (info->flags & SPS_LATER) ? SPS_DELAYS_RETIRE : 0);
   if (!within(action, SPS_ADD, SPS_UNKNOWN) || (info->flags & ~allowed)) {
     return "an event's action is unknown, or does not go with its flags";
   }
@@ -370,9 +379,10 @@ static sps_event append_event(Parties *parties, Event event) {
   party->last = number;
   party->last_arrival = is_own_arrival(&event) ? number : party->last_arrival;
   parties->later_count += is_later(&event);
-  if (event.action == SPS_AWAIT_ARRIVAL) {
+  if (event.after != SPS_NONE && !is_later(&event)) {
     events[event.after].flags |= EVENT_AWAITED;
-  } else if (event.after != SPS_NONE) {
+  }
+  if (event.after != SPS_NONE && event.action != SPS_AWAIT_ARRIVAL) {
     events[event.after].follower = number;
   }
   if (event.queue != SPS_NONE) {

@@ -4,7 +4,7 @@
 
 #include "graph/program.h"
 
-enum { EVENT_AWAITED = 0x80 }; // an arrival whose phase a later event awaits
+enum { EVENT_AWAITED = 0x80 }; // an arrival or a look whose phase matters to a later event
 
 // Within a party, events have rising numbers.
 typedef struct Event {
@@ -14,7 +14,7 @@ typedef struct Event {
   int32_t quorum;
   sps_queue queue;
   sps_event after;
-  sps_event follower; // the one that names this as `after` and lands later
+  sps_event follower; // the one that names this as `after`, unless it awaits an arrival
   sps_event next;     // of the same party
   uint16_t party;
   uint8_t action;
@@ -80,6 +80,12 @@ typedef struct Parties {
 } Parties;
 
 static inline bool is_later(const Event *event) { return event->flags & SPS_LATER; }
+
+static inline bool is_pool(const Object *counter) {
+  const Usage *usage = &counter->usage;
+  return usage->takes && usage->waiter == SEVERAL_PARTIES && !usage->resets &&
+         !usage->needs_equality && !counter->limit;
+}
 
 static inline bool acts_on_counter(sps_action action) { return action <= SPS_EXPECT; }
 

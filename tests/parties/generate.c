@@ -167,12 +167,9 @@ Toy toy_from_counting(Random *random) {
   return toy;
 }
 
-Toy toy_from_run(Random *random) {
-  Toy toy = {.party_count = between(random, 2, TOY_PARTIES),
-             .object_count = between(random, 1, TOY_OBJECTS - 1)};
-  for (int index = 0; index < toy.object_count; index++) {
-    toy.objects[index] = random_object(random);
-  }
+typedef void Proposer(Toy *toy, Random *random, const ToyState *state, int party, int style);
+
+static Toy grow_along_run(Toy toy, Random *random, Proposer *proposer) {
   ToyState state = toy_start(&toy);
   int length = between(random, 4, 20);
   int style = random_below(random, 256);
@@ -184,7 +181,7 @@ Toy toy_from_run(Random *random) {
       pass_baton(&toy, &state, party, next);
     }
     party = next;
-    propose(&toy, random, &state, party, style);
+    proposer(&toy, random, &state, party, style);
     ToyState before = state;
     int event = toy.event_count - 1;
     Move move = toy_move(&toy, &state, event);
@@ -195,6 +192,66 @@ Toy toy_from_run(Random *random) {
   }
   toy.object_count++;
   return toy;
+}
+
+Toy toy_from_run(Random *random) {
+  Toy toy = {.party_count = between(random, 2, TOY_PARTIES),
+             .object_count = between(random, 1, TOY_OBJECTS - 1)};
+  for (int index = 0; index < toy.object_count; index++) {
+    toy.objects[index] = random_object(random);
+  }
+  return grow_along_run(toy, random, propose);
+}
+
+// The party's last look, unless a wait has named it since; or SPS_NONE.
+static int open_look(const Toy *toy, int party) {
+  for (int event = toy->event_count - 1; event >= 0; event--) {
+    const sps_event_info *info = &toy->events[event];
+    if (toy->party_of[event] == party && info->action == SPS_AWAIT_PARITY &&
+        (info->flags || info->after != SPS_NONE)) {
+      return info->flags ? event : SPS_NONE;
+    }
+  }
+  return SPS_NONE;
+}
+
+static void propose_in_life(Toy *toy, Random *random, const ToyState *state, int party, int style) {
+  int roll = random_below(random, 100);
+  int look = open_look(toy, party);
+  if (roll < 30) {
+    put(toy, party, roll < 20 ? SPS_INIT : SPS_RETIRE, 0, roll < 20 ? 1 + (roll < style % 8) : 0)
+        ->flags = random_percent(random, 85) ? SPS_REPEATS : 0;
+  } else if (roll < 60) {
+    put(toy, party, SPS_ARRIVE, 0, 1)->flags =
+        roll < 45 ? SPS_LATER | (roll < 40 ? SPS_DELAYS_RETIRE : 0) : 0;
+  } else if (look != SPS_NONE) {
+    put(toy, party, SPS_AWAIT_PARITY, 0, (int)toy->events[look].value)->after = look;
+  } else {
+    put(toy, party, SPS_AWAIT_PARITY, 0, (state->phase[0] + (roll < 85)) % 2)->flags =
+        roll < 70 ? 0 : SPS_LOOKS;
+  }
+}
+
+// One barrier, with repeated inits and retirements, and early looks.
+Toy toy_from_lives(Random *random) {
+  Toy toy = {between(random, 2, 3), 1, .objects = {{true, 0, 0, SPS_NEEDS_INIT}}};
+  return grow_along_run(toy, random, propose_in_life);
+}
+
+static void propose_on_pool(Toy *toy, Random *random, const ToyState *state, int party, int style) {
+  static const sps_action actions[] = {SPS_ADD, SPS_ADD, SPS_TAKE, SPS_TAKE, SPS_AWAIT_AT_LEAST};
+  if (style % 2 && random_percent(random, 30)) {
+    propose_on_barrier(toy, random, party, 1, state);
+  } else {
+    put(toy, party, actions[random_below(random, 5)], 0, between(random, 1, 3));
+  }
+}
+
+// A counter that all parties take from, and a barrier whose order may rest on that.
+Toy toy_from_pool(Random *random) {
+  Toy toy = {between(random, 2, TOY_PARTIES), 2,
+             .objects = {{false, between(random, 0, 4), 0, 0}, {true, 1, 0, SPS_PARITY_ONLY}}};
+  return grow_along_run(toy, random, propose_on_pool);
 }
 
 // Party 0 fills two stages by bulk copy, and the others free them.

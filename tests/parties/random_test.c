@@ -142,6 +142,20 @@ static void programs_that_only_count_get_the_exact_verdict(void **state) {
   assert_true(tally.racy > count / 10);
 }
 
+static void repeated_inits_and_looks_get_the_exact_verdict(void **state) {
+  int count = *(int *)*state / 2;
+  Tally tally = run_trials(toy_from_lives, count, 0);
+  assert_true(tally.proved > count / 10);
+  assert_true(tally.racy > count / 10);
+}
+
+static void pools_get_the_exact_verdict(void **state) {
+  int count = *(int *)*state / 4;
+  Tally tally = run_trials(toy_from_pool, count, 0);
+  assert_true(tally.proved > count / 5);
+  assert_true(tally.racy > count / 10);
+}
+
 static void usual_protocols_need_no_search(void **state) {
   (void)state;
   Tally tally = run_trials(toy_from_protocol, 60, 0);
@@ -158,6 +172,8 @@ int main(int argc, char **argv) {
   const struct CMUnitTest tests[] = {
       cmocka_unit_test_prestate(random_programs_get_the_exact_verdict, &count),
       cmocka_unit_test_prestate(programs_that_only_count_get_the_exact_verdict, &count),
+      cmocka_unit_test_prestate(repeated_inits_and_looks_get_the_exact_verdict, &count),
+      cmocka_unit_test_prestate(pools_get_the_exact_verdict, &count),
       cmocka_unit_test(usual_protocols_need_no_search),
       cmocka_unit_test_prestate(broken_protocols_get_the_exact_verdict, &count),
   };

@@ -58,19 +58,40 @@ static Move arrive(const ToyObject *barrier, const sps_event_info *info, ToyStat
 
 static Move passes_if(bool condition) { return condition ? MOVED : BLOCKED; }
 
+static bool is_delayed(const Toy *toy, const ToyState *state, const sps_event_info *retire) {
+  for (int event = 0; event < toy->event_count; event++) {
+    const sps_event_info *info = &toy->events[event];
+    if ((info->flags & SPS_DELAYS_RETIRE) && info->object == retire->object &&
+        state->issued[event] && !state->done[event]) {
+      return true;
+    }
+  }
+  return false;
+}
+
 static Move on_barrier(const Toy *toy, ToyState *state, int event) {
   const sps_event_info *info = &toy->events[event];
   const ToyObject *barrier = &toy->objects[info->object];
   int at = info->object;
-  if (state->dead[at] != (info->action == SPS_INIT)) {
+  if (info->action == SPS_RETIRE && is_delayed(toy, state, info)) {
+    return BLOCKED;
+  }
+  bool may_repeat = (info->flags & SPS_REPEATS) && !state->used[at];
+  if (state->dead[at] != (info->action == SPS_INIT) && !may_repeat) {
     return BROKE_RULE;
   }
   switch (info->action) {
   case SPS_ARRIVE:
     state->token[event] = (uint8_t)state->phase[at];
+    state->used[at] = 1;
     return arrive(barrier, info, state);
   case SPS_AWAIT_PARITY:
-    return passes_if((state->phase[at] & 1) != info->value);
+    if (info->flags & SPS_LOOKS) {
+      state->token[event] = (state->phase[at] & 1) != info->value;
+      return MOVED;
+    }
+    return passes_if((state->phase[at] & 1) != info->value ||
+                     (info->after != SPS_NONE && state->token[info->after]));
   case SPS_AWAIT_ARRIVAL:
     return passes_if(barrier->flags ? (state->phase[at] ^ state->token[info->after]) & 1
                                     : state->phase[at] > state->token[info->after]);
@@ -78,6 +99,7 @@ static Move on_barrier(const Toy *toy, ToyState *state, int event) {
     state->dead[at] = info->action == SPS_RETIRE;
     state->value[at] = state->expected[at] = (int16_t)info->value;
     state->bytes[at] = state->phase[at] = 0;
+    state->used[at] = 0;
     bool in_range = info->value >= 1 && (!barrier->limit || info->value <= barrier->limit);
     return state->dead[at] || in_range ? MOVED : BROKE_RULE;
   }

@@ -31,6 +31,7 @@ typedef struct ToyState {
   int16_t expected[TOY_OBJECTS];
   int16_t phase[TOY_OBJECTS];
   uint8_t dead[TOY_OBJECTS];
+  uint8_t used[TOY_OBJECTS];
   uint8_t issued[TOY_EVENTS];
   uint8_t done[TOY_EVENTS];
   uint8_t token[TOY_EVENTS];
@@ -52,6 +53,8 @@ bool toy_can_fail(const Toy *toy, Arena *arena);
 // Made up step by step along one run that goes well, so only other runs can fail.
 Toy toy_from_run(Random *random);
 Toy toy_from_counting(Random *random);
+Toy toy_from_lives(Random *random);
+Toy toy_from_pool(Random *random);
 
 // A usual way to hand data back and forth, perhaps with one mistake in it.
 Toy toy_from_protocol(Random *random);

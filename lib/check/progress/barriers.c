@@ -11,7 +11,7 @@ void find_barrier_source(Proof *proof, Levels *history, Track *track, sps_event 
   if (reads_object(event->action)) {
     bool latched = event->action == SPS_AWAIT_ARRIVAL && !(barrier->flags & SPS_PARITY_ONLY);
     int32_t ended = latched ? proof->marks[event->after].stage : phase - 1;
-    mark->source = ended < 0 ? SPS_NONE : history->items[ended].event;
+    mark->source = ended < 0 || (event->flags & SPS_LOOKS) ? SPS_NONE : history->items[ended].event;
     return;
   }
   mark->stage = phase; // until the replay puts it to its real use
@@ -160,30 +160,70 @@ static void replay_arrival(Proof *proof, Track *track, const Object *barrier, St
   }
 }
 
+// The wait that names a look is judged by what its party knew at the look.
+static void replay_look(Proof *proof, Track *track, Stamp now) {
+  require_over(proof, track->open.origin, now);
+  if (proof->events[now.event].follower != SPS_NONE) {
+    proof->marks[now.event].issued = stamp_hold(now).clock;
+  } else {
+    VEC_PUSH(proof->arena, &track->exact_waits, now.event);
+  }
+}
+
 // Two phases back the parity was the same, so the wait must come after that phase has ended.
 static void replay_parity_wait(Proof *proof, Track *track, Stamp now) {
+  const Event *event = &proof->events[now.event];
+  bool has_look = event->action == SPS_AWAIT_PARITY && event->after != SPS_NONE;
+  Stamp asked = has_look ? (Stamp){proof->marks[event->after].issued, event->after} : now;
   int32_t stage = source_stage(proof, now.event);
   bool held_back =
-      stage != SPS_NONE && straggler(proof, proof->stages.items[stage].previous, now) == SPS_NONE;
+      stage != SPS_NONE && straggler(proof, proof->stages.items[stage].previous, asked) == SPS_NONE;
   if (!held_back) {
     require_over(proof, track->open.origin, now);
+  }
+  if (has_look && track->barrier.phase % 2 == event->value) { // only the look let it pass
+    doubt(proof, event->after, track->closer_of_last);
+  }
+  if (has_look) {
+    stamp_drop(&proof->clocks, &asked);
   }
   pass_wait(proof, now.event, held_back);
   VEC_PUSH(proof->arena, &track->exact_waits, now.event);
 }
 
+// Whether it only does again what the last init or retirement did, so that either may come first.
+static bool repeats_life_change(const Proof *proof, const Track *track, const Event *event) {
+  if (track->open.origin == SPS_NONE) {
+    return false;
+  }
+  const Event *last = &proof->events[proof->stages.items[track->open.origin].updates];
+  return (last->flags & event->flags & SPS_REPEATS) && last->action == event->action &&
+         last->value == event->value;
+}
+
 static void replay_life_change(Proof *proof, Track *track, const Object *barrier, Stamp now) {
+  const Event *event = &proof->events[now.event];
+  bool repeats = repeats_life_change(proof, track, event);
   finish_barrier(proof, track, barrier);
   if (tally_of(proof, now.event)) {
     require_all_counted(proof, tally_of(proof, now.event), now);
     track->open.previous = track->open.origin;
   }
-  for (int32_t index = 0; index < track->exact_waits.count; index++) {
-    require_before(proof, track->exact_waits.items[index], now);
+  if (!repeats || event->action == SPS_RETIRE) {
+    for (int32_t index = 0; index < track->exact_waits.count; index++) {
+      require_before(proof, track->exact_waits.items[index], now);
+    }
+    track->exact_waits.count = event->action == SPS_RETIRE ? track->exact_waits.count : 0;
   }
-  track->exact_waits.count = 0;
-  apply_event(barrier, &proof->events[now.event], &track->barrier);
-  add_lone_update(proof, track, now, track->barrier.value, true);
+  if (repeats) {
+    Stage *stage = &proof->stages.items[track->open.origin];
+    require_over(proof, stage->previous, now);
+    proof->marks[now.event].next = stage->updates;
+    stage->updates = now.event;
+  } else {
+    apply_event(barrier, event, &track->barrier);
+    add_lone_update(proof, track, now, track->barrier.value, true);
+  }
 }
 
 void replay_barrier(Proof *proof, Track *track, Stamp now) {
@@ -194,6 +234,8 @@ void replay_barrier(Proof *proof, Track *track, Stamp now) {
                                                                            now);
   } else if (!reads_object(event->action)) {
     replay_life_change(proof, track, barrier, now);
+  } else if (event->flags & SPS_LOOKS) {
+    replay_look(proof, track, now);
   } else if (event->action == SPS_AWAIT_PARITY || (barrier->flags & SPS_PARITY_ONLY)) {
     replay_parity_wait(proof, track, now);
   } else {

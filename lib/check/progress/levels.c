@@ -23,14 +23,23 @@ typedef struct Weighted {
   int64_t weight;
 } Weighted;
 
+typedef struct Life {
+  int64_t size; // of its arrivals
+  int32_t inits;
+  bool retires;
+} Life;
+
 // A barrier is such an object if it has one life, and every arrival is a plain one of one size.
-static bool keeps_counting(const Event *event, int64_t *size, bool *is_initialised) {
+static bool keeps_counting(const Event *event, Life *life) {
   switch (event->action) {
   case SPS_INIT:
-    return (*is_initialised = !*is_initialised);
+  case SPS_RETIRE:
+    life->inits += event->action == SPS_INIT;
+    life->retires |= event->action == SPS_RETIRE;
+    return life->inits < 2 || !life->retires;
   case SPS_ARRIVE:
-    *size = *size ? *size : event->value;
-    return event->value == *size && *size > 0 && !event->bytes && !event->quorum &&
+    life->size = life->size ? life->size : event->value;
+    return event->value == life->size && life->size > 0 && !event->bytes && !event->quorum &&
            !(event->flags & (SPS_DROP | SPS_NOT_LAST | SPS_REDUCES));
   default:
     return event->action != SPS_AWAIT_ARRIVAL;
@@ -40,8 +49,7 @@ static bool keeps_counting(const Event *event, int64_t *size, bool *is_initialis
 bool *find_countable(Arena *arena, const Parties *model) {
   int32_t count = model->objects.count;
   bool *countable = NEW_ARRAY(arena, bool, count);
-  bool *is_initialised = ZERO_ARRAY(arena, bool, count);
-  int64_t *size = ZERO_ARRAY(arena, int64_t, count);
+  Life *lives = ZERO_ARRAY(arena, Life, count);
   for (sps_object index = 0; index < count; index++) {
     const Object *object = &model->objects.items[index];
     countable[index] = object->is_barrier || counter_only_rises(object);
@@ -49,8 +57,7 @@ bool *find_countable(Arena *arena, const Parties *model) {
   for (const Event *event = model->events.items; event < model->events.items + model->events.count;
        event++) {
     if (event->object != SPS_NONE && model->objects.items[event->object].is_barrier) {
-      countable[event->object] &=
-          keeps_counting(event, &size[event->object], &is_initialised[event->object]);
+      countable[event->object] &= keeps_counting(event, &lives[event->object]);
     }
   }
   return countable;

@@ -15,7 +15,8 @@ typedef struct Run {
 
 Run run_create(Arena *arena, const Parties *model);
 
-// How to choose among the steps that are allowed. By default each party goes until it blocks.
+// How to choose among the steps that are allowed. By default each party goes until it blocks, and
+// takes from a pool only when nothing else can go.
 typedef struct Policy {
   Step held;     // waits until nothing else can go; may be SPS_NONE
   Step until;    // ...or until this has gone; may be SPS_NONE

@@ -29,9 +29,15 @@ static bool is_ahead_on_channel(const Proof *proof, sps_event event, sps_event l
   return later == event;
 }
 
+static bool delays(const Event *arrival, const Event *retire) {
+  return (arrival->flags & SPS_DELAYS_RETIRE) && retire->action == SPS_RETIRE &&
+         retire->object == arrival->object;
+}
+
 bool comes_before(Proof *proof, sps_event event, Stamp now) {
   proof->work_left--;
-  if (!is_later(&proof->events[event])) {
+  if (!is_later(&proof->events[event]) ||
+      delays(&proof->events[event], &proof->events[now.event])) {
     return stamp_covers(&proof->clocks, now, event);
   }
   const Mark *mark = &proof->marks[event];
@@ -182,6 +188,10 @@ static bool is_shared(const Parties *model, sps_object object) {
   return model->objects.items[object].usage.user == SEVERAL_PARTIES;
 }
 
+static bool is_pooled(const Proof *proof, sps_object object) {
+  return proof->pools && is_pool(&proof->model->objects.items[object]);
+}
+
 static void replay_effect(Proof *proof, Stamp now) {
   sps_object object = proof->events[now.event].object;
   if (!is_shared(proof->model, object)) {
@@ -189,6 +199,8 @@ static void replay_effect(Proof *proof, Stamp now) {
   }
   if (proof->model->objects.items[object].is_barrier) {
     replay_barrier(proof, &proof->tracks[object], now);
+  } else if (is_pooled(proof, object)) {
+    replay_pool(proof, &proof->tracks[object], now);
   } else {
     replay_counter(proof, &proof->tracks[object], now);
   }
@@ -238,7 +250,7 @@ static void find_sources(Proof *proof, const Run *run) {
     *mark = (Mark){.source = SPS_NONE};
     if (proof->model->objects.items[object].is_barrier) {
       find_barrier_source(proof, &histories[object], &proof->tracks[object], number);
-    } else {
+    } else if (!is_pooled(proof, object)) {
       find_counter_source(proof, &histories[object], &proof->tracks[object], number);
     }
     if (mark->source != SPS_NONE) {
@@ -299,6 +311,12 @@ static bool settle(Proof *proof, const Run *run) {
   return false;
 }
 
+static void add_doubts(Doubts *doubts, const Doubts *more) {
+  for (int32_t index = 0; index < more->count && doubts->count < MAX_RACES; index++) {
+    doubts->races[doubts->count++] = more->races[index];
+  }
+}
+
 // Slower, and stronger. The doubts of both attempts are worth trying.
 static bool settle_by_counting(Proof *proof, const Run *run) {
   int32_t count = proof->model->objects.count;
@@ -312,18 +330,12 @@ static bool settle_by_counting(Proof *proof, const Run *run) {
   if (settle(proof, run)) {
     return true;
   }
-  for (int32_t index = 0; index < first.count && proof->doubts->count < MAX_RACES; index++) {
-    proof->doubts->races[proof->doubts->count++] = first.races[index];
-  }
+  add_doubts(proof->doubts, &first);
   return false;
 }
 
-bool prove_all_runs(Arena *scratch, Run *run, Doubts *doubts) {
+static bool attempt_proof(Arena *scratch, Run *run, bool pools, Doubts *doubts) {
   const Parties *model = run->world.model;
-  doubts->count = 0;
-  if (!order_matters(model)) {
-    return true;
-  }
   ArenaMark start = arena_mark(scratch);
   Proof proof = {.arena = scratch,
                  .model = model,
@@ -332,8 +344,30 @@ bool prove_all_runs(Arena *scratch, Run *run, Doubts *doubts) {
                  .uncut = ZERO_ARRAY(scratch, bool, model->events.count),
                  .never_cut = ZERO_ARRAY(scratch, bool, model->objects.count),
                  .tracks = NEW_ARRAY(scratch, Track, model->objects.count),
-                 .doubts = doubts};
+                 .doubts = doubts,
+                 .pools = pools};
   bool proved = settle(&proof, run) || (proof.might_count && settle_by_counting(&proof, run));
   arena_release(scratch, start);
   return proved;
+}
+
+static bool has_pool(const Parties *model) {
+  for (sps_object index = 0; index < model->objects.count; index++) {
+    if (is_pool(&model->objects.items[index])) {
+      return true;
+    }
+  }
+  return false;
+}
+
+bool prove_all_runs(Arena *scratch, Run *run, Doubts *doubts) {
+  const Parties *model = run->world.model;
+  Doubts in_order = {.count = 0};
+  doubts->count = 0;
+  if (!order_matters(model) || (has_pool(model) && attempt_proof(scratch, run, true, doubts)) ||
+      attempt_proof(scratch, run, false, &in_order)) {
+    return true;
+  }
+  add_doubts(doubts, &in_order);
+  return false;
 }

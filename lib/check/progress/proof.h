@@ -24,7 +24,7 @@ typedef struct Mark {
   int32_t stage;    // ...and the stage that it closes
   sps_event next;   // in a stage's list
   union {
-    Clock *issued; // for an event in flight: what its party knew
+    Clock *issued; // for an event in flight, or a look: what its party knew
     struct {       // once it has landed: waits that show so, or SPS_NONE
       sps_event seen_by;
       sps_event drained_by;
@@ -46,6 +46,8 @@ typedef struct Level {
 
 typedef VEC(Level) Levels;
 
+typedef struct Claim Claim;
+
 // An object during the replay.
 typedef struct Track {
   Stage open;
@@ -57,6 +59,8 @@ typedef struct Track {
   bool one_adder;
   Levels takes; // by the only waiter, with their running total
   int32_t takes_needed;
+  VEC(Claim) claims;    // the waits on a pool
+  IntVec newest_claims; // one for each party
 
   IntVec loose_bytes; // announced, and not yet known to precede an arrival
   IntVec maybe_last;  // arrivals with SPS_NOT_LAST that no other of the phase is known to follow
@@ -83,6 +87,7 @@ typedef struct Proof {
   Doubts *doubts;
   int32_t round;
   bool redo;
+  bool pools; // takes from them are not put in order; see pools.c
   int64_t work_left;
 
   // For the second attempt, in which some objects are counted; see levels.c. All are by object.
@@ -121,6 +126,7 @@ bool counter_only_rises(const Object *counter);
 bool counter_needs_order(const Object *counter);
 void find_counter_source(Proof *proof, Levels *history, Track *track, sps_event number);
 void replay_counter(Proof *proof, Track *track, Stamp now);
+void replay_pool(Proof *proof, Track *track, Stamp now);
 void find_barrier_source(Proof *proof, Levels *history, Track *track, sps_event number);
 void replay_barrier(Proof *proof, Track *track, Stamp now);
 void finish_barrier(Proof *proof, Track *track, const Object *barrier);

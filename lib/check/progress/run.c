@@ -15,6 +15,8 @@ typedef struct Runner {
   sps_party *next_blocked;
   int64_t *least_wanted; // by counter: below this it lets none of them pass
   bool *on_queue;        // by party: it is blocked on a queue
+  Step *put_off;         // takes from pools
+  int32_t put_off_count;
   bool holding;
 } Runner;
 
@@ -98,7 +100,8 @@ static bool take(Runner *runner, Step step) {
     return false;
   }
   run->steps[run->count++] = step;
-  if (changes && (event->action != SPS_ARRIVE || world->objects[event->object].phase != phase)) {
+  if (changes && (event->action != SPS_ARRIVE || (event->flags & SPS_DELAYS_RETIRE) ||
+                  world->objects[event->object].phase != phase)) {
     wake_waiters(runner, event->object);
   }
   if (is_landing(step)) {
@@ -119,6 +122,11 @@ static void go_on_from(Runner *runner, Step step) {
     }
     if (!world_allows(runner->world, step)) {
       block(runner, event);
+      return;
+    }
+    if (event->action == SPS_TAKE && runner->count > 0 && !runner->policy.seed &&
+        is_pool(&runner->world->model->objects.items[event->object])) {
+      runner->put_off[runner->put_off_count++] = step;
       return;
     }
     bool releases = step == runner->policy.until;
@@ -147,7 +155,8 @@ void run_parties(Arena *scratch, Run *run, Policy policy) {
                    .first_blocked = NONE_ARRAY(scratch, sps_party, model->objects.count),
                    .next_blocked = NEW_ARRAY(scratch, sps_party, model->parties.count),
                    .least_wanted = ZERO_ARRAY(scratch, int64_t, model->objects.count),
-                   .on_queue = ZERO_ARRAY(scratch, bool, model->parties.count)};
+                   .on_queue = ZERO_ARRAY(scratch, bool, model->parties.count),
+                   .put_off = NEW_ARRAY(scratch, Step, model->parties.count)};
   world_reset(&run->world);
   *run = (Run){run->world, run->steps, 0, GOES_WELL, SPS_NONE};
   for (sps_party party = 0; party < model->parties.count; party++) {
@@ -155,7 +164,10 @@ void run_parties(Arena *scratch, Run *run, Policy policy) {
       make_ready(&runner, issue_of(run->world.at[party]));
     }
   }
-  while (run->outcome == GOES_WELL && (runner.count || runner.holding)) {
+  while (run->outcome == GOES_WELL && (runner.count || runner.put_off_count || runner.holding)) {
+    if (runner.count == 0 && runner.put_off_count > 0) {
+      make_ready(&runner, runner.put_off[--runner.put_off_count]);
+    }
     if (runner.holding && (runner.count == 0 || runner.policy.until != policy.until)) {
       runner.holding = false;
       runner.policy.held = SPS_NONE;

@@ -42,9 +42,13 @@ static void toggle(Hash *hash, const int64_t *words, size_t count) {
 
 static void toggle_object(Search *search, sps_object object) {
   const ObjectState *state = &search->world->objects[object];
-  int64_t words[] = {object,       state->value,
-                     state->bytes, state->expected,
-                     state->phase, state->live | state->has_plain << 1 | state->has_reduction << 2};
+  int64_t words[] = {
+      object,
+      state->value,
+      state->bytes,
+      state->expected,
+      state->phase,
+      state->live | state->has_plain << 1 | state->has_reduction << 2 | state->used << 3};
   toggle(&search->hash, words, COUNT_OF(words));
 }
 
@@ -80,10 +84,10 @@ static bool is_new_state(Search *search) {
 }
 
 static bool is_independent(const World *world, Step step) {
-  if (!has_effect(world, step)) {
-    return true;
-  }
   const Event *event = &world->events[step_event(step)];
+  if (!has_effect(world, step)) {
+    return !(event->flags & SPS_DELAYS_RETIRE);
+  }
   const Object *object = &world->model->objects.items[event->object];
   const Usage *usage = &object->usage;
   if (usage->user != SEVERAL_PARTIES) {
@@ -182,6 +186,9 @@ static void step_back(Search *search) {
   if (is_later(event)) {
     world->flight[step_event(step)] = is_landing(step) ? IN_FLIGHT : NOT_ISSUED;
     set_in_flight(search, step_event(step), is_landing(step));
+  }
+  if (event->flags & SPS_DELAYS_RETIRE) {
+    world->delays[event->object] -= is_landing(step) ? -1 : 1;
   }
   if (!is_landing(step)) {
     world->at[event->party] = step_event(step);

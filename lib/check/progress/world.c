@@ -6,6 +6,7 @@ World world_create(Arena *arena, const Parties *model) {
                  .at = NEW_ARRAY(arena, sps_event, model->parties.count),
                  .objects = NEW_ARRAY(arena, ObjectState, model->objects.count),
                  .landed_prefix = NEW_ARRAY(arena, int32_t, model->queues.count),
+                 .delays = NEW_ARRAY(arena, int32_t, model->objects.count),
                  .flight = NEW_ARRAY(arena, uint8_t, model->events.count),
                  .arrived_in = NEW_ARRAY(arena, int32_t, model->events.count)};
 }
@@ -22,6 +23,7 @@ void world_reset(World *world) {
                                           .live = !(object->flags & SPS_NEEDS_INIT)};
   }
   memset(world->landed_prefix, 0, sizeof(int32_t) * model->queues.count);
+  memset(world->delays, 0, sizeof(int32_t) * model->objects.count);
   memset(world->flight, NOT_ISSUED, (size_t)model->events.count);
 }
 
@@ -29,7 +31,9 @@ void world_reset(World *world) {
 static bool phase_is_over(const World *world, const Event *event) {
   const ObjectState *state = &world->objects[event->object];
   if (event->action == SPS_AWAIT_PARITY) {
-    return !state->live || state->phase % 2 != event->value;
+    bool was_seen = event->after != SPS_NONE && world->arrived_in[event->after] % 2 != event->value;
+    return !state->live || state->phase % 2 != event->value || was_seen ||
+           (event->flags & SPS_LOOKS);
   }
   int32_t since = state->phase - world->arrived_in[event->after];
   bool parity_only = world->model->objects.items[event->object].flags & SPS_PARITY_ONLY;
@@ -50,6 +54,8 @@ bool world_allows(const World *world, Step step) {
   case SPS_AWAIT_PARITY:
   case SPS_AWAIT_ARRIVAL:
     return phase_is_over(world, event);
+  case SPS_RETIRE:
+    return world->delays[event->object] == 0;
   case SPS_AWAIT_GROUPS:
   case SPS_DRAIN:
     return world->landed_prefix[event->queue] >= event->value;
@@ -69,6 +75,7 @@ static Outcome arrive(const Object *barrier, const Event *event, ObjectState *st
   if (event->quorum && state->expected != event->quorum) {
     return QUORUM_DIFFERS;
   }
+  state->used = true;
   state->has_plain |= !(event->flags & (SPS_REDUCES | SPS_DROP));
   state->has_reduction |= (event->flags & SPS_REDUCES) != 0;
   if (state->has_plain && state->has_reduction) {
@@ -94,7 +101,7 @@ static Outcome arrive(const Object *barrier, const Event *event, ObjectState *st
 }
 
 static Outcome initialise(const Object *barrier, const Event *event, ObjectState *state) {
-  if (state->live) {
+  if (state->live && (state->used || !(event->flags & SPS_REPEATS))) {
     return BARRIER_LIVE;
   }
   *state = (ObjectState){.value = event->value, .expected = event->value, .live = true};
@@ -106,7 +113,7 @@ Outcome apply_event(const Object *object, const Event *event, ObjectState *state
     return initialise(object, event, state);
   }
   if (!state->live) {
-    return BARRIER_DEAD;
+    return event->flags & SPS_REPEATS ? GOES_WELL : BARRIER_DEAD;
   }
   switch (event->action) {
   case SPS_ADD:
@@ -152,6 +159,9 @@ Outcome world_take(World *world, Step step) {
   }
   if (is_later(event)) {
     world->flight[number] = is_landing(step) ? LANDED : IN_FLIGHT;
+  }
+  if (event->flags & SPS_DELAYS_RETIRE) {
+    world->delays[event->object] += is_landing(step) ? -1 : 1;
   }
   if (!is_landing(step)) {
     world->at[event->party] = event->next;

@@ -34,6 +34,7 @@ typedef struct ObjectState {
   int64_t expected; // by each phase; by this one alone if the arrivals give a quorum
   int32_t phase;
   bool live;
+  bool used;          // something has arrived since the init
   bool has_plain;     // an arrival in this phase
   bool has_reduction; // likewise
 } ObjectState;
@@ -46,8 +47,9 @@ typedef struct World {
   sps_event *at; // by party; SPS_NONE once it has finished
   ObjectState *objects;
   int32_t *landed_prefix; // by queue
+  int32_t *delays;        // by object: the arrivals in flight with SPS_DELAYS_RETIRE
   uint8_t *flight;        // by event
-  int32_t *arrived_in;    // by event: the phase of an arrival that is awaited
+  int32_t *arrived_in;    // by event: the phase of an awaited arrival, or of a look
 } World;
 
 World world_create(Arena *arena, const Parties *model);
