@@ -27,9 +27,9 @@ static void load_inputs(Task *task, const Language *language) {
     job->input.path = task->path;
     return;
   }
-  load_source(job->arena, task->path, &job->input);
+  load_source(job->arena, task->path, language->may_end_in_nul, &job->input);
   if (against) {
-    load_source(job->arena, against, &task->original);
+    load_source(job->arena, against, language->may_end_in_nul, &task->original);
     job->original = &task->original;
   }
 }

@@ -54,9 +54,17 @@ static sps_status read_all(void *argument) {
   return SPS_OK;
 }
 
+// A tool may pad the string, or add a newline to it.
+static void drop_final_nuls(Text *text) {
+  for (int32_t at = text->count - 1; at > 0 && (!text->items[at] || is_blank(text->items[at]));
+       at--) {
+    text->count = text->items[at] ? text->count : at;
+  }
+}
+
 const char *input_name(const char *path) { return strcmp(path, "-") == 0 ? "<stdin>" : path; }
 
-void load_source(Arena *arena, const char *path, Source *source) {
+void load_source(Arena *arena, const char *path, bool may_end_in_nul, Source *source) {
   bool is_input = strcmp(path, "-") == 0;
   Load load = {.text.arena = arena,
                .name = input_name(path),
@@ -69,6 +77,9 @@ void load_source(Arena *arena, const char *path, Source *source) {
     (void)close(load.file);
   }
   must(arena->context, status);
+  if (may_end_in_nul) {
+    drop_final_nuls(&load.text);
+  }
   Source loaded = {load.name, text_span(&load.text)};
   require_text(arena->context, &loaded);
   *source = loaded;

@@ -74,7 +74,8 @@ typedef struct Language {
   const char *const *extensions; // how its files' names end; NULL after the last
   const Option *options;         // a NULL name after the last; may itself be NULL
   bool streamed;
-  bool lacks_against; // its `check` cannot compare two files
+  bool may_end_in_nul; // its producers save it as a C string
+  bool lacks_against;  // its `check` cannot compare two files
   sps_status (*schedule)(Job *job);
   sps_status (*check)(Job *job);
   sps_status (*sync)(Job *job);

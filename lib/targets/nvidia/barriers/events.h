@@ -32,6 +32,7 @@ typedef enum EventKind {
   // On the mbarrier at address `object`.
   EVENT_INIT, // with the count `value`
   EVENT_INVAL,
+  EVENT_OVERWRITE,   // by an ordinary store or a copy
   EVENT_ARRIVE,      // each lane announces `bytes` (negative: delivers), and arrives `value` times
   EVENT_WAIT_PARITY, // `value`
   EVENT_WAIT_TOKEN,  // for the phase of the warp's event number `value`
@@ -44,7 +45,13 @@ typedef enum EventKind {
   EVENT_CLUSTER_WAIT,
   EVENT_JOIN,        // the lanes wait for each other, and for the exit of the others in `object`
   EVENT_GMMA_COMMIT, // `value` is 0 if the group is empty
-  EVENT_GMMA_WAIT    // for all but `value` groups
+  EVENT_GMMA_WAIT,   // for all but `value` groups
+
+  EVENT_RAISE_REGISTERS, // to `value` for each thread
+  EVENT_LOWER_REGISTERS,
+  EVENT_ALLOCATE, // `value` columns of tensor memory
+  EVENT_DEALLOCATE,
+  EVENT_RELINQUISH
 } EventKind;
 
 enum {
@@ -53,8 +60,11 @@ enum {
   EVENT_HAS_TOKEN = 4,
   EVENT_NOT_LAST = 8,
   EVENT_REDUCES = 16,
-  EVENT_NEEDS_COUNT = 32 // an arrival proper, as against one of bytes alone
-
+  EVENT_NEEDS_COUNT = 32,     // an arrival proper, as against one of bytes alone
+  EVENT_COMMITS = 64,         // it lands once the thread's earlier tcgen05 work is done
+  EVENT_FOLLOWS_COPIES = 128, // likewise for its cp.async
+  EVENT_NOTHING_NEW = 256,    // no such work has been issued since the last commit
+  EVENT_PAIR = 512            // a warp of the peer block does the same
 };
 
 typedef struct WarpEvent {
@@ -63,13 +73,25 @@ typedef struct WarpEvent {
   uint32_t lanes;
   uint32_t object;
   int32_t value;
-  int32_t bytes;
+  union {
+    int32_t bytes;
+    int32_t
+        look_distance; // of a wait: an early look came this many events before it; 0 if none did
+  };
   int32_t site; // the instruction, as the reader numbers them
   uint32_t line;
 } WarpEvent;
 
 static inline bool is_on_named_barrier(const WarpEvent *event) {
   return event->kind == EVENT_BAR_SYNC || event->kind == EVENT_BAR_ARRIVE;
+}
+
+static inline bool is_on_resource(const WarpEvent *event) {
+  return event->kind >= EVENT_RAISE_REGISTERS;
+}
+
+static inline bool is_on_registers(const WarpEvent *event) {
+  return event->kind == EVENT_RAISE_REGISTERS || event->kind == EVENT_LOWER_REGISTERS;
 }
 
 typedef struct WarpLog {
@@ -86,8 +108,9 @@ typedef struct ClusterLog {
   int32_t warp_count;
   const char *cta_names[MAX_RANKS]; // such as " of rank 1"; NULL for a rank that does not exist
   const char *file;
-  bool lockstep;     // the lanes of a warp never drift apart
-  bool checks_exits; // a thread block must outlast what its peers do to its mbarriers
+  uint32_t registers; // of each thread at the start, if setmaxnreg can block
+  bool lockstep;      // the lanes of a warp never drift apart
+  bool checks_exits;  // a thread block must outlast what its peers do to its mbarriers
 
   void *user;
   int32_t site_count;
@@ -102,12 +125,10 @@ typedef struct Judge {
   int32_t safe_count;
   int64_t clusters;
   int64_t events;
+  bool warned_of_repeat;
+  bool warned_of_inval;
 } Judge;
 
 sps_status judge_cluster(Judge *judge, const ClusterLog *log);
-
-// The steps of judge_cluster. The second finds the faults that show in one warp's events alone.
-sps_status lower_and_check_cluster(sps_context *context, const ClusterLog *log);
-sps_status check_barrier_operands(sps_context *context, const ClusterLog *log);
 
 #endif

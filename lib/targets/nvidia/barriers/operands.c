@@ -1,5 +1,5 @@
 // The faults that no schedule can avoid: operands out of range, and a cluster barrier out of turn.
-#include "targets/nvidia/barriers/events.h"
+#include "targets/nvidia/barriers/lowering.h"
 
 static const Rule BAD_NAMED_BARRIER = {
     "bad-named-barrier", "ids go from 0 to 15, and a thread count is a positive multiple of 32"};
@@ -23,7 +23,7 @@ static const char *mbarrier_fault(Arena *arena, const ClusterLog *log, const War
     return arena_format(arena, "uses %s, whose address is not a multiple of 8",
                         log->describe_mbarrier(log->user, arena, event->object));
   }
-  if (rank != warp->rank && event->kind != EVENT_ARRIVE) {
+  if (rank != warp->rank && event->kind != EVENT_ARRIVE && event->kind != EVENT_OVERWRITE) {
     return arena_format(arena, "may only arrive on an mbarrier of rank %u, another thread block",
                         rank);
   }
@@ -33,13 +33,8 @@ static const char *mbarrier_fault(Arena *arena, const ClusterLog *log, const War
     return arena_format(arena, "gives an mbarrier the count %d, outside 1 to %d", event->value,
                         MBARRIER_LIMIT);
   }
-  if (event->bytes < -MBARRIER_LIMIT || event->bytes > MBARRIER_LIMIT) {
+  if (counts && (event->bytes < -MBARRIER_LIMIT || event->bytes > MBARRIER_LIMIT)) {
     return arena_format(arena, "gives an mbarrier more than %d bytes", MBARRIER_LIMIT);
-  }
-  if (event->kind == EVENT_INIT && !log->lockstep && (event->lanes & (event->lanes - 1)) != 0) {
-    return arena_format(arena, "initialises %s from %d lanes, so all but one find it live",
-                        log->describe_mbarrier(log->user, arena, event->object),
-                        __builtin_popcount(event->lanes));
   }
   return NULL;
 }
@@ -79,6 +74,14 @@ static Fault fault_of(Arena *arena, const ClusterLog *log, const WarpLog *warp,
                  event->kind <= EVENT_CLUSTER_WAIT ? cluster_fault(event, arrived) : NULL};
 }
 
+sps_status report_warp_fault(sps_context *context, const ClusterLog *log, const WarpLog *warp,
+                             const WarpEvent *event, const Rule *rule, const char *fault) {
+  report_error(context, rule, (sps_place){log->file, event->line, 0}, "warp %u%s %s, at %s",
+               warp->number, log->cta_names[warp->rank], fault,
+               log->describe_site(log->user, &context->scratch, event->site));
+  return SPS_ILLEGAL;
+}
+
 sps_status check_barrier_operands(sps_context *context, const ClusterLog *log) {
   Arena *arena = &context->scratch;
   for (const WarpLog *warp = log->warps; warp < log->warps + log->warp_count; warp++) {
@@ -87,10 +90,7 @@ sps_status check_barrier_operands(sps_context *context, const ClusterLog *log) {
       const WarpEvent *event = &warp->events.items[i];
       Fault fault = fault_of(arena, log, warp, event, &arrived);
       if (fault.text) {
-        report_error(context, fault.rule, (sps_place){log->file, event->line, 0},
-                     "warp %u%s %s, at %s", warp->number, log->cta_names[warp->rank], fault.text,
-                     log->describe_site(log->user, arena, event->site));
-        return SPS_ILLEGAL;
+        return report_warp_fault(context, log, warp, event, fault.rule, fault.text);
       }
     }
   }

@@ -53,9 +53,19 @@ static uint64_t insert(uint64_t field, uint64_t into, uint64_t position, uint64_
   return (into & ~mask) | (field << position & mask);
 }
 
+static uint32_t bit_count(uint64_t count, const Instruction *instruction) {
+  return (instruction->flags & FLAG_CLAMP) ? MIN((uint32_t)count, 32) : count & 31;
+}
+
 static uint64_t funnel(uint64_t pair, uint32_t count, const Instruction *instruction) {
-  count = (instruction->flags & FLAG_CLAMP) ? MIN(count, 32) : count & 31;
+  count = bit_count(count, instruction);
   return instruction->mode == MODE_LEFT ? pair << count >> 32 : pair >> count;
+}
+
+static uint64_t multiply_24(uint64_t a, uint64_t b, const Calculation *calculation) {
+  Type narrow = {24, calculation->type.is_signed};
+  uint64_t product = extend(a, narrow) * extend(b, narrow);
+  return calculation->instruction->mode == MODE_HIGH ? product >> 16 : product;
 }
 
 static uint64_t permute(uint64_t pair, uint64_t selectors) {
@@ -147,6 +157,10 @@ static uint64_t compute_bits(const Calculation *calculation, const uint64_t in[M
   case OP_MUL:
   case OP_MAD:
     return multiply(a, b, calculation) + in[2];
+  case OP_MAD24:
+    return multiply_24(a, b, calculation) + in[2];
+  case OP_SAD:
+    return (is_less(a, b, type) ? b - a : a - b) + in[2];
   case OP_DIV:
     return divide(a, b, type);
   case OP_REM:
@@ -181,6 +195,10 @@ static uint64_t compute_bits(const Calculation *calculation, const uint64_t in[M
     return extract(a, in[1] & 0xff, in[2] & 0xff, type);
   case OP_BFI:
     return insert(a, b, in[2] & 0xff, in[3] & 0xff);
+  case OP_BMSK:
+    return low_bits(bit_count(b, instruction)) << bit_count(a, instruction);
+  case OP_SZEXT:
+    return extract(a, 0, bit_count(b, instruction), type);
   case OP_PRMT:
     return permute(b << 32 | a, in[2]);
   case OP_POPC:
@@ -195,6 +213,12 @@ static uint64_t compute_bits(const Calculation *calculation, const uint64_t in[M
     return (in[2] & 1) ? a : b;
   case OP_SETP:
     return set_predicate(a, b, in[2] & 1, calculation);
+  case OP_SLCT:
+    return (int32_t)in[2] >= 0 ? a : b;
+  case OP_SET: {
+    Calculation test = {instruction, 0, calculation->source_count, instruction->types[1]};
+    return -set_predicate(extend(in[0], test.type), extend(in[1], test.type), in[2] & 1, &test);
+  }
   case OP_CVTA:
     return (uint32_t)a + ((instruction->flags & FLAG_TO) ? 0 : SHARED_WINDOW);
   case OP_MAPA:

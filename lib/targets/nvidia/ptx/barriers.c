@@ -23,7 +23,7 @@ int32_t log_event(const Step *step, WarpEvent event) {
   return log->events.count - 1;
 }
 
-static bool require_cluster(const Step *step) {
+bool require_cluster(const Step *step) {
   if (step->machine->launch->cluster[0] == 0) {
     stop_warp(step, (Doubt){DOUBT_VALUE,
                             .what = "who takes part in this",
@@ -98,7 +98,8 @@ static bool read_operands(const Step *step, Operands *operands) {
   operands->address = read_known(step, at, "the address of this mbarrier", &rooms[0]);
   operands->count = set_known(&rooms[1], op == OP_ARRIVE || op == OP_ARRIVE_LATER);
   operands->bytes = set_known(&rooms[2], 0);
-  operands->ranks = set_known(&rooms[3], 0);
+  uint32_t all_ranks = (1U << step->machine->rank_count) - 1;
+  operands->ranks = set_known(&rooms[3], (instruction->flags & FLAG_ALL_RANKS) ? all_ranks : 0);
   if (instruction->flags & FLAG_MULTICAST) {
     int mask = at + 1 + (span_find(instruction->name, "im2col") != NULL);
     operands->ranks = read_known(step, MIN(mask, instruction->argument_count - 1),
@@ -114,8 +115,9 @@ static bool read_operands(const Step *step, Operands *operands) {
          (op != OP_COPY || read_copy_bytes(step, operands));
 }
 
+// ptxas keeps only the low word of a generic address, so one that is merely widened serves too.
 static bool read_mbarrier(const Step *step, uint64_t bits, uint32_t *address) {
-  if (!to_shared(step->instruction, bits, address)) {
+  if (!to_shared(step->instruction, bits, address) && !is_in_window(bits, 0)) {
     stop_unmodelled(step, "has an address outside shared memory");
     return false;
   }
@@ -127,7 +129,7 @@ static void log_for_each_rank(const Step *step, WarpEvent event, uint32_t ranks)
   const Instruction *instruction = step->instruction;
   uint32_t paired = instruction->op == OP_COPY && (instruction->flags & FLAG_PAIR);
   uint32_t within_pair = address_rank(event.object) & paired;
-  if (!(instruction->flags & FLAG_MULTICAST)) {
+  if (!(instruction->flags & (FLAG_MULTICAST | FLAG_ALL_RANKS))) {
     log_event(step, event);
   } else if (require_cluster(step)) {
     FOR_EACH_BIT(rank, ranks & 0xffff) {
@@ -171,9 +173,15 @@ static void log_later_arrival(const Step *step, WarpEvent event, uint32_t ranks)
     log_event(step, event);
     event.bytes = -1;
   }
-  event.flags = EVENT_LATER;
+  if (span_starts(step->instruction->name, "tcgen05")) {
+    bool has_new_work = step->lanes & ~step->warp->committed;
+    event.flags = EVENT_LATER | EVENT_COMMITS | (has_new_work ? 0 : EVENT_NOTHING_NEW);
+    step->warp->committed |= step->lanes;
+  } else {
+    event.flags = EVENT_LATER | EVENT_FOLLOWS_COPIES;
+    commit_copies(step, false);
+  }
   log_for_each_rank(step, event, ranks);
-  commit_copies(step, false);
 }
 
 static void log_alike(const Step *step, const Operands *operands) {
@@ -244,6 +252,7 @@ static void run_poll(const Step *step) {
   Poll *record = poll_record(step, step->pc);
   FOR_EACH_BIT(lane, step->lanes) {
     record->phases[lane] = (int32_t)(lane_bits(phases, lane) & 1);
+    record->times[lane] = step->warp->log->events.count;
     if (!read_mbarrier(step, lane_bits(addresses, lane), &record->addresses[lane]) ||
         (!by_parity && !read_token(step, phases, lane, record))) {
       return;
@@ -255,17 +264,22 @@ static void run_poll(const Step *step) {
   write_ptx_result(step, 0, &outcome);
 }
 
-void log_poll_as_wait(const Step *step) {
+// A look by token cannot succeed on an earlier phase, so it needs no event of its own.
+void log_poll_as_wait(const Step *step, const Poll *look) {
+  int32_t now = step->warp->log->events.count;
   const Poll *record = poll_record(step, step->pc);
   bool by_parity = step->instruction->flags & FLAG_PARITY;
   for (uint32_t left = step->lanes; left != 0;) {
     WarpEvent event = {.kind = by_parity ? EVENT_WAIT_PARITY : EVENT_WAIT_TOKEN,
                        .object = record->addresses[first_lane(left)],
                        .value = record->phases[first_lane(left)]};
+    int32_t time = look->times[first_lane(left)];
     FOR_EACH_BIT(lane, left) {
-      bool alike = record->addresses[lane] == event.object && record->phases[lane] == event.value;
+      bool alike = record->addresses[lane] == event.object && record->phases[lane] == event.value &&
+                   look->times[lane] == time;
       event.lanes |= (uint32_t)alike << lane;
     }
+    event.look_distance = by_parity && time < now ? step->warp->log->events.count - time : 0;
     left &= ~event.lanes;
     log_event(step, event);
   }
@@ -314,6 +328,8 @@ void run_barrier(const Step *step) {
   Op op = step->instruction->op;
   if (op <= OP_GMMA_WAIT) {
     run_gmma(step);
+  } else if (uses_resource(op)) {
+    run_resource(step);
   } else if (op <= OP_BAR_ARRIVE) {
     run_named_barrier(step);
   } else if (op <= OP_CLUSTER_WAIT) {

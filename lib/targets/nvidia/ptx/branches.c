@@ -14,6 +14,7 @@ struct Side {
   bool edits_maps;
   bool joins;
   bool commits;
+  bool has_tensor_work;
   IntVec slots; // that it writes
   IntVec stores;
 };
@@ -56,6 +57,7 @@ static void add_to_side(Machine *machine, Side *side, int32_t pc) {
   side->spin = machine->flow->spins[pc] ? pc : side->spin;
   side->edits_maps |= edits_tensor_map(op);
   side->joins |= joins_lanes(op);
+  side->has_tensor_work |= op == OP_TENSOR_WORK;
   side->commits |= op == OP_GROUP_COMMIT;
   for (int i = 0; i < instruction->result_count; i++) {
     const Operand *result = &instruction->operands[i];
@@ -92,6 +94,7 @@ static void forget_effects(const Step *step, const Side *side, Cause cause) {
   }
   step->machine->maps_unknown |= side->edits_maps;
   step->warp->skipped_a_join |= side->joins;
+  step->warp->committed &= side->has_tensor_work ? ~step->lanes : ALL_LANES;
   if (side->commits) {
     commit_copies(step, false);
     commit_copies(step, true);
@@ -304,7 +307,7 @@ static int32_t step_in_retry(Retry *retry) {
       return SPS_NONE;
     }
     Value success;
-    log_poll_as_wait(step);
+    log_poll_as_wait(step, &retry->awaited);
     write_ptx_result(step, 0, set_known(&success, 1));
     retry->spins = false;
   }

@@ -19,28 +19,34 @@ static const Opcode OPCODES[] = {
     {"min", OP_MIN, 3, 4}, {"max", OP_MAX, 3, 4}, {"neg", OP_NEG, 2, 2}, {"abs", OP_ABS, 2, 2},
     {"not", OP_NOT, 2, 2}, {"cnot", OP_CNOT, 2, 2}, {"lop3", OP_LOP3, 5, 6}, {"shf", OP_SHF, 4, 4},
     {"bfe", OP_BFE, 4, 4}, {"bfi", OP_BFI, 5, 5}, {"prmt", OP_PRMT, 4, 4}, {"popc", OP_POPC, 2, 2},
-    {"bfind", OP_BFIND, 2, 2},
+    {"bfind", OP_BFIND, 2, 2}, {"bmsk", OP_BMSK, 3, 3}, {"szext", OP_SZEXT, 3, 3},
+    {"mul24", OP_MAD24, 3, 3}, {"mad24", OP_MAD24, 4, 4}, {"sad", OP_SAD, 4, 4},
+    {"slct", OP_SLCT, 4, 4}, {"set", OP_SET, 3, 4},
     {"clz", OP_CLZ, 2, 2}, {"brev", OP_BREV, 2, 2}, {"selp", OP_SELP, 4, 4},
     {"setp", OP_SETP, 3, 4}, {"cvt", OP_CVT, 2, ANY}, {"cvta", OP_CVTA, 2, 2},
     {"mapa", OP_MAPA, 3, 3}, {"getctarank", OP_GET_RANK, 2, 2},
 
     {"bra", OP_BRANCH, 1, 1}, {"ret", OP_BRANCH, 0, 0}, {"exit", OP_BRANCH, 0, 0},
-    {"brx", OP_SWITCH, 2, 2}, {"trap", OP_TRAP, 0, 0},
+    {"brx", OP_SWITCH, 2, 2}, {"trap", OP_TRAP, 0, 0}, {"brkpt", OP_TRAP, 0, 0},
 
     {"ld", OP_LOAD, 2, 3}, {"st.async", OP_COPY, 2, 3}, {"st.bulk", OP_CLOBBER, 3, 3},
     {"st", OP_STORE, 2, 3}, {"red.async", OP_COPY, 2, 3}, {"red", OP_CLOBBER, 2, 3},
     {"atom", OP_CLOBBER, 3, 5}, {"stmatrix", OP_CLOBBER, 2, 2}, {"wmma.store", OP_CLOBBER, 2, 3},
-    {"tcgen05.alloc", OP_CLOBBER, 2, 2}, {"isspacep", OP_IN_SPACE, 2, 2},
+    {"isspacep", OP_IN_SPACE, 2, 2},
     {"tensormap.replace", OP_MAP_REPLACE, 2, 3}, {"tensormap.cp_fenceproxy", OP_MAP_COPY, 3, 3},
 
-    {"bar.warp.sync", OP_WARP_SYNC, 1, 1}, {"redux", OP_WARP_SYNC, 3, 3},
-    {"match", OP_WARP_SYNC, 3, 3}, {"shfl.sync", OP_SHUFFLE, 5, 5}, {"vote.sync", OP_VOTE, 3, 3},
-    {"elect", OP_ELECT, 2, 2},
+    {"bar.warp.sync", OP_WARP_SYNC, 1, 1}, {"redux", OP_REDUX, 3, 3}, {"match", OP_MATCH, 3, 3},
+    {"shfl", OP_SHUFFLE, 4, 5}, {"vote", OP_VOTE, 2, 3}, {"elect", OP_ELECT, 2, 2},
+
+    {"setmaxnreg", OP_SET_REGISTERS, 1, 1}, {"tcgen05.alloc", OP_ALLOCATE, 2, 2},
+    {"tcgen05.dealloc", OP_DEALLOCATE, 2, 2},
+    {"tcgen05.relinquish_alloc_permit", OP_RELINQUISH, 0, 0},
 
     {"barrier.cluster.arrive", OP_CLUSTER_ARRIVE, 0, 0},
     {"barrier.cluster.wait", OP_CLUSTER_WAIT, 0, 0},
     {"bar.sync", OP_BAR_SYNC, 1, 2}, {"bar.cta.sync", OP_BAR_SYNC, 1, 2},
     {"barrier.sync", OP_BAR_SYNC, 1, 2}, {"barrier.cta.sync", OP_BAR_SYNC, 1, 2},
+    {"barrier.aligned.sync", OP_BAR_SYNC, 1, 2}, {"barrier.cta.aligned.sync", OP_BAR_SYNC, 1, 2},
     {"bar.red", OP_BAR_SYNC, 3, 4}, {"bar.cta.red", OP_BAR_SYNC, 3, 4},
     {"barrier.red", OP_BAR_SYNC, 3, 4}, {"barrier.cta.red", OP_BAR_SYNC, 3, 4},
     {"bar.arrive", OP_BAR_ARRIVE, 1, 2}, {"bar.cta.arrive", OP_BAR_ARRIVE, 1, 2},
@@ -59,21 +65,22 @@ static const Opcode OPCODES[] = {
     {"cp.async.bulk.commit_group", OP_GROUP_COMMIT, 0, 0},
     {"cp.async.bulk.wait_group", OP_GROUP_WAIT, 1, 1}, {"cp.async.bulk.prefetch", OP_NOTHING, 1, ANY},
     {"cp.async.bulk", OP_COPY, 2, ANY}, {"cp.reduce.async.bulk", OP_COPY, 2, ANY},
-    {"cp.async", OP_GROUP_ISSUE, 3, ANY},
+    {"cp.async", OP_GROUP_ISSUE, 3, ANY}, {"multimem.cp", OP_COPY, 3, ANY},
+    {"tcgen05.mma", OP_TENSOR_WORK, 1, ANY}, {"tcgen05.cp", OP_TENSOR_WORK, 1, ANY},
+    {"tcgen05.shift", OP_TENSOR_WORK, 1, ANY},
     {"wgmma.mma_async", OP_GMMA, 1, ANY}, {"wgmma.commit_group", OP_GMMA_COMMIT, 0, 0},
     {"wgmma.wait_group", OP_GMMA_WAIT, 1, 1},
 
-    {"nanosleep", OP_NOTHING, 1, 1}, {"tcgen05.dealloc", OP_NOTHING, 2, 2},
-    {"stackrestore", OP_NOTHING, 1, 1}};
+    {"nanosleep", OP_NOTHING, 1, 1}, {"stackrestore", OP_NOTHING, 1, 1}};
 // clang-format on
 
 // The other instructions that can touch neither a barrier nor shared memory.
 static const char PLAIN_OPCODES[] =
-    " fma ex2 mma ldmatrix fence wgmma rcp sqrt rsqrt lg2 sin cos tanh copysign testp set slct "
-    "addc subc madc mul24 mad24 sad fns bmsk szext dp2a dp4a activemask istypep "
+    " fma ex2 mma ldmatrix fence wgmma rcp sqrt rsqrt lg2 sin cos tanh copysign testp "
+    "addc subc madc fns dp2a dp4a activemask istypep "
     "ldu prefetch prefetchu applypriority discard createpolicy multimem membar griddepcontrol "
-    "setmaxnreg pmevent brkpt call alloca stacksave tex tld4 txq suld sust sured suq wmma "
-    "movmatrix tcgen05 clusterlaunchcontrol shfl vote vadd vadd2 vadd4 vsub vsub2 vsub4 vmad "
+    "pmevent call alloca stacksave tex tld4 txq suld sust sured suq wmma "
+    "movmatrix tcgen05 clusterlaunchcontrol vadd vadd2 vadd4 vsub vsub2 vsub4 vmad "
     "vavrg2 vavrg4 vabsdiff vabsdiff2 vabsdiff4 vmin vmin2 vmin4 vmax vmax2 vmax4 vshl vshr vset "
     "vset2 vset4 ";
 
@@ -104,14 +111,16 @@ static const Modifier MODIFIERS[] = {
     {"parity", MODE_NONE, FLAG_PARITY}, {"expect_tx", MODE_NONE, FLAG_EXPECT_TX},
     {"arrive_drop", MODE_NONE, FLAG_DROP}, {"noinc", MODE_NONE, FLAG_NO_INCREMENT},
     {"noComplete", MODE_NONE, FLAG_NO_COMPLETE},
+    {"multicast::cluster::all", MODE_NONE, FLAG_ALL_RANKS},
     {"multicast*", MODE_NONE, FLAG_MULTICAST}, {"cta_group::2", MODE_NONE, FLAG_PAIR},
     {"tensor", MODE_NONE, FLAG_TENSOR}, {"bulk", MODE_NONE, FLAG_BULK},
     {"im2col*", MODE_NONE, FLAG_GATHERS}, {"tile::*", MODE_NONE, FLAG_GATHERS},
-    {"mbarrier*", MODE_NONE, FLAG_MBARRIER}, {"aligned", MODE_NONE, FLAG_ALIGNED},
+    {"mbarrier::*", MODE_NONE, FLAG_MBARRIER}, {"aligned", MODE_NONE, FLAG_ALIGNED},
     {"sync", MODE_NONE, FLAG_SYNC}, {"sat", MODE_NONE, FLAG_INEXACT},
     {"relu", MODE_NONE, FLAG_INEXACT}, {"pack", MODE_NONE, FLAG_INEXACT},
     {"f4e", MODE_NONE, FLAG_INEXACT}, {"b4e", MODE_NONE, FLAG_INEXACT},
-    {"rc*", MODE_NONE, FLAG_INEXACT}, {"ec*", MODE_NONE, FLAG_INEXACT}};
+    {"rc*", MODE_NONE, FLAG_INEXACT}, {"ec*", MODE_NONE, FLAG_INEXACT},
+    {"release", MODE_NONE, 0}, {"cta", MODE_NONE, 0}, {"cluster", MODE_NONE, 0}};
 // clang-format on
 
 static const Opcode *find_opcode(Span name) {
@@ -167,7 +176,17 @@ static bool matches(Span word, const char *pattern) {
   return word.length >= length - 1 && memcmp(word.start, pattern, length - 1) == 0;
 }
 
-static void read_modifiers(Instruction *instruction) {
+static const Modifier *find_modifier(Span word) {
+  for (const Modifier *row = MODIFIERS; row < MODIFIERS + COUNT_OF(MODIFIERS); row++) {
+    if (row->word[0] == word.start[0] && matches(word, row->word)) {
+      return row;
+    }
+  }
+  return NULL;
+}
+
+// `opcode_length` is that of the part of the name that has been recognised.
+static void read_modifiers(Instruction *instruction, size_t opcode_length) {
   Span rest = instruction->name;
   span_cut(&rest, '.');
   while (rest.length != 0) {
@@ -175,12 +194,12 @@ static void read_modifiers(Instruction *instruction) {
     if (word.length == 0 || read_type(instruction, word)) {
       continue;
     }
-    for (const Modifier *row = MODIFIERS; row < MODIFIERS + COUNT_OF(MODIFIERS); row++) {
-      if (row->word[0] == word.start[0] && matches(word, row->word)) {
-        instruction->mode = row->mode != MODE_NONE ? row->mode : instruction->mode;
-        instruction->flags |= row->flags;
-        break;
-      }
+    const Modifier *row = find_modifier(word);
+    if (row) {
+      instruction->mode = row->mode != MODE_NONE ? row->mode : instruction->mode;
+      instruction->flags |= row->flags;
+    } else if (word.start > instruction->name.start + opcode_length) {
+      instruction->flags |= FLAG_STRANGE;
     }
   }
 }
@@ -204,7 +223,7 @@ static Op refine_arithmetic(Instruction *instruction) {
   if (op == OP_MOV) {
     return refine_move(instruction);
   }
-  if (op == OP_SETP && instruction->mode == MODE_HIGH) {
+  if ((op == OP_SETP || op == OP_SET) && instruction->mode == MODE_HIGH) {
     instruction->mode = MODE_GT;
   }
   if (op == OP_CVTA && !(instruction->flags & FLAG_SHARED)) {
@@ -212,9 +231,9 @@ static Op refine_arithmetic(Instruction *instruction) {
   }
   int arguments = instruction->argument_count;
   bool odd = instruction->starts[arguments] > arguments + (op == OP_SETP) ||
-             (op == OP_CVT && (instruction->types[1].bits == 0 || arguments > 2)) ||
-             ((op == OP_MIN || op == OP_MAX) && arguments > 3) || arguments > 5 ||
-             (instruction->mode == MODE_WIDE && instruction->types[0].bits > 32);
+             ((op == OP_CVT || op == OP_SET || op == OP_SLCT) && instruction->types[1].bits == 0) ||
+             (op == OP_CVT && arguments > 2) || ((op == OP_MIN || op == OP_MAX) && arguments > 3) ||
+             arguments > 5 || (instruction->mode == MODE_WIDE && instruction->types[0].bits > 32);
   bool inexact = (instruction->flags & FLAG_INEXACT) && op != OP_SELP;
   return odd || inexact || instruction->types[0].bits > 64 ? OP_OPAQUE : op;
 }
@@ -251,6 +270,21 @@ static Op refine_access(Instruction *instruction) {
   return op == OP_STORE && instruction->types[0].bits > 64 ? OP_CLOBBER : op;
 }
 
+// Before sm_70, shfl and vote have forms without a member mask, which wait for nobody.
+static Op refine_across_lanes(const Instruction *instruction) {
+  Op op = instruction->op;
+  if (op == OP_SHUFFLE || op == OP_VOTE) {
+    return instruction->argument_count == (op == OP_SHUFFLE ? 5 : 3) ? op : OP_OPAQUE;
+  }
+  return (instruction->flags & FLAG_INEXACT) ? OP_WARP_SYNC : op;
+}
+
+// A later ISA may give an mbarrier's operations qualifiers that change what they do.
+static bool is_strange_mbarrier(const Instruction *instruction) {
+  return span_starts(instruction->name, "mbarrier") && touches_barrier(instruction->op) &&
+         (instruction->flags & (FLAG_STRANGE | FLAG_MULTICAST));
+}
+
 static Op refine(Instruction *instruction) {
   Op op = instruction->op;
   if (is_arithmetic(op)) {
@@ -261,6 +295,12 @@ static Op refine(Instruction *instruction) {
   }
   if (op == OP_COPY) {
     return refine_copy(instruction);
+  }
+  if (has_member_mask(op)) {
+    return refine_across_lanes(instruction);
+  }
+  if (op == OP_ALLOCATE) {
+    instruction->flags |= FLAG_SHARED;
   }
   if (op == OP_GROUP_ISSUE) {
     instruction->size = 16; // at most
@@ -283,7 +323,7 @@ static bool has_results(const Instruction *instruction) {
     return instruction->argument_count >= 3;
   }
   return op != OP_NOTHING && op != OP_BAR_ARRIVE && op != OP_SWITCH && op != OP_GMMA_WAIT &&
-         op != OP_GROUP_WAIT;
+         op != OP_GROUP_WAIT && !uses_resource(op);
 }
 
 // Whether the addresses stand where the evaluator will look for them.
@@ -301,6 +341,7 @@ static bool has_right_addresses(const Instruction *instruction) {
   case OP_CLOBBER:
     return instruction->addresses != 0;
   case OP_STORE:
+  case OP_ALLOCATE:
   case OP_MAP_REPLACE:
   case OP_INIT:
   case OP_INVAL:
@@ -313,25 +354,32 @@ static bool has_right_addresses(const Instruction *instruction) {
     if (!(instruction->flags & FLAG_BULK)) {
       return instruction->addresses == (instruction->argument_count == 2 ? 3 : 5);
     }
-    return instruction->addresses == ((instruction->flags & FLAG_TENSOR) ? 7 : 11) && !lacks_mask;
+    return (instruction->addresses & 7) == ((instruction->flags & FLAG_TENSOR) ? 7 : 3) &&
+           __builtin_popcount(instruction->addresses) == 3 && !lacks_mask;
   default:
     return true;
   }
 }
 
+// tcgen05.ld.red has two results.
+static uint16_t count_results(const Instruction *instruction) {
+  bool has_two = instruction->op == OP_ALIGNED && mbarrier_argument(instruction) == 2;
+  return has_results(instruction) ? instruction->starts[1 + has_two] : 0;
+}
+
 const char *decode_ptx(Instruction *instruction) {
   const Opcode *opcode = find_opcode(instruction->name);
-  if (opcode) {
-    instruction->op = opcode->op;
-    if (instruction->argument_count < opcode->least || instruction->argument_count > opcode->most) {
-      return "has the wrong number of operands";
-    }
-  } else {
-    instruction->op = is_plain(instruction->name) ? OP_OPAQUE : OP_UNMODELLED;
+  Op otherwise = opcode || !is_plain(instruction->name) ? OP_UNMODELLED : OP_OPAQUE;
+  instruction->op = opcode ? opcode->op : otherwise;
+  read_modifiers(instruction, opcode ? strlen(opcode->prefix) : 0);
+  if (is_strange_mbarrier(instruction)) {
+    instruction->op = OP_UNMODELLED;
+  } else if (opcode && (instruction->argument_count < opcode->least ||
+                        instruction->argument_count > opcode->most)) {
+    return "has the wrong number of operands";
   }
-  read_modifiers(instruction);
   instruction->op = refine(instruction);
-  instruction->result_count = has_results(instruction) ? instruction->starts[1] : 0;
+  instruction->result_count = count_results(instruction);
   return has_right_addresses(instruction) ? NULL
                                           : "lacks an operand, or the brackets of an address";
 }

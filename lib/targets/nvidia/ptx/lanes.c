@@ -68,13 +68,7 @@ static void shuffle(const Step *step) {
   write_ptx_result(step, 1, &in_range);
 }
 
-static void vote(const Step *step) {
-  Value room;
-  const Value *predicate = read_argument(step, 1, &room);
-  if (step->lanes & ~predicate->known) {
-    forget_results(step, predicate->cause);
-    return;
-  }
+static void vote(const Step *step, const Value *predicate) {
   uint32_t ballot = 0;
   FOR_EACH_BIT(lane, step->lanes) { ballot |= (uint32_t)(lane_bits(predicate, lane) & 1) << lane; }
   Mode mode = step->instruction->mode;
@@ -82,6 +76,44 @@ static void vote(const Step *step) {
                                 : ballot == step->lanes || (mode == MODE_UNIFORM && ballot == 0);
   Value result;
   write_ptx_result(step, 0, set_known(&result, mode == MODE_BALLOT ? ballot : holds));
+}
+
+static uint64_t reduce_pair(const Instruction *instruction, uint64_t a, uint64_t b) {
+  if (instruction->flags & (FLAG_AND | FLAG_OR)) {
+    return (instruction->flags & FLAG_AND) ? a & b : a | b;
+  }
+  if (span_find(instruction->name, ".min") || span_find(instruction->name, ".max")) {
+    return ((int64_t)a < (int64_t)b) == !span_find(instruction->name, ".max") ? a : b;
+  }
+  return (instruction->flags & FLAG_XOR) ? a ^ b : a + b;
+}
+
+static void reduce(const Step *step, const Value *data) {
+  Type type = step->instruction->types[0];
+  uint64_t total = extend(lane_bits(data, first_lane(step->lanes)), type);
+  FOR_EACH_BIT(lane, step->lanes & (step->lanes - 1)) {
+    total = reduce_pair(step->instruction, total, extend(lane_bits(data, lane), type));
+  }
+  Value result;
+  write_ptx_result(step, 0, set_known(&result, extend(total, type)));
+}
+
+static void match(const Step *step, const Value *data) {
+  Type type = step->instruction->types[0];
+  Value masks;
+  Value all;
+  set_varied(&masks);
+  FOR_EACH_BIT(lane, step->lanes) {
+    uint32_t alike = 0;
+    FOR_EACH_BIT(other, step->lanes) {
+      alike |= (uint32_t)(extend(lane_bits(data, lane) ^ lane_bits(data, other), type) == 0)
+               << other;
+    }
+    set_known(&all, alike == step->lanes);
+    set_lane(&masks, lane, step->instruction->mode == MODE_ANY || all.bits[0] ? alike : 0, true);
+  }
+  write_ptx_result(step, 0, &masks);
+  write_ptx_result(step, 1, &all);
 }
 
 // The ISA promises only that a mask always elects the same lane; this takes the lowest.
@@ -98,6 +130,19 @@ static void elect(const Step *step) {
   write_ptx_result(step, step->instruction->result_count > 1, &elected);
 }
 
+static void combine(const Step *step) {
+  Op op = step->instruction->op;
+  Value room;
+  const Value *data = read_argument(step, 1, &room);
+  if (step->lanes & ~data->known) {
+    forget_results(step, op == OP_VOTE ? data->cause : own_result(step));
+  } else if (op == OP_VOTE) {
+    vote(step, data);
+  } else {
+    (op == OP_REDUX ? reduce : match)(step, data);
+  }
+}
+
 static void run_members(const Step *step, uint32_t mask) {
   if (step->lanes & ~mask) {
     stop_warp(step, (Doubt){DOUBT_DIVERGED, .other = SPS_NONE});
@@ -109,7 +154,9 @@ static void run_members(const Step *step, uint32_t mask) {
     shuffle(step);
     break;
   case OP_VOTE:
-    vote(step);
+  case OP_REDUX:
+  case OP_MATCH:
+    combine(step);
     break;
   case OP_ELECT:
     elect(step);

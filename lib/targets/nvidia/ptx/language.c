@@ -74,6 +74,7 @@ static sps_status judge_run(Check *check) {
   ClusterLog log = {machine->logs,
                     machine->warp_count,
                     .file = check->job->input.path,
+                    .registers = check->launch.registers,
                     .checks_exits = !find_setting(check->job, "allow-peer-exit"),
                     .user = &check->subject,
                     .site_count = check->flow.end,
@@ -146,7 +147,7 @@ static sps_status check_kernel(Check *check) {
   check->slice = slice_kernel(arena, &check->flow, false);
   memset(check->watch, 0, sizeof *check->watch);
   check->steps_left = launch->steps;
-  check->warned = false;
+  check->warned = check->judge.warned_of_repeat = check->judge.warned_of_inval = false;
   run(check, NULL);
   const Doubt *doubt = &check->machine.doubt;
   if (doubt->kind == DOUBT_VALUE && doubt->cause.kind == CAUSE_GRID && launch->grid[0] != 0) {
@@ -179,7 +180,9 @@ static Choice choose_kernels(Job *job, const Module *module) {
   for (int32_t i = 0; i < module->kernels.count; i++) {
     if (is_chosen(module, &module->kernels.items[i], wanted)) {
       Kernel kernel = link_ptx_kernel(job->arena, module, &module->kernels.items[i]);
-      VEC_PUSH(job->arena, &choice, (Chosen){kernel, read_ptx_launch(job, &kernel, used)});
+      Launch launch = read_ptx_launch(job, &kernel, used);
+      settle_entry_registers(&kernel, &launch);
+      VEC_PUSH(job->arena, &choice, (Chosen){kernel, launch});
     }
   }
   sps_place file = {module->path, 0, 0};
@@ -235,5 +238,6 @@ static const char *const EXTENSIONS[] = {".ptx", NULL};
 const Language PTX_LANGUAGE = {.name = "ptx",
                                .extensions = EXTENSIONS,
                                .options = PTX_OPTIONS,
+                               .may_end_in_nul = true,
                                .lacks_against = true,
                                .check = check_ptx};

@@ -19,6 +19,8 @@ const Option PTX_OPTIONS[] = {
      1 << CHECK},
     {"thread-value", "L=N[,N...]", "what line L yields in threads 0, 1, ...; the last repeats",
      1 << CHECK},
+    {"registers", "N", "the registers that ptxas -v reports, where setmaxnreg depends on them",
+     1 << CHECK},
     {"steps", "N", "the most instructions to evaluate, counted by warp (default 50000000)",
      1 << CHECK},
     {"allow-peer-exit", NULL, "accept a block that may exit while a peer still arrives on it",
@@ -180,6 +182,8 @@ static bool read_setting(Reading *reading) {
     read_shape(reading, launch->cluster, kernel->cluster, MAX_CLUSTER_SIZE);
   } else if (span_is(name, "grid")) {
     read_shape(reading, launch->grid, NULL, UINT32_MAX);
+  } else if (span_is(name, "registers")) {
+    launch->registers = (uint32_t)read_number(reading, span_of(reading->setting->value), 1, 256);
   } else if (span_is(name, "steps")) {
     launch->steps = read_number(reading, span_of(reading->setting->value), 1, INT64_MAX);
   } else if (span_is(name, "allow-unknown-inval")) {

@@ -29,6 +29,7 @@ typedef struct Launch {
   Givens line_bytes;
   uint32_t tensor_bytes; // for all other copies; 0 if it is not given
   VEC(Override) overrides;
+  uint32_t registers; // of each thread at the start; 0 if it is not known or does not matter
   uint64_t steps;
   bool skips_invals; // that an unknown branch decides
 } Launch;
@@ -37,6 +38,9 @@ extern const Option PTX_OPTIONS[];
 
 // Sets `used[i]` if the job's setting i applies to this kernel.
 Launch read_ptx_launch(const Job *job, const Kernel *kernel, bool *used);
+
+// resources.c. Completes `registers`, and makes a setmaxnreg that cannot block a plain instruction.
+void settle_entry_registers(Kernel *kernel, Launch *launch);
 
 static inline uint64_t volume(const uint32_t shape[3]) {
   return (uint64_t)shape[0] * shape[1] * shape[2];

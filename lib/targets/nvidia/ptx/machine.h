@@ -54,6 +54,7 @@ typedef struct Strand {
 typedef struct Poll {
   uint32_t addresses[32];
   int32_t phases[32]; // a parity, or the number of an arrival
+  int32_t times[32];  // how many events the warp had logged
 } Poll;
 
 typedef struct StackWord StackWord;
@@ -71,6 +72,7 @@ typedef struct Warp {
   uint32_t *override_uses; // for each override, by lane
   bool skipped_a_join;
   bool gmma_open;
+  uint32_t committed; // the lanes that have issued no tcgen05 work since a commit
   // For cp.async and for bulk copies: the lanes with copies in no group, those of them that have
   // waited for groups since, and where.
   uint32_t uncommitted[2];
@@ -172,12 +174,16 @@ void log_join(const Step *step, uint32_t lanes, uint32_t awaited);
 
 // barriers.c
 int32_t log_event(const Step *step, WarpEvent event);
+bool require_cluster(const Step *step);
 bool read_named_barrier(const Step *step, WarpEvent *event);
 void run_barrier(const Step *step);
 void commit_copies(const Step *step, bool bulk);
 void track_groups(const Step *step);
 Poll *poll_record(const Step *step, int32_t pc);
-void log_poll_as_wait(const Step *step);
+void log_poll_as_wait(const Step *step, const Poll *look); // `look` is the first that failed
+
+// resources.c
+void run_resource(const Step *step);
 
 // memory.c
 void run_memory(const Step *step);

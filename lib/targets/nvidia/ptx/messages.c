@@ -127,6 +127,8 @@ static const char *explain_cause(Subject *subject, Cause cause) {
     return "the grid; give --grid X,Y,Z";
   case CAUSE_CLUSTER:
     return "the cluster's shape; give --cluster X,Y,Z";
+  case CAUSE_REGISTERS:
+    return "the registers at the start, which no directive bounds; give --registers N";
   case CAUSE_POLL:
     return arena_format(arena, "when the poll on line %u succeeds, which no option settles", line);
   case CAUSE_TOKEN:

@@ -34,6 +34,8 @@ typedef enum Op {
   OP_SUB,
   OP_MUL,
   OP_MAD,
+  OP_MAD24, // also without the sum
+  OP_SAD,
   OP_DIV,
   OP_REM,
   OP_MIN,
@@ -51,13 +53,17 @@ typedef enum Op {
   OP_SHF,
   OP_BFE,
   OP_BFI,
+  OP_BMSK,
+  OP_SZEXT,
   OP_PRMT,
   OP_POPC,
   OP_CLZ,
   OP_BREV,
   OP_BFIND,
   OP_SELP,
+  OP_SLCT,
   OP_SETP,
+  OP_SET,
   OP_CVTA, // of shared memory
   OP_MAPA,
   OP_GET_RANK,
@@ -74,10 +80,13 @@ typedef enum Op {
   OP_GROUP_ISSUE,
   OP_GROUP_COMMIT,
   OP_GROUP_WAIT,
+  OP_TENSOR_WORK, // that a tcgen05.commit awaits
 
   // These join lanes of a warp.
   OP_ALIGNED,
   OP_WARP_SYNC, // also any other instruction with a member mask and unknown results
+  OP_REDUX,
+  OP_MATCH,
   OP_SHUFFLE,
   OP_VOTE,
   OP_ELECT,
@@ -86,6 +95,10 @@ typedef enum Op {
   OP_GMMA,
   OP_GMMA_COMMIT,
   OP_GMMA_WAIT,
+  OP_SET_REGISTERS,
+  OP_ALLOCATE, // tensor memory, as are the next two
+  OP_DEALLOCATE,
+  OP_RELINQUISH,
   OP_BAR_SYNC,
   OP_BAR_ARRIVE,
   OP_CLUSTER_ARRIVE,
@@ -108,6 +121,7 @@ typedef enum Op {
 static inline bool is_arithmetic(Op op) { return op >= OP_MOV && op <= OP_UNPACK; }
 static inline bool joins_lanes(Op op) { return op >= OP_ALIGNED && op <= OP_BAR_ARRIVE; }
 static inline bool has_member_mask(Op op) { return op >= OP_WARP_SYNC && op <= OP_ELECT; }
+static inline bool uses_resource(Op op) { return op >= OP_SET_REGISTERS && op <= OP_RELINQUISH; }
 static inline bool is_jump(Op op) { return op == OP_BRANCH || op == OP_SWITCH; }
 static inline bool edits_tensor_map(Op op) { return op == OP_MAP_REPLACE || op == OP_MAP_COPY; }
 static inline bool touches_barrier(Op op) { return op >= OP_GMMA && op <= OP_UNMODELLED; }
@@ -164,7 +178,9 @@ enum {
   FLAG_CLUSTER = 1 << 21,  // .shared::cluster
   FLAG_VOLATILE = 1 << 22, // can see what other threads store meanwhile
   FLAG_NO_COMPLETE = 1 << 23,
-  FLAG_INEXACT = 1 << 24 // floating point, saturation or a mode that is not evaluated
+  FLAG_ALL_RANKS = 1 << 24, // a multicast without a mask
+  FLAG_STRANGE = 1 << 25,   // it has a qualifier that means nothing here
+  FLAG_INEXACT = 1 << 26    // floating point, saturation or a mode that is not evaluated
 };
 
 typedef struct Type {
@@ -321,6 +337,8 @@ typedef struct Kernel {
   Variables shared;  // those that it names, once linked
   uint32_t block[3]; // 0 if it is not fixed
   uint32_t most_threads;
+  uint32_t most_registers;
+  uint32_t least_blocks; // on one SM
   uint32_t cluster[3];
   bool needs_cluster;
   VEC(Instruction) code;

@@ -259,6 +259,10 @@ static void parse_tuning(Parser *parser) {
     } else if (span_is(word, ".maxntid")) {
       parse_shape(lexer, most);
       kernel->most_threads = most[0] * most[1] * most[2];
+    } else if (span_is(word, ".maxnreg")) {
+      kernel->most_registers = expect_ptx_number(lexer, 0, UINT32_MAX);
+    } else if (span_is(word, ".minnctapersm") || span_is(word, ".maxnctapersm")) {
+      kernel->least_blocks = expect_ptx_number(lexer, 0, UINT32_MAX);
     } else if (span_is(word, ".pragma")) {
       skip_until(lexer, ";");
       take_ptx_token(lexer);

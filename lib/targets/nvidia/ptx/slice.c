@@ -34,8 +34,9 @@ static int operands_read(const Slicer *slicer, const Instruction *instruction, i
   Op op = instruction->op;
   bool follows_memory = slicer->slice.follows_memory ||
                         (slicer->follows_stack && may_touch_stack(slicer->flow, instruction));
-  if (op <= OP_OPAQUE || op == OP_ALIGNED || op == OP_GMMA || op == OP_UNMODELLED ||
-      (index == 0 && instruction->result_count > 0)) {
+  if (op <= OP_OPAQUE || op == OP_ALIGNED || op == OP_GMMA || op == OP_TENSOR_WORK ||
+      op == OP_UNMODELLED ||
+      (index == 0 && (instruction->result_count > 0 || op == OP_DEALLOCATE))) {
     return 0;
   }
   if (op == OP_CLOBBER || op == OP_GROUP_ISSUE) {
@@ -107,7 +108,7 @@ static void close_slice(Slicer *slicer) {
   for (int32_t slots = SPS_NONE; slots != slicer->slice.slot_count;) {
     slots = slicer->slice.slot_count;
     for (int32_t pc = 0; pc < flow->end; pc++) {
-      if (code[pc].op == OP_SHUFFLE || code[pc].op == OP_VOTE) {
+      if (has_member_mask(code[pc].op) && code[pc].op != OP_WARP_SYNC) {
         use_sources(slicer, &code[pc]);
       }
     }

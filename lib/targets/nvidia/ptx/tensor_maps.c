@@ -116,9 +116,10 @@ static uint32_t bytes_in_lane(const Step *step, uint32_t lane, Cause param) {
   }
   int32_t number = map_at(step, 1, lane);
   uint32_t built = machine->maps.items[number].published_bytes;
+  bool gathers = step->instruction->flags & FLAG_GATHERS;
   bool is_sure = built != 0 && built != UINT32_MAX && !machine->maps_unknown &&
-                 !(step->instruction->flags & FLAG_GATHERS);
-  return is_sure ? built : launch->tensor_bytes;
+                 (!gathers || span_find(step->instruction->name, "gather4"));
+  return is_sure ? MIN(built, INT32_MAX / 4) * (gathers ? 4 : 1) : launch->tensor_bytes;
 }
 
 bool read_tensor_bytes(const Step *step, Value *bytes) {

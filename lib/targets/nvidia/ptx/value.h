@@ -17,6 +17,7 @@ typedef enum CauseKind {
   CAUSE_PARAM,     // at offset `detail`
   CAUSE_GRID,      // its shape, or the place in it
   CAUSE_CLUSTER,   // its shape
+  CAUSE_REGISTERS, // how many a thread starts with
   CAUSE_UNWATCHED, // shared memory at address `detail`, to which stores were not followed
   CAUSE_RACE,
   CAUSE_POLL,

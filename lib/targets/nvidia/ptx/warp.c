@@ -69,6 +69,8 @@ static void run_instruction(const Step *step) {
     run_tensor_map(step);
   } else if (op >= OP_GROUP_ISSUE && op <= OP_GROUP_WAIT) {
     track_groups(step);
+  } else if (op == OP_TENSOR_WORK) {
+    step->warp->committed &= ~step->lanes;
   } else if (has_member_mask(op)) {
     run_across_lanes(step);
   } else if (touches_barrier(op)) {
@@ -91,6 +93,7 @@ static void run_unsure(const Step *step, Cause cause) {
   } else if (op == OP_GROUP_COMMIT) {
     track_groups(step);
   }
+  step->warp->committed &= op == OP_TENSOR_WORK ? ~step->lanes : ALL_LANES;
   step->machine->maps_unknown |= edits_tensor_map(op);
   step->warp->skipped_a_join |= gathers_lanes(instruction);
   forget_results(step, cause);

@@ -7,6 +7,7 @@
 #include "targets/nvidia/trace/ending.h"
 
 static const Rule NO_OPERAND = {"no-operand", "trace the kernel again with register values on"};
+static const Rule OLD_TRACE = {"no-operand", "trace the kernel again with version 6 or later"};
 static const Rule NOT_MODELLED = {"not-modelled", NULL};
 
 enum { RANK_BITS = 5, MAX_SITES = 1 << 20, MAX_UNDECIDED_CLUSTERS = 3 };
@@ -117,7 +118,7 @@ static bool read_mbarrier_event(const Sass *sass, uint32_t operand, WarpEvent *e
     return read_arrival(sass, (int32_t)operand, event);
   case SASS_ARRIVE_LATER:
     event->kind = EVENT_ARRIVE;
-    event->flags = EVENT_LATER;
+    event->flags = EVENT_LATER | EVENT_FOLLOWS_COPIES;
     event->value = span_find(sass->opcode, "ARVCNT") != NULL;
     event->bytes = event->value - 1;
     return true;
@@ -164,15 +165,37 @@ static void add_copy(Replay *replay, const Sass *sass) {
   }
 }
 
-// With the id in a register, the count moves up to be the first immediate.
+// Either of the id and the count may be in a register, and then the other is the only immediate. An
+// id is below 16, and a count is not. One register can also hold both, the count in its upper half.
+static void read_barrier_register(const Sass *sass, WarpEvent *event) {
+  uint32_t held = sass->operands[__builtin_ctz(sass->mask)];
+  uint32_t immediate = sass->immediates[0];
+  if (held >> 16 != 0) {
+    event->object = held % NAMED_BARRIERS;
+    event->value = (int32_t)(held >> 16);
+  } else {
+    bool holds_count = immediate < NAMED_BARRIERS && held >= 32;
+    event->object = holds_count ? immediate : held;
+    event->value = (int32_t)(holds_count ? held : immediate);
+  }
+}
+
+// An older tracer keeps only the last immediate, which is the count if there is one.
 static void add_named(Replay *replay, const Sass *sass) {
   bool reduces = span_find(sass->opcode, ".RED") != NULL;
-  bool in_register = sass->has_operand && sass->immediates[1] == 0 && !reduces;
+  bool in_register = sass->source_count > 0 && sass->immediates[1] == 0 &&
+                     (!reduces || (sass->immediate_count == 2 && sass->immediates[0] >= 32));
   WarpEvent event = {.kind = span_find(sass->opcode, ".ARV") ? EVENT_BAR_ARRIVE : EVENT_BAR_SYNC,
                      .flags = reduces ? EVENT_REDUCES : 0,
-                     .object = in_register ? sass->operands[__builtin_ctz(sass->mask)]
-                                           : sass->immediates[0],
-                     .value = (int32_t)sass->immediates[in_register ? 0 : 1]};
+                     .object = sass->immediates[0],
+                     .value = (int32_t)sass->immediates[1]};
+  if (in_register && sass->has_operand) {
+    read_barrier_register(sass, &event);
+  } else if (in_register) {
+    give_up(replay, &NO_OPERAND, sass, "takes a register whose value is not in this trace");
+  } else if (sass->immediate_count == 0 || (sass->immediate_count == 1 && event.object >= 32)) {
+    give_up(replay, &OLD_TRACE, sass, "has an id that this version of the tracer does not record");
+  }
   add_event(replay, sass, event);
 }
 

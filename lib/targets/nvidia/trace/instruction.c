@@ -282,6 +282,8 @@ INLINE void take_ending(Cursor *cursor, Sass *sass, uint32_t destinations, uint3
   const Syntax *syntax = cursor->syntax;
   uint32_t immediates = take_immediates(cursor, sass, deltas);
   require(cursor, immediates >= 2 || syntax->version < 6, "an immediate");
+  sass->immediate_count = immediates;
+  sass->source_count = sources;
   sass->has_operand = false;
   if (take_word(cursor, "Val")) {
     take_values(cursor, sass, destinations + sources,

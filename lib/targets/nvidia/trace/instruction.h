@@ -47,6 +47,8 @@ typedef struct Sass {
   bool has_operand;
   uint32_t operands[32]; // the second source; for BAR, the first register
   uint32_t immediates[2];
+  uint32_t immediate_count;
+  uint32_t source_count;
   uint32_t width;
   bool commits; // a group of GMMA
 
