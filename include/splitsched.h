@@ -3,7 +3,9 @@
 // Create a context, create a program in it, describe the machine, add nodes in written order, and
 // call sps_schedule. A context and its programs belong to one thread at a time; separate contexts
 // share nothing. The library never aborts or prints: a call that fails returns a status, leaves
-// the detail on the context as diagnostics, and leaves the program as it was.
+// the detail on the context as diagnostics, and leaves the program as it was; only sps_use_target,
+// short of memory or past a limit, may have done part of its work. Callbacks may read the program,
+// and must not change it.
 //
 // Strings and arrays passed in are copied. Those handed out belong to the library. Names may be
 // NULL, and so may a pointer that only receives the number of something just added; any other
@@ -133,7 +135,8 @@ SPS_API const char *sps_target_name(size_t index);
 // How many nodes may start in one cycle; 1 at first.
 SPS_API sps_status sps_set_issue_width(sps_program *program, uint32_t width);
 
-// Using the name of an existing unit or pool changes that one's count, and gives its number.
+// Using the name of an existing unit or pool changes that one's count, and gives its number. A
+// pool keeps its size once a node signals on it or hides one of its ids.
 SPS_API sps_status sps_add_unit(sps_program *program, const char *name, uint32_t copies,
                                 sps_unit *unit);
 SPS_API sps_status sps_add_pool(sps_program *program, const char *name, uint32_t size,
@@ -143,6 +146,7 @@ SPS_API sps_status sps_add_pool(sps_program *program, const char *name, uint32_t
 SPS_API sps_status sps_reserve_id(sps_program *program, sps_pool pool, int64_t id);
 
 // After the first call, an id outside any pool must lie in one of the ranges given, ends included.
+// So the first call is refused if a node already has an id outside its range.
 SPS_API sps_status sps_allow_ids(sps_program *program, int64_t first, int64_t last);
 
 // All signals and waits on pinned ids keep their written order, across ids too. A `pool` of
@@ -276,7 +280,8 @@ SPS_API sps_status sps_get_block(const sps_program *program, sps_block block, sp
 SPS_API sps_status sps_get_node(const sps_program *program, sps_node node, sps_node_info *info);
 SPS_API void *sps_node_client(const sps_program *program, sps_node node);
 
-// Visits every edge that the scheduler obeys, those from tokens included.
+// Visits every edge that the scheduler obeys, those from tokens and pipes included. Some may only
+// stand for others: see SPS_CONTINUES, and sps_add_range.
 typedef void (*sps_edge_visitor)(void *user, sps_node from, sps_node to, uint32_t delay);
 SPS_API sps_status sps_visit_edges(const sps_program *program, sps_edge_visitor visit, void *user);
 
@@ -284,15 +289,16 @@ SPS_API sps_status sps_visit_edges(const sps_program *program, sps_edge_visitor 
 
 typedef struct sps_releases sps_releases;
 
-// The library may run over a block several times, each time from `reset`. Callbacks may read the
-// program, and must not change it. Only `explain` may be NULL.
+// The library may run over a block several times, each time from `reset`. Only `explain` may be
+// NULL.
 typedef struct sps_oracle {
   uint32_t version;
   uint32_t resource_count; // resources are numbered from 0
   void *state;
   void (*reset)(void *state, sps_block block);
   // Returns 1 if `node` may go now, and changes nothing. A refusal may store the resource that it
-  // waits for, and is then asked again when that is released; otherwise, after every node.
+  // waits for, and is then asked again when that is released; otherwise, after every node, or in
+  // turn with the others if many are refused so.
   int32_t (*query)(void *state, sps_node node, int32_t *resource);
   // `node` has gone. Call sps_release for each resource that this frees.
   void (*commit)(void *state, sps_node node, sps_releases *releases);
@@ -333,7 +339,8 @@ typedef struct sps_region {
 
 // Replaces the built-in preference, for a client with a cost model of its own. The library still
 // keeps the ready list, asks the oracle, steers clear of dead ends and checks the result. It takes
-// the picker's order whatever its length. `begin` and `emitted` may be NULL.
+// the picker's order whatever its length. A node marked SPS_CONTINUES is never offered: it goes
+// right after the one before it, and `emitted` says so. `begin` and `emitted` may be NULL.
 typedef struct sps_picker {
   uint32_t version;
   void *state;
@@ -359,9 +366,11 @@ typedef struct sps_options {
 
 SPS_API void sps_options_init(sps_options *options);
 
-// Reorders each block, and has the checker pass the result. A block that is legal as written always
-// gets a schedule, and never a longer one. On failure there is no result, and the diagnostics name
-// the blocked nodes and give the proof. NULL `options` are the defaults.
+// Reorders each block, and has the checker pass the result. A program that sps_check passes always
+// gets a schedule. No block of it gets longer, unless that lowers a register pressure that is over
+// its limit, or a client's picker chose so. On failure there is no result, and the diagnostics name
+// the blocked nodes and give the proof, or else give the checker's verdict. NULL `options` are the
+// defaults.
 SPS_API sps_status sps_schedule(sps_program *program, const sps_options *options);
 
 // Cycles are modelled, not measured.
@@ -376,7 +385,7 @@ typedef struct sps_lengths {
 SPS_API const sps_node *sps_order(const sps_program *program);
 // By node: its start, in cycles from the start of its block.
 SPS_API const uint32_t *sps_cycles(const sps_program *program);
-// The id of a signal or a wait, whether given or chosen.
+// The id of a signal or a wait, whether given or chosen. A given one needs no result.
 SPS_API sps_status sps_get_id(const sps_program *program, sps_node node, int64_t *id);
 // For one block, or summed over all for SPS_NONE.
 SPS_API sps_status sps_get_lengths(const sps_program *program, sps_block block,
@@ -398,7 +407,7 @@ typedef struct sps_pick {
   sps_node node;
   uint32_t cycle;
   sps_reason reason;
-  sps_node rival; // the most urgent other node that could have gone, or SPS_NONE
+  sps_node rival; // the most urgent other node that could have gone, hidden ids aside, or SPS_NONE
   sps_stall stall;
   uint32_t stall_cycles;
   sps_node stalled_by; // the node whose result it waited for, or that held the unit
@@ -421,8 +430,9 @@ SPS_API sps_status sps_explain(const sps_program *program, sps_which_order which
 // Judges the program as written, on every path through its blocks.
 SPS_API sps_status sps_check(const sps_program *program);
 
-// Judges `order`, laid out like sps_order's, and that it keeps every dependence. `ids` has an entry
-// for each node, read only for signals that left the choice open; NULL lets any choice do.
+// Judges `order`, laid out like sps_order's, and that it keeps every dependence and each
+// operation's parts together. `ids` has an entry for each node, read only for signals that left the
+// choice open; NULL lets any choice do.
 SPS_API sps_status sps_check_order(const sps_program *program, const sps_node *order,
                                    const int64_t *ids);
 

@@ -119,7 +119,7 @@ static void run_by_dependences(Clocks *clocks, sps_node index) {
   }
   int64_t start = 0;
   for (int32_t access = node->first_read; access < node->end_access; access++) {
-    int32_t piece = clocks->footprints.pieces[access];
+    int32_t piece = rival_piece(&clocks->footprints, clocks->footprints.pieces[access]);
     start = MAX(start, clocks->written[piece]);
     start = MAX(start, access >= node->first_write ? clocks->read[piece] : 0);
   }

@@ -49,8 +49,9 @@ SPS_API uint32_t sps_run_cost(const sps_program *program, sps_unit unit);
 SPS_API sps_status sps_get_pressure(const sps_program *program, sps_block block,
                                     sps_which_order which, uint32_t *peaks);
 // The pressure of the order that exceeds the limits least, of those that the scheduler starts
-// from. It helps to choose limits: if only one class is short of room, and no barrier is in the
-// way, sps_schedule can keep that class within its peak here. It is no lower bound.
+// from. It helps to choose limits: if only one class is short of room, and no barrier, oracle
+// or operation in parts is in the way, sps_schedule can keep that class within its peak here. It is
+// no lower bound.
 SPS_API sps_status sps_get_low_pressure(const sps_program *program, sps_block block,
                                         uint32_t *peaks);
 

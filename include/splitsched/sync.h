@@ -17,6 +17,8 @@ extern "C" {
 
 // Adds a token for the bytes from `first` up to but excluding `end` of `space`, a token that is not
 // itself a range. It conflicts with the ranges that it overlaps, and with `space`, which is all.
+// Where many wide ranges lie over many narrow ones, the scheduler keeps the first node that touches
+// a wide one ahead of later ones, in place of an edge between every two.
 SPS_API sps_status sps_add_range(sps_program *program, const char *name, sps_token space,
                                  uint64_t first, uint64_t end, sps_token *token);
 
@@ -52,10 +54,10 @@ SPS_API uint32_t sps_sync_rules(const sps_program *program);
 
 enum {
   // May touch anything on any pipe: it conflicts with every operation that has a pipe or this mark,
-  // and only a fence orders them.
+  // and only a fence orders them. No node is moved across it.
   SPS_OPAQUE = 1,
-  // A further part of the operation before it, on another pipe. Nothing is inserted between the
-  // parts, and within one run of the operation they do not conflict.
+  // A further part of the operation before it, on another pipe. Nothing is inserted or scheduled
+  // between the parts, and within one run of the operation they do not conflict.
   SPS_CONTINUES = 2
 };
 
@@ -63,13 +65,15 @@ enum {
 SPS_API sps_status sps_mark_node(sps_program *program, sps_node node, uint32_t marks);
 SPS_API uint32_t sps_node_marks(const sps_program *program, sps_node node);
 
-// `node` signals and waits on this id inside itself, so the id must not be open across it.
+// `node` signals and waits on this id inside itself, so the id must not be open across it. The
+// checker and the scheduler hold to that, with or without pipes.
 SPS_API sps_status sps_hide_id(sps_program *program, sps_node node, sps_pool pool, int64_t id);
 // Returns 0, and stores nothing, past the last id that `node` hides.
 SPS_API int32_t sps_get_hidden_id(const sps_program *program, sps_node node, int32_t index,
                                   sps_pool *pool, int64_t *id);
 
-// Nothing is inserted into `block`, which must be empty: it has no place in the client's text.
+// Nothing is inserted into `block`, which has no place in the client's text. It must be empty, now
+// and when sps_sync runs.
 SPS_API sps_status sps_seal_block(sps_program *program, sps_block block);
 SPS_API int32_t sps_block_is_sealed(const sps_program *program, sps_block block);
 
@@ -100,7 +104,8 @@ typedef struct sps_insertion {
 // program with them in it. Those that are there already are kept, and count; any between pipes that
 // lacks an id gets one (see sps_get_id), and the program changes in no other way. The insertions
 // come in the order in which to write them, block by block, and last until the next call of this
-// or of sps_program_clear.
+// or of sps_program_clear. They may close one of the program's ids, borrow it and open it again;
+// the wait for it then belongs to the inserted signal.
 SPS_API sps_status sps_sync(sps_program *program, const sps_insertion **insertions, size_t *count);
 
 #ifdef __cplusplus

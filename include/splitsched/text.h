@@ -25,15 +25,17 @@ SPS_API sps_program *sps_document_program(const sps_document *document);
 typedef void (*sps_writer)(void *user, const char *text, size_t length);
 
 // After sps_schedule: the same text reordered, with cycle= on each node and id= on each pooled
-// signal. No node may have been added since it was read.
+// signal. Refused if the program was cleared, or given a node or a block, since it was read. Other
+// changes to it bind the schedule, but are not written.
 SPS_API sps_status sps_write_schedule(const sps_document *document, sps_writer write, void *user);
 
-// Any program, as written. Names that are missing, repeated or not allowed are replaced. An oracle
-// and the clients' pointers are left out.
+// Any program, as written. Names that are missing, repeated or not allowed are replaced. An oracle,
+// the clients' pointers, the ranges of sps_allow_ids and the parties are left out.
 SPS_API sps_status sps_write_program(const sps_program *program, sps_writer write, void *user);
 
 // Judges `document` as written, and that it is `original`, of the same context, in an order that
-// keeps every dependence. It may add fences, and signals and waits between pipes.
+// keeps every dependence. It may add fences, and signals and waits between pipes. Refused for a
+// document whose nodes have changed, as above.
 SPS_API sps_status sps_check_against(const sps_document *document, const sps_document *original);
 
 #ifdef __cplusplus

@@ -2,6 +2,7 @@
 #include <inttypes.h>
 
 #include "check/analyses.h"
+#include "graph/ranges.h"
 #include "support/sort.h"
 
 static const Rule ORACLE_REFUSES = {"oracle-refuses", NULL};
@@ -38,7 +39,7 @@ sps_status check_arrangement(const sps_program *program, const Arrangement *arra
   if (status == SPS_OK && program->oracle.query) {
     status = replay_oracle(program, arrangement->order);
   }
-  if (status == SPS_OK && program->machine.pipes.count) {
+  if (status == SPS_OK && (program->machine.pipes.count || has_marks(program))) {
     status = check_ordering(program, arrangement);
   }
   if (status == SPS_OK && program->parties) {

@@ -73,20 +73,39 @@ static void add_choice(Survey *survey, const Barrier *signal, int32_t at) {
   VEC_PUSH(survey->pairing->arena, &bookings->choices, (Choice){hold, SPS_NONE});
 }
 
-// A signal starts a hold that lasts until a wait ends it.
-static void add_named(Survey *survey, int32_t slot, int32_t at, bool opens) {
+// NULL if no signal of the block could be given the id.
+static HoldVec *holds_on(Survey *survey, int32_t slot) {
   const sps_program *program = survey->pairing->program;
   const Slot *named = &program->slots.items[slot];
   if (named->pool == SPS_NONE || survey->use_of_pool[named->pool] == SPS_NONE ||
       sps_get_pool(program, named->pool)->reserved[named->id]) {
+    return NULL;
+  }
+  return &bookings_of(survey, named->pool)->named[named->id];
+}
+
+// A signal starts a hold that lasts until a wait ends it.
+static void add_named(Survey *survey, int32_t slot, int32_t at, bool opens) {
+  HoldVec *holds = holds_on(survey, slot);
+  if (!holds) {
     return;
   }
-  HoldVec *holds = &bookings_of(survey, named->pool)->named[named->id];
   if (opens || holds->count == 0) {
     VEC_PUSH(survey->pairing->arena, holds, (Hold){opens ? at : BEFORE_ALL, FOREVER});
   }
   if (!opens) {
     VEC_LAST(holds).end = at;
+  }
+}
+
+static void add_hidden(Survey *survey, sps_node node, int32_t at) {
+  const sps_program *program = survey->pairing->program;
+  HiddenIds hidden = hidden_ids_of(program, node, node + 1);
+  for (int32_t index = 0; index < hidden.count; index++) {
+    HoldVec *holds = holds_on(survey, hidden_slot(program, hidden.items[index]));
+    if (holds && (holds->count == 0 || VEC_LAST(holds).end < at)) {
+      VEC_PUSH(survey->pairing->arena, holds, (Hold){at, at});
+    }
   }
 }
 
@@ -106,6 +125,8 @@ static void check_block_choices(Survey *survey, sps_block block) {
   for (int32_t at = span->first; at < span->end; at++) {
     if (arranged_slot(pairing, order[at]) != SPS_NONE) {
       add_named(survey, arranged_slot(pairing, order[at]), at, is_signal(program, order[at]));
+    } else if (pairing->is_faulty_hider) {
+      add_hidden(survey, order[at], at);
     }
   }
   for (int32_t index = 0; index < survey->uses.count; index++) {

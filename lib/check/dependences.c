@@ -3,9 +3,13 @@
 //   - every read comes after the write before it as written, and every write after that write and
 //     all the reads since;
 //   - every explicit edge, and every signal and its wait, keep their direction;
-//   - pinned nodes keep their order, and nothing crosses a fence or an immovable node.
+//   - pinned nodes keep their order, and nothing crosses a fence, an immovable or an opaque node;
+//   - each further part of an operation comes right after the part before it;
+//   - in a fragment that shares a pair between pipes with its neighbours, which may rest on any
+//     chain of its pairs, no signal or wait between pipes crosses a node of the pipe that runs it.
 #include "check/analyses.h"
 #include "graph/footprint.h"
+#include "graph/ranges.h"
 
 static const Rule NOT_A_PERMUTATION = {"not-a-permutation",
                                        "list each node once, within its own block"};
@@ -64,7 +68,9 @@ static void require_before(Judge *judge, sps_node earlier, sps_node later, const
 static void report_conflict(Judge *judge, const Footprints *footprints, int32_t piece,
                             int32_t overtaken, sps_node node) {
   const sps_program *program = judge->program;
-  sps_token token = footprints->token_of_piece ? footprints->token_of_piece[piece] : piece;
+  sps_token token = footprints->token_of_piece && !is_nested(footprints, piece)
+                        ? footprints->token_of_piece[piece]
+                        : token_touching(program, footprints, node, piece);
   const char *why = judge->faults < MOST_FAULTS
                         ? arena_format(&program->context->scratch, "and they conflict on %s",
                                        token_title(program, token))
@@ -79,19 +85,20 @@ static void check_tokens(Judge *judge) {
   for (sps_node node = 0; node < program->nodes.count; node++) {
     const Node *touches = &footprints.nodes[node];
     int32_t at = judge->position[node];
-    for (int32_t access = touches->first_read; access < touches->first_write; access++) {
-      Uses *use = &uses[footprints.pieces[access]];
-      if (use->write > at) {
-        report_conflict(judge, &footprints, footprints.pieces[access], use->write, node);
+    for (int32_t access = touches->first_read; access < touches->end_access; access++) {
+      int32_t piece = footprints.pieces[access];
+      bool writes = access >= touches->first_write;
+      Uses rival = uses[rival_piece(&footprints, piece)];
+      int32_t bound = writes ? rival.latest : rival.write;
+      if (bound > at) {
+        report_conflict(judge, &footprints, piece, bound, node);
       }
-      use->latest = MAX(use->latest, at);
-    }
-    for (int32_t access = touches->first_write; access < touches->end_access; access++) {
-      Uses *use = &uses[footprints.pieces[access]];
-      if (use->latest > at) {
-        report_conflict(judge, &footprints, footprints.pieces[access], use->latest, node);
+      if (writes && !is_nested(&footprints, piece)) {
+        uses[piece] = (Uses){at, at};
+      } else {
+        uses[piece] =
+            (Uses){MAX(uses[piece].write, writes ? at : SPS_NONE), MAX(uses[piece].latest, at)};
       }
-      *use = (Uses){at, at};
     }
   }
 }
@@ -104,7 +111,7 @@ static void check_fixed_nodes(Judge *judge) {
   for (sps_node node = 0; node < program->nodes.count; node++) {
     const Node *facts = &program->nodes.items[node];
     require_before(judge, wall, node, "which nothing may cross");
-    if (facts->kind == SPS_FENCE || (facts->flags & SPS_IMMOVABLE)) {
+    if (facts->kind == SPS_FENCE || (facts->flags & (SPS_IMMOVABLE | NODE_IS_OPAQUE))) {
       if (latest > judge->position[node]) {
         report_broken(judge, judge->order[latest], node, "which may not cross it");
       }
@@ -121,6 +128,59 @@ static void check_fixed_nodes(Judge *judge) {
   }
 }
 
+static void check_parts(Judge *judge) {
+  const sps_program *program = judge->program;
+  for (sps_node node = 1; node < program->ranges->node_marks.count; node++) {
+    if (is_further_part(program, node) && judge->position[node] != judge->position[node - 1] + 1 &&
+        judge->faults++ < MOST_FAULTS) {
+      attach_nodes(report_error(program->context, &BROKEN_DEPENDENCE, node_place(program, node),
+                                "%s is no longer right after %s, which it continues",
+                                node_title(program, node), node_title(program, node - 1)),
+                   program, node, node - 1);
+    }
+  }
+}
+
+static bool shares_pipe_pair(const sps_program *program) {
+  for (int32_t index = 0; !program->is_kernel && index < program->barriers.count; index++) {
+    const Barrier *barrier = &program->barriers.items[index];
+    if (barrier->partner == SPS_NONE && pipe_pool_of(program, barrier->node)) {
+      return true;
+    }
+  }
+  return false;
+}
+
+static void keep_place_on_pipe(Judge *judge, Uses *uses, sps_node node, bool is_sync) {
+  int32_t at = judge->position[node];
+  int32_t bound = is_sync ? uses->latest : uses->write;
+  if (bound > at) {
+    report_broken(judge, judge->order[bound], node, "and they share a pipe");
+  }
+  *uses = (Uses){is_sync ? at : uses->write, MAX(uses->latest, at)};
+}
+
+// A signal or a wait is like a write of the pipe that it holds, and the pipe's nodes like reads.
+static void check_pipe_order(Judge *judge) {
+  const sps_program *program = judge->program;
+  int32_t pipe_count = program->machine.pipes.count;
+  Uses *uses = NONE_ARRAY(&program->context->scratch, Uses, pipe_count);
+  for (sps_node node = 0; node < program->nodes.count; node++) {
+    const Node *facts = &program->nodes.items[node];
+    const sps_pool_info *pool = pipe_pool_of(program, node);
+    if (facts->pipe != SPS_NONE) {
+      keep_place_on_pipe(judge, &uses[facts->pipe], node, false);
+    }
+    for (sps_pipe pipe = 0; pool && pipe < pipe_count; pipe++) {
+      if (facts->kind == SPS_SIGNAL
+              ? pipe == pool->from
+              : pipe == pool->to || (sps_pipe_traits(program, pool->to) & SPS_PIPE_ISSUES)) {
+        keep_place_on_pipe(judge, &uses[pipe], node, true);
+      }
+    }
+  }
+}
+
 sps_status check_dependences(const sps_program *program, const sps_node *order) {
   Judge judge = {program, order,
                  NONE_ARRAY(&program->context->scratch, int32_t, program->nodes.count), 0};
@@ -129,6 +189,12 @@ sps_status check_dependences(const sps_program *program, const sps_node *order) 
   }
   check_tokens(&judge);
   check_fixed_nodes(&judge);
+  if (program->ranges) {
+    check_parts(&judge);
+  }
+  if (program->machine.pipes.count && shares_pipe_pair(program)) {
+    check_pipe_order(&judge);
+  }
   for (int32_t index = 0; index < program->edges.count; index++) {
     const sps_edge_info *edge = &program->edges.items[index];
     require_before(&judge, edge->from, edge->to, "which it must follow");

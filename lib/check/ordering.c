@@ -161,7 +161,6 @@ sps_status check_ordering(const sps_program *program, const Arrangement *arrange
   Ordering ordering = {.program = program,
                        .arrangement = arrangement,
                        .arena = arena,
-                       .footprints = find_footprints(program),
                        .pipe_count = program->machine.pipes.count,
                        .is_faulty = ZERO_ARRAY(arena, bool, program->nodes.count)};
   for (sps_pipe pipe = 0; pipe < ordering.pipe_count; pipe++) {
@@ -170,9 +169,12 @@ sps_status check_ordering(const sps_program *program, const Arrangement *arrange
     ordering.issuing |= (uint64_t)((traits & SPS_PIPE_ISSUES) != 0) << pipe;
   }
   find_reached(&ordering);
-  number_holders(&ordering);
-  scan_blocks(&ordering);
-  follow_paths(&ordering);
+  if (ordering.pipe_count) {
+    ordering.footprints = find_footprints(program);
+    number_holders(&ordering);
+    scan_blocks(&ordering);
+    follow_paths(&ordering);
+  }
   sps_status status = report_faults(&ordering);
-  return worse_status(status, check_marks(&ordering));
+  return worse_status(status, check_opaque(&ordering));
 }

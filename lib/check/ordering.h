@@ -12,6 +12,7 @@
 #ifndef SPS_CHECK_ORDERING_H
 #define SPS_CHECK_ORDERING_H
 
+#include "check/analyses.h"
 #include "graph/footprint.h"
 #include "graph/ranges.h"
 #include "support/bits.h"
@@ -89,16 +90,13 @@ static inline bool accesses_conflict(const Ordering *ordering, Access a, Access 
   return (a.writes || b.writes) && (a.pipe != b.pipe || overlaps);
 }
 
-// The pool of a signal or a wait, if it connects pipes; else NULL.
-const sps_pool_info *pipe_pool_of(const sps_program *program, sps_node node);
-
 // NULL if the later node has a fault already, or there are enough.
 Fault *add_fault(Ordering *ordering, Access earlier, Access later, bool is_sure);
 
 void scan_blocks(Ordering *ordering);
 void follow_paths(Ordering *ordering);
 
-// Opaque operations have fences on both sides, and no hidden id is open across its operation.
-sps_status check_marks(const Ordering *ordering);
+// Opaque operations have fences on both sides.
+sps_status check_opaque(const Ordering *ordering);
 
 #endif

@@ -108,9 +108,21 @@ static Cell *cell_of(Scan *scan, int32_t piece) {
   return cell;
 }
 
+static bool is_traced(Scan *scan, Access access) {
+  for (int32_t at = cell_of(scan, access.piece)->first_trace; at != SPS_NONE;
+       at = scan->traces.items[at].next) {
+    Access traced = scan->traces.items[at].access;
+    if (traced.pipe == access.pipe && traced.writes == access.writes) {
+      return true;
+    }
+  }
+  return false;
+}
+
 static void judge(Scan *scan, Access access) {
   Ordering *ordering = scan->ordering;
-  const Cell *cell = cell_of(scan, access.piece);
+  int32_t rival = rival_piece(&ordering->footprints, access.piece);
+  const Cell *cell = cell_of(scan, rival);
   bool is_exposed = scan->has_edges && !cell->overwritten;
   for (int32_t at = cell->first_trace; at != SPS_NONE; at = scan->traces.items[at].next) {
     const Trace *trace = &scan->traces.items[at];
@@ -121,7 +133,7 @@ static void judge(Scan *scan, Access access) {
     // An earlier read on this pipe knew no more, and stands for this one.
     is_exposed = is_exposed && (access.writes || trace->access.pipe != access.pipe);
   }
-  if (is_exposed) {
+  if (rival == access.piece ? is_exposed : scan->has_edges && !is_traced(scan, access)) {
     Exposed exposed = {access, scan->block, SPS_NONE, snapshot(scan, access.pipe)};
     VEC_PUSH(ordering->arena, &ordering->arriving, exposed);
   }
@@ -129,7 +141,7 @@ static void judge(Scan *scan, Access access) {
 
 // Whoever knows a write knows all that the write had to know, so those need no more following.
 static void overwrite(Scan *scan, Access access) {
-  if (access.writes) {
+  if (access.writes && !is_nested(&scan->ordering->footprints, access.piece)) {
     *cell_of(scan, access.piece) = (Cell){scan->block, SPS_NONE, true};
   }
 }

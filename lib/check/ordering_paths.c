@@ -158,8 +158,9 @@ static bool meet_accesses(const Flow *flow, int32_t index) {
   sps_block block = flow->states.items[index].block;
   const Stop *stop = &flow->stops[block];
   const Exposed *arriving = ordering->arriving.items;
+  int32_t rival = rival_piece(&ordering->footprints, flow->kind.piece);
   bool survives = true;
-  for (int32_t at = stop->piece == flow->kind.piece ? stop->first_arriving : SPS_NONE;
+  for (int32_t at = stop->piece == rival ? stop->first_arriving : SPS_NONE;
        at != SPS_NONE && arriving[at].block == block; at = arriving[at].next) {
     if (accesses_conflict(ordering, flow->kind, arriving[at].access) &&
         !knows(flow, arriving[at].known, known_of(flow, index))) {
@@ -167,7 +168,7 @@ static bool meet_accesses(const Flow *flow, int32_t index) {
     }
     survives = survives && !arriving[at].access.writes;
   }
-  return survives;
+  return survives || rival != flow->kind.piece;
 }
 
 static void cross_block(Flow *flow, int32_t index) {
@@ -294,7 +295,7 @@ void follow_paths(Ordering *ordering) {
   const int32_t *arriving = link_by_piece(ordering, &ordering->arriving, pieces);
   for (int32_t piece = 0; piece < pieces; piece++) {
     if (ordering->fault_counts[is_id_piece(ordering, piece)] < MAX_ORDERING_FAULTS) {
-      follow_piece(&flow, leaving[piece], arriving[piece]);
+      follow_piece(&flow, leaving[piece], arriving[rival_piece(&ordering->footprints, piece)]);
     }
   }
 }

@@ -6,6 +6,7 @@ static const Rule NESTED_SIGNAL = {
     "nested-signal", "wait before signalling again; `schedule` reorders pairs if it can"};
 static const Rule UNPRIMED_WAIT = {
     "unprimed-wait", "signal the id once on every path to this wait; prime a loop before it"};
+static const Rule HIDDEN_ID = {"hidden-id", "use another id for the pair that spans it"};
 const Rule LEFT_OPEN = {"left-open", "wait for the id on every path to the exit"};
 
 void report_nested(Pairing *pairing, int32_t slot, sps_node signal, sps_node holder) {
@@ -17,6 +18,16 @@ void report_nested(Pairing *pairing, int32_t slot, sps_node signal, sps_node hol
   attach_nodes(report_note(program->context, node_place(program, holder), "%s opened it",
                            node_title(program, holder)),
                program, holder, SPS_NONE);
+}
+
+void report_hidden(Pairing *pairing, int32_t slot, sps_node hider, sps_node holder) {
+  const sps_program *program = pairing->program;
+  attach_nodes(report_error(program->context, &HIDDEN_ID, node_place(program, hider),
+                            "%s may use %s inside itself, and that id is open",
+                            node_title(program, hider), slot_title(program, slot)),
+               program, hider, holder);
+  report_note(program->context, node_place(program, holder), "%s %s it here",
+              node_title(program, holder), is_signal(program, holder) ? "opens" : "closes");
 }
 
 void report_unprimed(const sps_program *program, sps_node wait, sps_node earlier,
@@ -88,6 +99,38 @@ typedef struct SlotState {
   int32_t depth;
 } SlotState;
 
+static void check_hider(Pairing *pairing, sps_block block, const SlotState *states, sps_node node) {
+  HiddenIds hidden = hidden_ids_of(pairing->program, node, node + 1);
+  for (int32_t index = 0; index < hidden.count; index++) {
+    int32_t slot = hidden_slot(pairing->program, hidden.items[index]);
+    SlotState state = states[slot];
+    if (state.effect == SPS_NONE || pairing->effects[state.effect].block != block) {
+      VEC_PUSH(pairing->arena, &pairing->early_hiders, (EarlyHider){block, slot, node});
+    } else if (state.depth > 0 && is_new_faulty_hider(pairing, node) && count_fault(pairing)) {
+      report_hidden(pairing, slot, node, pairing->effects[state.effect].last);
+    }
+  }
+}
+
+// Where no path tells, an id is open at a block's start if the block first waits for it.
+static void check_early_hiders(Pairing *pairing) {
+  const sps_program *program = pairing->program;
+  int32_t *effect_of_slot = NONE_ARRAY(pairing->arena, int32_t, program->slots.count);
+  for (int32_t index = 0, seen = 0; index < pairing->early_hiders.count; index++) {
+    EarlyHider hider = pairing->early_hiders.items[index];
+    for (; seen < pairing->effect_count && pairing->effects[seen].block <= hider.block; seen++) {
+      effect_of_slot[pairing->effects[seen].slot] = seen;
+    }
+    const Effect *effect = effect_of_slot[hider.slot] == SPS_NONE
+                               ? NULL
+                               : &pairing->effects[effect_of_slot[hider.slot]];
+    if (effect && effect->block == hider.block && !is_signal(program, effect->first) &&
+        is_new_faulty_hider(pairing, hider.node) && count_fault(pairing)) {
+      report_hidden(pairing, hider.slot, hider.node, effect->first);
+    }
+  }
+}
+
 static void check_block(Pairing *pairing, sps_block block, SlotState *states) {
   const sps_program *program = pairing->program;
   int32_t first_effect = pairing->effect_count;
@@ -95,6 +138,9 @@ static void check_block(Pairing *pairing, sps_block block, SlotState *states) {
        at++) {
     sps_node node = pairing->arrangement->order[at];
     if (program->nodes.items[node].barrier == SPS_NONE) {
+      if (pairing->is_faulty_hider) {
+        check_hider(pairing, block, states, node);
+      }
       continue;
     }
     if (is_signal(program, node)) {
@@ -125,12 +171,18 @@ sps_status check_pairing(const sps_program *program, const Arrangement *arrangem
   Arena *arena = &program->context->scratch;
   Pairing pairing = {.program = program, .arrangement = arrangement, .arena = arena};
   pairing.effects = NEW_ARRAY(arena, Effect, program->barriers.count);
+  if (hidden_ids_of(program, 0, program->nodes.count).count) {
+    pairing.is_faulty_hider = ZERO_ARRAY(arena, bool, program->nodes.count);
+  }
   SlotState *states = NONE_ARRAY(arena, SlotState, program->slots.count);
   for (sps_block block = 0; block < program->blocks.count; block++) {
     check_block(&pairing, block, states);
   }
   if (program->is_kernel) {
     check_paths(&pairing);
+  }
+  if (pairing.early_hiders.count && pairing.faults == 0) {
+    check_early_hiders(&pairing);
   }
   if (pairing.has_choice && pairing.faults == 0) {
     check_choices(&pairing);

@@ -21,6 +21,7 @@ typedef struct Paths {
   int32_t *bit_of_slot;
   IntVec slots; // those that some block takes or leaves open
   IntVec *effects_of_batch;
+  IntVec *hiders_of_batch;
   int64_t blocks_searched;
 } Paths;
 
@@ -183,6 +184,17 @@ static uint64_t bit_of(const Paths *paths, int32_t slot) {
   return (uint64_t)1 << (paths->bit_of_slot[slot] % BATCH);
 }
 
+static void judge_hider(Paths *paths, EarlyHider hider) {
+  uint64_t bit = bit_of(paths, hider.slot);
+  if ((paths->flow[hider.block].may_be_open & bit) &&
+      is_new_faulty_hider(paths->pairing, hider.node) && worth_showing(paths)) {
+    IntVec path = find_path(paths, hider.block, bit, true);
+    report_hidden(paths->pairing, hider.slot, hider.node,
+                  last_on_path(paths, &path, path.count - 1, hider.slot));
+    note_path(paths->program, path.items, path.count);
+  }
+}
+
 static void judge_block(Paths *paths, sps_block block, const int32_t *slots) {
   Pairing *pairing = paths->pairing;
   const Flow *flow = &paths->flow[block];
@@ -217,8 +229,18 @@ static void check_batch(Paths *paths, int32_t batch) {
       report_entry(paths, effect, bit_of(paths, effect->slot));
     }
   }
+  const IntVec *hiders = &paths->hiders_of_batch[batch];
+  for (int32_t index = 0; index < hiders->count; index++) {
+    judge_hider(paths, paths->pairing->early_hiders.items[hiders->items[index]]);
+  }
   for (sps_block block = 0; block < program->blocks.count; block++) {
     judge_block(paths, block, &paths->slots.items[batch * BATCH]);
+  }
+}
+
+static void add_to_batch(const Paths *paths, IntVec *batches, int32_t slot, int32_t item) {
+  if (paths->bit_of_slot[slot] != SPS_NONE) {
+    VEC_PUSH(paths->pairing->arena, &batches[paths->bit_of_slot[slot] / BATCH], item);
   }
 }
 
@@ -238,10 +260,11 @@ void check_paths(Pairing *pairing) {
   int32_t batch_count = (paths.slots.count + BATCH - 1) / BATCH;
   paths.effects_of_batch = ZERO_ARRAY(arena, IntVec, batch_count);
   for (int32_t index = 0; index < pairing->effect_count; index++) {
-    int32_t bit = paths.bit_of_slot[pairing->effects[index].slot];
-    if (bit != SPS_NONE) {
-      VEC_PUSH(arena, &paths.effects_of_batch[bit / BATCH], index);
-    }
+    add_to_batch(&paths, paths.effects_of_batch, pairing->effects[index].slot, index);
+  }
+  paths.hiders_of_batch = ZERO_ARRAY(arena, IntVec, batch_count);
+  for (int32_t index = 0; index < pairing->early_hiders.count; index++) {
+    add_to_batch(&paths, paths.hiders_of_batch, pairing->early_hiders.items[index].slot, index);
   }
   paths.flow = NEW_ARRAY(arena, Flow, program->blocks.count);
   paths.queue = NEW_ARRAY(arena, sps_block, program->blocks.count);

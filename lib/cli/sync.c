@@ -2,13 +2,19 @@
 // p3 and drained by d3. Fences are f0, f1 and so on.
 #include "cli/sync.h"
 
+#include "support/table.h"
 #include "text/lookup.h"
+#include "text/words.h"
 
 typedef struct Splice {
   Text *text;
   const sps_document *document;
-  uint32_t done;       // of the document's text
-  IntVec open_choices; // the signals written with no id and not yet copied, last first
+  uint32_t done; // of the document's text
+  sps_node nodes_done;
+  int32_t choices_done; // of its open choices
+  const sps_insertion *insertions;
+  Table newest_on_id; // by pool and id: the last new signal so far that stands before a node
+  Words words;
   int64_t first_number;
   int32_t pairs, signals, barriers, fences;
 } Splice;
@@ -38,13 +44,18 @@ static char letter_of(const sps_insertion *insertion) {
   return insertion->purpose == SPS_DRAINS ? 'd' : 'w';
 }
 
+static void write_name(const Splice *splice, const sps_insertion *insertion) {
+  int32_t number =
+      insertion->kind == SPS_FENCE ? splice->barriers + splice->fences : insertion->pair;
+  text_add_char(splice->text, letter_of(insertion));
+  text_add_integer(splice->text, splice->first_number + number);
+}
+
 static void write_insertion(Splice *splice, const sps_insertion *insertion) {
   Text *text = splice->text;
   const sps_program *program = splice->document->program;
   bool is_fence = insertion->kind == SPS_FENCE;
-  text_add_char(text, letter_of(insertion));
-  text_add_integer(text, splice->first_number +
-                             (is_fence ? splice->barriers + splice->fences : insertion->pair));
+  write_name(splice, insertion);
   if (!is_fence) {
     text_add(text, insertion->kind == SPS_SIGNAL ? ": signal pool=" : ": wait pool=");
     text_add(text, sps_get_pool(program, insertion->pool)->name);
@@ -61,31 +72,52 @@ static void write_insertion(Splice *splice, const sps_insertion *insertion) {
   }
 }
 
-static IntVec find_open_choices(const sps_document *document) {
-  IntVec signals = {0};
-  for (sps_node node = document->nodes.count - 1; node >= 0; node--) {
-    sps_node_info info = node_in(document->program, node);
-    if (info.kind == SPS_SIGNAL && !(info.flags & SPS_HAS_ID)) {
-      VEC_PUSH(document->arena, &signals, node);
-    }
-  }
-  return signals;
-}
-
 static void copy_bytes(Splice *splice, uint32_t end) {
   text_add_span(splice->text,
                 (Span){splice->document->source.text.start + splice->done, end - splice->done});
   splice->done = end;
 }
 
+static void add_chosen_id(Splice *splice, sps_node signal) {
+  int64_t id = 0;
+  if (sps_get_id(splice->document->program, signal, &id) == SPS_OK) {
+    copy_bytes(splice, splice->document->nodes.items[signal].code_end);
+    text_format(splice->text, " id=%d", (int)id);
+  }
+}
+
+// A pair whose id was borrowed is closed and opened again, and its wait is then for the new signal.
+static void redirect_wait(Splice *splice, sps_node wait, const sps_node_info *info) {
+  int64_t id[2] = {info->pool, info->id};
+  int32_t newest = table_get(&splice->newest_on_id, KEY_OF(id));
+  if (newest == SPS_NONE || splice->insertions[newest].before <= info->signal) {
+    return;
+  }
+  const char *text = splice->document->source.text.start;
+  const NodeText *own = &splice->document->nodes.items[wait];
+  split_words(splice->document->arena, &splice->words,
+              span_between(text + own->name, text + own->code_end));
+  for (int32_t index = 1; index < splice->words.count; index++) {
+    Word word = splice->words.items[index];
+    if (span_is(word.key, "for")) {
+      copy_bytes(splice, (uint32_t)(word.value.start - text));
+      write_name(splice, &splice->insertions[newest]);
+      splice->done += (uint32_t)word.value.length;
+    }
+  }
+}
+
 static void copy_up_to(Splice *splice, uint32_t end) {
-  const NodeText *nodes = splice->document->nodes.items;
-  while (splice->open_choices.count > 0 && nodes[VEC_LAST(&splice->open_choices)].code_end <= end) {
-    sps_node signal = VEC_POP(&splice->open_choices);
-    int64_t id = 0;
-    if (sps_get_id(splice->document->program, signal, &id) == SPS_OK) {
-      copy_bytes(splice, nodes[signal].code_end);
-      text_format(splice->text, " id=%d", (int)id);
+  const sps_document *document = splice->document;
+  for (; splice->nodes_done < document->nodes.count &&
+         document->nodes.items[splice->nodes_done].code_end <= end;
+       splice->nodes_done++) {
+    sps_node_info info = node_in(document->program, splice->nodes_done);
+    if (splice->choices_done < document->open_choices.count &&
+        document->open_choices.items[splice->choices_done] == splice->nodes_done) {
+      add_chosen_id(splice, document->open_choices.items[splice->choices_done++]);
+    } else if (info.signal != SPS_NONE) {
+      redirect_wait(splice, splice->nodes_done, &info);
     }
   }
   copy_bytes(splice, end);
@@ -105,6 +137,10 @@ static void splice_before(Splice *splice, const sps_insertion *insertion) {
   text_add_span(splice->text, indentation(splice->document, insertion->before));
   write_insertion(splice, insertion);
   text_add_span(splice->text, splice->document->newline);
+  if (insertion->kind == SPS_SIGNAL) {
+    int64_t id[2] = {insertion->pool, insertion->id};
+    *table_slot(&splice->newest_on_id, KEY_OF(id)) = (int32_t)(insertion - splice->insertions);
+  }
 }
 
 static void splice_at_end(Splice *splice, const sps_insertion *insertion) {
@@ -128,9 +164,10 @@ sps_status sync_document(Job *job, sps_document *document) {
   size_t count = 0;
   Splice splice = {.text = &job->output,
                    .document = document,
-                   .open_choices = find_open_choices(document),
+                   .newest_on_id.arena = document->arena,
                    .first_number = first_free_number(document)};
   must(job->context, sps_sync(document->program, &insertions, &count));
+  splice.insertions = insertions;
   for (size_t i = 0; i < count; i++) {
     (insertions[i].before == SPS_NONE ? splice_at_end : splice_before)(&splice, &insertions[i]);
   }

@@ -44,8 +44,7 @@ void forget_unmatched_signals(sps_program *program) {
 
 static bool target_has_id(const Machine *machine, int64_t id) {
   for (int32_t index = 0; index < machine->allowed_ids.count; index++) {
-    IdRange range = machine->allowed_ids.items[index];
-    if (range.first <= id && id <= range.last) {
+    if (range_has_id(machine->allowed_ids.items[index], id)) {
       return true;
     }
   }
@@ -169,6 +168,28 @@ static void list_unmatched(sps_program *program, const Barrier *signal) {
     barrier_at(program, slot->newest_unmatched)->next_unmatched = signal->node;
   }
   slot->newest_unmatched = signal->node;
+}
+
+// A wait that is added later must find the open signals by their new ids.
+void rename_ids(sps_program *program, const int32_t *slots) {
+  int32_t same = 0;
+  while (same < program->barriers.count && program->barriers.items[same].slot == slots[same]) {
+    same++;
+  }
+  if (same == program->barriers.count) {
+    return;
+  }
+  forget_unmatched_signals(program);
+  program->signal_index = (SignalIndex){.queue_of_key.arena = &program->contents};
+  for (int32_t index = 0; index < program->barriers.count; index++) {
+    Barrier *barrier = &program->barriers.items[index];
+    barrier->slot = slots[index];
+    barrier->next_unmatched = SPS_NONE;
+    if (program->nodes.items[barrier->node].kind == SPS_SIGNAL && barrier->slot != SPS_NONE &&
+        is_unmatched(program, barrier->node)) {
+      list_unmatched(program, barrier);
+    }
+  }
 }
 
 void add_barrier(sps_program *program, const sps_node_info *info) {

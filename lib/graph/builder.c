@@ -56,7 +56,7 @@ sps_status sps_add_successor(sps_program *program, sps_block from, sps_block to)
     return SPS_NO_MEMORY;
   }
   successors->items[successors->count++] = to;
-  return added(program, NULL, 0);
+  return changed(program);
 }
 
 sps_status sps_add_entry(sps_program *program, sps_block block) {
@@ -64,7 +64,7 @@ sps_status sps_add_entry(sps_program *program, sps_block block) {
     return refuse(program->context, &BAD_ARGUMENT, NOWHERE, "there is no block %d", block);
   }
   program->blocks.items[block].is_entry = true;
-  return added(program, NULL, 0);
+  return changed(program);
 }
 
 void sps_node_init(sps_node_info *info) {
@@ -270,5 +270,5 @@ sps_status sps_add_edge(sps_program *program, sps_node from, sps_node to, int32_
   program->total_cycles += (uint64_t)extra;
   program->edges_unsorted |= count > 0 && program->edges.items[count - 1].to > to;
   program->edges.items[program->edges.count++] = (sps_edge_info){from, to, delay};
-  return added(program, NULL, 0);
+  return changed(program);
 }

@@ -6,6 +6,10 @@
 
 #include "graph/ranges.h"
 
+// Ranges are dense if their pieces outnumber these.
+enum { PIECES_PER_ACCESS = 64, SPARE_PIECES = 1 << 16 };
+enum { ALL_OF_SPAN = 0, SOME_OF_SPAN = 1 };
+
 typedef struct Cut {
   uint64_t at;
   sps_token space;
@@ -19,7 +23,15 @@ typedef struct Cutter {
   IntVec token_of_piece;
   IntVec pieces;
   int32_t *listed_at; // by piece: its last place in `pieces`
+  Footprints made;
+  bool *is_listed_whole; // by span
 } Cutter;
+
+// The root is span 1, and span s has the halves 2s and 2s + 1.
+typedef struct Spans {
+  int32_t items[64];
+  int32_t count;
+} Spans;
 
 static int compare_cuts(const void *left, const void *right) {
   const Cut *a = left;
@@ -82,6 +94,43 @@ static void list_piece(Cutter *cutter, int32_t piece, int32_t list_start) {
   }
 }
 
+static int32_t leaf_count(const Footprints *footprints) { return footprints->nested_count / 4; }
+
+static int32_t leaf_of(const Footprints *footprints, int32_t piece) {
+  return leaf_count(footprints) + piece - footprints->first_run_piece;
+}
+
+static void find_spans(const Footprints *footprints, PieceRun run, Spans *spans) {
+  spans->count = 0;
+  for (int32_t low = leaf_of(footprints, run.first), high = leaf_of(footprints, run.end);
+       low < high; low /= 2, high /= 2) {
+    if (low % 2) {
+      spans->items[spans->count++] = low++;
+    }
+    if (high % 2) {
+      spans->items[spans->count++] = --high;
+    }
+  }
+}
+
+static void list_nested(Cutter *cutter, PieceRun run, int32_t list_start) {
+  const Footprints *made = &cutter->made;
+  Spans spans;
+  find_spans(made, run, &spans);
+  for (int32_t i = 0; i < spans.count; i++) {
+    list_piece(cutter, made->first_nested + (2 * spans.items[i]) + ALL_OF_SPAN, list_start);
+    for (int32_t span = spans.items[i]; span > 0; span /= 2) {
+      int32_t piece = made->first_nested + (2 * span) + SOME_OF_SPAN;
+      if (cutter->listed_at[piece] >= list_start) {
+        break;
+      }
+      if (cutter->is_listed_whole[span]) {
+        list_piece(cutter, piece, list_start);
+      }
+    }
+  }
+}
+
 // Returns where the list ends.
 static int32_t list_pieces(Cutter *cutter, int32_t first, int32_t end) {
   const sps_program *program = cutter->program;
@@ -91,31 +140,57 @@ static int32_t list_pieces(Cutter *cutter, int32_t first, int32_t end) {
     if (!mark_at(&program->ranges->is_range, token)) {
       list_piece(cutter, token, start);
     }
-    for (int32_t piece = cutter->runs[token].first; piece < cutter->runs[token].end; piece++) {
+    PieceRun run = cutter->runs[token];
+    for (int32_t piece = run.first; !cutter->made.is_dense && piece < run.end; piece++) {
       list_piece(cutter, piece, start);
+    }
+    if (cutter->made.nested_count && run.first < run.end) {
+      list_nested(cutter, run, start);
+    }
+    if (cutter->pieces.count > MAX_RANGE_PIECES) {
+      reject(program->context, &PAST_LIMIT, (sps_place){program->file, 0, 0},
+             "the byte ranges that nodes touch cut each other into more than %d pieces",
+             MAX_RANGE_PIECES);
     }
   }
   return cutter->pieces.count;
 }
 
-static void refuse_too_many_pieces(const Cutter *cutter) {
-  const sps_program *program = cutter->program;
+static bool is_dense(const Cutter *cutter) {
+  const IntVec *accesses = &cutter->program->accesses;
   int64_t total = 0;
-  for (int32_t i = 0; i < program->accesses.count; i++) {
-    const PieceRun *run = &cutter->runs[program->accesses.items[i]];
+  for (int32_t i = 0; i < accesses->count; i++) {
+    const PieceRun *run = &cutter->runs[accesses->items[i]];
     total += run->end - run->first;
   }
-  if (total > MAX_RANGE_PIECES) {
-    reject(program->context, &PAST_LIMIT, (sps_place){program->file, 0, 0},
-           "the byte ranges that nodes touch cut each other into %lld pieces; the limit is %d",
-           (long long)total, MAX_RANGE_PIECES);
+  return total > MIN(SPARE_PIECES + ((int64_t)PIECES_PER_ACCESS * accesses->count),
+                     MAX_RANGE_PIECES - accesses->count);
+}
+
+static void lay_tree(Cutter *cutter) {
+  Footprints *made = &cutter->made;
+  int32_t leaves = 1;
+  while (leaves < made->end_run_piece - made->first_run_piece) {
+    leaves *= 2;
+  }
+  made->first_nested = made->piece_count + (made->piece_count % 2);
+  made->nested_count = 4 * leaves;
+  made->piece_count = made->first_nested + made->nested_count;
+  cutter->is_listed_whole = ZERO_ARRAY(cutter->arena, bool, 2 * leaves);
+  for (sps_token token = 0; token < made->first_run_piece; token++) {
+    Spans spans;
+    find_spans(made, cutter->runs[token], &spans);
+    for (int32_t i = 0; i < spans.count; i++) {
+      cutter->is_listed_whole[spans.items[i]] = true;
+    }
   }
 }
 
-Footprints find_footprints(const sps_program *program) {
+static Footprints list_footprints(const sps_program *program, bool lists_dense) {
   int32_t tokens = program->token_names.count;
   if (!program->ranges || program->ranges->ranges.count == 0) {
-    return (Footprints){program->nodes.items, program->accesses.items, tokens, NULL, NULL};
+    return (Footprints){
+        .nodes = program->nodes.items, .pieces = program->accesses.items, .piece_count = tokens};
   }
   Arena *arena = &program->context->scratch;
   Cutter cutter = {.program = program, .arena = arena, .runs = ZERO_ARRAY(arena, PieceRun, tokens)};
@@ -124,26 +199,55 @@ Footprints find_footprints(const sps_program *program) {
   }
   cut_spaces(&cutter);
   name_pieces(&cutter);
-  refuse_too_many_pieces(&cutter);
-  cutter.listed_at = NONE_ARRAY(arena, int32_t, cutter.token_of_piece.count);
-  VEC_RESERVE(arena, &cutter.pieces, program->accesses.count + 1);
   Node *nodes = COPY_ARRAY(arena, Node, program->nodes.items, program->nodes.count);
+  cutter.made = (Footprints){.nodes = nodes,
+                             .piece_count = cutter.token_of_piece.count,
+                             .token_of_piece = cutter.token_of_piece.items,
+                             .runs = cutter.runs,
+                             .first_run_piece = tokens,
+                             .end_run_piece = cutter.token_of_piece.count,
+                             .is_dense = is_dense(&cutter)};
+  if (cutter.made.is_dense && lists_dense) {
+    lay_tree(&cutter);
+  }
+  cutter.listed_at = NONE_ARRAY(arena, int32_t, cutter.made.piece_count);
+  VEC_RESERVE(arena, &cutter.pieces, program->accesses.count + 1);
   for (Node *node = nodes; node < nodes + program->nodes.count; node++) {
     Node written = *node;
     node->first_read = cutter.pieces.count;
     node->first_write = list_pieces(&cutter, written.first_read, written.first_write);
     node->end_access = list_pieces(&cutter, written.first_write, written.end_access);
   }
-  return (Footprints){nodes, cutter.pieces.items, cutter.token_of_piece.count,
-                      cutter.token_of_piece.items, cutter.runs};
+  cutter.made.pieces = cutter.pieces.items;
+  return cutter.made;
+}
+
+Footprints find_footprints(const sps_program *program) { return list_footprints(program, true); }
+
+Footprints find_sparse_footprints(const sps_program *program) {
+  return list_footprints(program, false);
+}
+
+static PieceRun run_under(const Footprints *footprints, int32_t piece) {
+  if (!is_nested(footprints, piece)) {
+    return (PieceRun){piece, piece + 1};
+  }
+  int32_t low = (piece - footprints->first_nested) / 2;
+  int32_t width = 1;
+  for (; low < leaf_count(footprints); low *= 2) {
+    width *= 2;
+  }
+  int32_t first = footprints->first_run_piece + low - leaf_count(footprints);
+  return (PieceRun){first, first + width};
 }
 
 sps_token token_touching(const sps_program *program, const Footprints *footprints, sps_node node,
                          int32_t piece) {
   const Node *facts = &program->nodes.items[node];
+  PieceRun under = run_under(footprints, piece);
   for (int32_t at = facts->end_access - 1; footprints->runs && at >= facts->first_read; at--) {
     sps_token token = program->accesses.items[at];
-    if (piece >= footprints->runs[token].first && piece < footprints->runs[token].end) {
+    if (under.end > footprints->runs[token].first && under.first < footprints->runs[token].end) {
       return token;
     }
   }

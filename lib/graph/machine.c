@@ -1,7 +1,7 @@
 // Describing the machine: units, ids, pools, pipes and the client's oracle.
 #include <inttypes.h>
 
-#include "graph/program.h"
+#include "graph/ranges.h"
 
 static sps_status require_range(sps_program *program, const char *what, int64_t value,
                                 int32_t most) {
@@ -9,7 +9,6 @@ static sps_status require_range(sps_program *program, const char *what, int64_t 
     return refuse(program->context, &PAST_LIMIT, NOWHERE, "%s must be from 1 to %d, not %" PRId64,
                   what, most, value);
   }
-  program->result.valid = false;
   return SPS_OK;
 }
 
@@ -17,7 +16,6 @@ static sps_status require_pool(sps_program *program, sps_pool pool) {
   if (!is_index(pool, program->machine.pools.count)) {
     return refuse(program->context, &BAD_ARGUMENT, NOWHERE, "there is no pool %d", pool);
   }
-  program->result.valid = false;
   return SPS_OK;
 }
 
@@ -25,10 +23,11 @@ static bool same_name(const char *a, const char *b) { return a && b && strcmp(a,
 
 sps_status sps_set_issue_width(sps_program *program, uint32_t width) {
   sps_status status = require_range(program, "the issue width", width, SPS_MAX_NODES);
-  if (status == SPS_OK) {
-    program->machine.issue_width = width;
+  if (status != SPS_OK) {
+    return status;
   }
-  return status;
+  program->machine.issue_width = width;
+  return changed(program);
 }
 
 sps_status sps_add_unit(sps_program *program, const char *name, uint32_t copies, sps_unit *unit) {
@@ -88,6 +87,12 @@ static bool pool_in_use(const sps_program *program, sps_pool pool) {
       return true;
     }
   }
+  HiddenIds hidden = hidden_ids_of(program, 0, program->nodes.count);
+  for (int32_t index = 0; index < hidden.count; index++) {
+    if (hidden.items[index].pool == pool) {
+      return true;
+    }
+  }
   return false;
 }
 
@@ -129,7 +134,18 @@ sps_status sps_reserve_id(sps_program *program, sps_pool pool, int64_t id) {
                   "id %" PRId64 " is outside a pool of %u", id, info->size);
   }
   ((uint8_t *)info->reserved)[id] = 1;
-  return SPS_OK;
+  return changed(program);
+}
+
+// A slot outside the pools that some node names and `range` lacks, or NULL.
+static const Slot *slot_outside(const sps_program *program, IdRange range) {
+  for (int32_t index = 0; index < program->barriers.count; index++) {
+    const Barrier *barrier = &program->barriers.items[index];
+    if (barrier->pool == SPS_NONE && !range_has_id(range, program->slots.items[barrier->slot].id)) {
+      return &program->slots.items[barrier->slot];
+    }
+  }
+  return NULL;
 }
 
 sps_status sps_allow_ids(sps_program *program, int64_t first, int64_t last) {
@@ -138,11 +154,18 @@ sps_status sps_allow_ids(sps_program *program, int64_t first, int64_t last) {
     return refuse(program->context, &BAD_ARGUMENT, NOWHERE,
                   "the ids from %" PRId64 " to %" PRId64 " are none", first, last);
   }
+  IdRange range = {first, last};
+  const Slot *outside = machine->allowed_ids.count ? NULL : slot_outside(program, range);
+  if (outside) {
+    return refuse(program->context, &BAD_ARGUMENT, NOWHERE,
+                  "a node already has id %" PRId64 ", which is not from %" PRId64 " to %" PRId64,
+                  outside->id, first, last);
+  }
   if (!VEC_TRY_RESERVE(&program->storage, &machine->allowed_ids, machine->allowed_ids.count + 1)) {
     return SPS_NO_MEMORY;
   }
-  machine->allowed_ids.items[machine->allowed_ids.count++] = (IdRange){first, last};
-  return SPS_OK;
+  machine->allowed_ids.items[machine->allowed_ids.count++] = range;
+  return changed(program);
 }
 
 typedef struct Pinning {
@@ -162,16 +185,15 @@ sps_status sps_pin_id(sps_program *program, sps_pool pool, const int64_t *id) {
   if (status != SPS_OK) {
     return status;
   }
-  program->result.valid = false;
   if (id) {
     status = protect(program->context, pin_one, &(Pinning){&machine->pinned_ids, {*id, pool}});
     if (status == SPS_OK && pool != SPS_NONE) {
       machine->pools.items[pool].has_pinned_id = true;
     }
-    return status;
+    return status == SPS_OK ? changed(program) : status;
   }
   *(pool == SPS_NONE ? &machine->plain_ids_pinned : &machine->pools.items[pool].pinned) = true;
-  return SPS_OK;
+  return changed(program);
 }
 
 sps_status sps_add_pipe(sps_program *program, const char *name, sps_pipe *pipe) {
@@ -201,11 +223,12 @@ sps_status sps_connect_pipes(sps_program *program, sps_pool pool, sps_pipe from,
                   from, to);
   }
   sps_status status = require_pool(program, pool);
-  if (status == SPS_OK) {
-    machine->pools.items[pool].info.from = from;
-    machine->pools.items[pool].info.to = to;
+  if (status != SPS_OK) {
+    return status;
   }
-  return status;
+  machine->pools.items[pool].info.from = from;
+  machine->pools.items[pool].info.to = to;
+  return changed(program);
 }
 
 sps_status sps_set_oracle(sps_program *program, const sps_oracle *oracle, sps_oracle_role role) {
@@ -226,6 +249,5 @@ sps_status sps_set_oracle(sps_program *program, const sps_oracle *oracle, sps_or
   }
   program->oracle = oracle ? *oracle : (sps_oracle){0};
   program->oracle_alone = oracle && role == SPS_ALONE;
-  program->result.valid = false;
-  return SPS_OK;
+  return changed(program);
 }

@@ -36,8 +36,7 @@ sps_status sps_add_class(sps_program *program, const char *name, uint32_t limit,
     *added = pressure->class_count;
   }
   pressure->classes[pressure->class_count++] = info;
-  program->result.valid = false;
-  return SPS_OK;
+  return changed(program);
 }
 
 sps_status sps_set_limit(sps_program *program, sps_class register_class, uint32_t limit) {
@@ -48,8 +47,7 @@ sps_status sps_set_limit(sps_program *program, sps_class register_class, uint32_
     return too_large(program, "a class's limit");
   }
   program->pressure->classes[register_class].limit = limit;
-  program->result.valid = false;
-  return SPS_OK;
+  return changed(program);
 }
 
 sps_status sps_set_token_class(sps_program *program, sps_token token, sps_class register_class,
@@ -73,8 +71,7 @@ sps_status sps_set_token_class(sps_program *program, sps_token token, sps_class 
   }
   pressure->rooms.items[token] = (Room){register_class, (int32_t)size, 0};
   pressure->total_size = (int32_t)total;
-  program->result.valid = false;
-  return SPS_OK;
+  return changed(program);
 }
 
 static bool is_side(sps_side side) { return side == SPS_LIVE_IN || side == SPS_LIVE_OUT; }
@@ -101,8 +98,7 @@ sps_status sps_add_live(sps_program *program, sps_block block, sps_side side, sp
     return SPS_NO_MEMORY;
   }
   set->items[set->count++] = token;
-  program->result.valid = false;
-  return SPS_OK;
+  return changed(program);
 }
 
 sps_status sps_set_run_cost(sps_program *program, sps_unit unit, uint32_t cycles) {
@@ -121,8 +117,7 @@ sps_status sps_set_run_cost(sps_program *program, sps_unit unit, uint32_t cycles
     pressure->run_costs.items[pressure->run_costs.count++] = 0;
   }
   pressure->run_costs.items[unit] = cycles;
-  program->result.valid = false;
-  return SPS_OK;
+  return changed(program);
 }
 
 uint32_t sps_run_cost(const sps_program *program, sps_unit unit) {

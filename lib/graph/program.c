@@ -42,6 +42,7 @@ sps_context *sps_program_context(const sps_program *program) { return program->c
 
 void sps_program_clear(sps_program *program) {
   arena_reset(&program->contents);
+  program->times_cleared++;
   program->is_kernel = false;
   program->blocks.count = 1;
   program->blocks.items[0] = (Block){.is_entry = true};
@@ -157,7 +158,8 @@ sps_status sps_get_node(const sps_program *program, sps_node node, sps_node_info
   const sps_token *accesses = program->accesses.items;
   *info = (sps_node_info){.version = SPS_ABI_VERSION,
                           .kind = (sps_kind)found->kind,
-                          .flags = found->flags | (node_is_pinned(program, node) ? SPS_PINNED : 0),
+                          .flags = (found->flags & SPS_IMMOVABLE) |
+                                   (node_is_pinned(program, node) ? SPS_PINNED : 0),
                           .unit = found->unit,
                           .busy = found->busy,
                           .latency = found->latency,

@@ -5,6 +5,8 @@
 #include "support/report.h"
 #include "support/table.h"
 
+enum { NODE_IS_OPAQUE = 8 }; // among its flags, so that finding walls looks nowhere else
+
 typedef struct Node {
   uint32_t latency;
   uint32_t busy;
@@ -109,6 +111,7 @@ struct sps_program {
   sps_oracle oracle; // `query` is NULL if the client has none
   bool oracle_alone;
 
+  uint64_t times_cleared;
   bool is_kernel;
   VEC(Block) blocks; // never empty
   VEC(Node) nodes;
@@ -147,13 +150,17 @@ static inline NodeLabel node_label(const sps_program *program, sps_node node) {
 
 static inline bool is_index(int32_t index, int32_t count) { return index >= 0 && index < count; }
 
-// How each call that adds something ends.
+// How each call that changes the program ends.
+static inline sps_status changed(sps_program *program) {
+  program->result.valid = false;
+  return SPS_OK;
+}
+
 static inline sps_status added(sps_program *program, int32_t *receiver, int32_t number) {
   if (receiver) {
     *receiver = number;
   }
-  program->result.valid = false;
-  return SPS_OK;
+  return changed(program);
 }
 
 // False if there is no memory. A NULL name stays NULL.
@@ -164,6 +171,13 @@ void add_pool_slots(sps_program *program, sps_pool pool);
 void add_barrier(sps_program *program, const sps_node_info *info);
 
 void forget_unmatched_signals(sps_program *program);
+
+// Gives each signal and wait its slot in `slots`, by barrier. Cannot fail.
+void rename_ids(sps_program *program, const int32_t *slots);
+
+static inline bool range_has_id(IdRange range, int64_t id) {
+  return range.first <= id && id <= range.last;
+}
 
 sps_block block_of(const sps_program *program, sps_node node);
 bool node_is_pinned(const sps_program *program, sps_node node);

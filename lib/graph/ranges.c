@@ -77,7 +77,7 @@ sps_status sps_set_pipe_traits(sps_program *program, sps_pipe pipe, uint32_t tra
     return bad_argument(program, "no such pipe or trait");
   }
   program->machine.pipe_traits[pipe] = (uint8_t)traits;
-  return SPS_OK;
+  return changed(program);
 }
 
 uint32_t sps_pipe_traits(const sps_program *program, sps_pipe pipe) {
@@ -89,7 +89,7 @@ sps_status sps_set_sync_rules(sps_program *program, uint32_t rules) {
     return bad_argument(program, "no such rule");
   }
   program->machine.sync_rules = rules;
-  return SPS_OK;
+  return changed(program);
 }
 
 uint32_t sps_sync_rules(const sps_program *program) { return program->machine.sync_rules; }
@@ -115,7 +115,10 @@ sps_status sps_mark_node(sps_program *program, sps_node node, uint32_t marks) {
     return SPS_NO_MEMORY;
   }
   program->ranges->node_marks.items[node] |= (uint8_t)marks;
-  return SPS_OK;
+  if (marks & SPS_OPAQUE) {
+    program->nodes.items[node].flags |= NODE_IS_OPAQUE;
+  }
+  return changed(program);
 }
 
 uint32_t sps_node_marks(const sps_program *program, sps_node node) {
@@ -124,6 +127,15 @@ uint32_t sps_node_marks(const sps_program *program, sps_node node) {
 
 static int32_t first_hidden_from(const Ranges *part, sps_node node) {
   return FIRST_AT_LEAST(HiddenId, node, part->hidden_ids.items, part->hidden_ids.count, node);
+}
+
+HiddenIds hidden_ids_of(const sps_program *program, sps_node first, sps_node end) {
+  const Ranges *part = program->ranges;
+  if (!part || part->hidden_ids.count == 0) {
+    return (HiddenIds){0};
+  }
+  int32_t start = first_hidden_from(part, first);
+  return (HiddenIds){part->hidden_ids.items + start, first_hidden_from(part, end) - start};
 }
 
 sps_status sps_hide_id(sps_program *program, sps_node node, sps_pool pool, int64_t id) {
@@ -142,19 +154,18 @@ sps_status sps_hide_id(sps_program *program, sps_node node, sps_pool pool, int64
   memmove(place + 1, place,
           (size_t)(part->hidden_ids.items + part->hidden_ids.count++ - place) * sizeof *place);
   *place = (HiddenId){node, pool, (int32_t)id};
-  return SPS_OK;
+  return changed(program);
 }
 
 int32_t sps_get_hidden_id(const sps_program *program, sps_node node, int32_t index, sps_pool *pool,
                           int64_t *id) {
-  const Ranges *part = program->ranges;
-  int32_t first = part ? first_hidden_from(part, node) : 0;
-  if (!part || !is_index(index, part->hidden_ids.count - first) ||
-      part->hidden_ids.items[first + index].node != node) {
+  HiddenIds hidden =
+      is_operation(program, node) ? hidden_ids_of(program, node, node + 1) : (HiddenIds){0};
+  if (!is_index(index, hidden.count)) {
     return 0;
   }
-  *pool = part->hidden_ids.items[first + index].pool;
-  *id = part->hidden_ids.items[first + index].id;
+  *pool = hidden.items[index].pool;
+  *id = hidden.items[index].id;
   return 1;
 }
 
@@ -171,5 +182,5 @@ sps_status sps_seal_block(sps_program *program, sps_block block) {
     return SPS_NO_MEMORY;
   }
   program->ranges->is_sealed.items[block] = 1;
-  return SPS_OK;
+  return changed(program);
 }

@@ -37,6 +37,26 @@ static inline uint32_t node_marks(const sps_program *program, sps_node node) {
   return program->ranges ? mark_at(&program->ranges->node_marks, node) : 0;
 }
 
+static inline bool has_marks(const sps_program *program) {
+  return program->ranges && program->ranges->node_marks.count;
+}
+
+static inline bool is_further_part(const sps_program *program, sps_node node) {
+  return node_marks(program, node) & SPS_CONTINUES;
+}
+
+typedef struct HiddenIds {
+  const HiddenId *items;
+  int32_t count;
+} HiddenIds;
+
+// Those of the nodes from `first` up to but excluding `end`.
+HiddenIds hidden_ids_of(const sps_program *program, sps_node first, sps_node end);
+
+static inline int32_t hidden_slot(const sps_program *program, HiddenId hidden) {
+  return program->machine.pools.items[hidden.pool].first_slot + hidden.id;
+}
+
 static inline bool block_is_sealed(const sps_program *program, sps_block block) {
   return program->ranges && mark_at(&program->ranges->is_sealed, block);
 }

@@ -1,5 +1,6 @@
 #include "graph/region.h"
 
+#include "graph/dense_edges.h"
 #include "support/bisect.h"
 
 // A piece's last writer and its readers since, valid only for the block named.
@@ -29,35 +30,54 @@ typedef struct Builder {
   int32_t pinned; // the last pinned node
 } Builder;
 
-static const sps_edge_info *sort_edges(const sps_program *program) {
+static const sps_edge_info *sort_edges(const sps_program *program, const sps_edge_info *edges,
+                                       int32_t count) {
   Arena *arena = &program->context->scratch;
-  sps_edge_info *sorted = NEW_ARRAY(arena, sps_edge_info, program->edges.count);
+  sps_edge_info *sorted = NEW_ARRAY(arena, sps_edge_info, count);
   ArenaMark mark = arena_mark(arena);
   int32_t *next = ZERO_ARRAY(arena, int32_t, program->nodes.count + 1);
-  for (int32_t index = 0; index < program->edges.count; index++) {
-    next[program->edges.items[index].to + 1]++;
+  for (int32_t index = 0; index < count; index++) {
+    next[edges[index].to + 1]++;
   }
   for (sps_node node = 0; node < program->nodes.count; node++) {
     next[node + 1] += next[node];
   }
-  for (int32_t index = 0; index < program->edges.count; index++) {
-    sorted[next[program->edges.items[index].to]++] = program->edges.items[index];
+  for (int32_t index = 0; index < count; index++) {
+    sorted[next[edges[index].to]++] = edges[index];
   }
   arena_release(arena, mark);
   return sorted;
 }
 
+static void add_dense_edges(Freezer *freezer) {
+  DenseEdges dense = find_dense_edges(freezer->program, &freezer->footprints);
+  for (int32_t index = 0; index < freezer->edge_count; index++) {
+    VEC_PUSH(&freezer->program->context->scratch, &dense.edges, freezer->edges[index]);
+  }
+  freezer->edges = dense.edges.items;
+  freezer->edge_count = dense.edges.count;
+  freezer->is_narrowed = dense.is_narrowed;
+}
+
 Freezer freezer_create(const sps_program *program) {
-  Footprints footprints = find_footprints(program);
+  Freezer freezer = {.program = program,
+                     .footprints = find_sparse_footprints(program),
+                     .edges = program->edges.items,
+                     .edge_count = program->edges.count};
   // Each pipe has a piece of its own, after the real ones.
-  PieceUse *uses = NONE_ARRAY(&program->context->scratch, PieceUse,
-                              footprints.piece_count + program->machine.pipes.count);
-  return (Freezer){program, footprints, uses,
-                   program->edges_unsorted ? sort_edges(program) : program->edges.items};
+  freezer.uses = NONE_ARRAY(&program->context->scratch, PieceUse,
+                            freezer.footprints.piece_count + program->machine.pipes.count);
+  if (freezer.footprints.is_dense) {
+    add_dense_edges(&freezer);
+  }
+  if (program->edges_unsorted || freezer.footprints.is_dense) {
+    freezer.edges = sort_edges(program, freezer.edges, freezer.edge_count);
+  }
+  return freezer;
 }
 
 static int32_t first_edge_to(const Freezer *freezer, sps_node node) {
-  return FIRST_AT_LEAST(sps_edge_info, to, freezer->edges, freezer->program->edges.count, node);
+  return FIRST_AT_LEAST(sps_edge_info, to, freezer->edges, freezer->edge_count, node);
 }
 
 static inline void follow(Builder *builder, int32_t pred, uint32_t delay) {
@@ -124,8 +144,14 @@ static void follow_pipe(Builder *builder, int32_t node) {
   }
   if (facts->barrier != SPS_NONE) {
     const sps_pool_info *pool = sps_get_pool(program, program->barriers.items[facts->barrier].pool);
-    if (pool && pool->from != SPS_NONE) {
-      write_piece(builder, node, first_pipe + (facts->kind == SPS_SIGNAL ? pool->from : pool->to));
+    if (!pool || pool->from == SPS_NONE) {
+      return;
+    }
+    sps_pipe own = facts->kind == SPS_SIGNAL ? pool->from : pool->to;
+    bool holds_all = facts->kind == SPS_WAIT && (sps_pipe_traits(program, own) & SPS_PIPE_ISSUES);
+    sps_pipe last = holds_all ? program->machine.pipes.count - 1 : own;
+    for (sps_pipe pipe = holds_all ? 0 : own; pipe <= last; pipe++) {
+      write_piece(builder, node, first_pipe + pipe);
     }
   }
 }
@@ -147,7 +173,7 @@ static void follow_signal_and_pin(Builder *builder, int32_t node) {
 }
 
 static bool is_wall(const Node *node) {
-  return node->kind == SPS_FENCE || (node->flags & SPS_IMMOVABLE);
+  return node->kind == SPS_FENCE || (node->flags & (SPS_IMMOVABLE | NODE_IS_OPAQUE));
 }
 
 // Only the first and the last nodes between two walls need edges of their own.
@@ -172,13 +198,16 @@ static void follow_walls(Builder *builder, int32_t node) {
 static int64_t most_links(const Freezer *freezer, const Block *block, int32_t *reads) {
   int64_t links = 0;
   int32_t walls = 0;
+  int32_t barriers = 0;
   for (sps_node node = block->first; node < block->end; node++) {
     const Node *touches = &freezer->footprints.nodes[node];
     *reads += touches->first_write - touches->first_read + (touches->pipe != SPS_NONE);
     links += touches->end_access - touches->first_write;
-    links += (touches->barrier != SPS_NONE ? 3 : 0) + (touches->flags & SPS_PINNED ? 1 : 0);
+    links += touches->flags & SPS_PINNED ? 1 : 0;
+    barriers += touches->barrier != SPS_NONE;
     walls += is_wall(touches);
   }
+  links += (int64_t)barriers * (3 + freezer->program->machine.pipes.count);
   return links + (2 * (int64_t)*reads) + (walls ? 2 * (block->end - block->first) : 0);
 }
 
@@ -221,6 +250,47 @@ static void find_predecessors(Freezer *freezer, Region *region) {
   region->graph.preds = builder.links;
 }
 
+static bool has_parts(const Region *region) {
+  bool any = false;
+  for (int32_t node = 0; has_marks(region->program) && node < region->graph.count; node++) {
+    any |= is_further_part(region->program, region->graph.first + node);
+  }
+  return any;
+}
+
+// An operation's first part follows the last parts of all that any of its own parts follow. So in
+// any order of the graph, the parts can be gathered at the first one or at the last.
+static void bind_parts(Region *region) {
+  sps_region *graph = &region->graph;
+  uint32_t *starts = NEW_ARRAY(region->arena, uint32_t, graph->count + 1);
+  int32_t *last_part = NEW_ARRAY(region->arena, int32_t, graph->count);
+  Builder builder = {.links =
+                         NEW_ARRAY(region->arena, sps_link,
+                                   (2 * (int64_t)graph->pred_start[graph->count]) + graph->count),
+                     .newest_link = NONE_ARRAY(region->arena, int32_t, graph->count)};
+  for (int32_t node = graph->count - 1; node >= 0; node--) {
+    last_part[node] = continues(region, node + 1) ? last_part[node + 1] : node;
+  }
+  for (int32_t node = 0; node < graph->count; node++) {
+    starts[node] = (uint32_t)(builder.node_start = builder.link_count);
+    FOR_LINKS(pred, preds_of(graph, node)) {
+      follow(&builder, pred->node, pred->delay);
+    }
+    if (continues(region, node)) {
+      follow(&builder, node - 1, 0);
+      continue;
+    }
+    for (uint32_t at = graph->pred_start[node]; at < graph->pred_start[last_part[node] + 1]; at++) {
+      if (graph->preds[at].node < node) {
+        follow(&builder, last_part[graph->preds[at].node], 0);
+      }
+    }
+  }
+  starts[graph->count] = (uint32_t)builder.link_count;
+  graph->pred_start = starts;
+  graph->preds = builder.links;
+}
+
 static void derive_successors(Arena *arena, sps_region *graph) {
   uint32_t link_count = graph->pred_start[graph->count];
   // Counts go two places up, so that filling leaves each node's start in its own place.
@@ -248,8 +318,13 @@ Region freeze_block(Freezer *freezer, sps_block block) {
       .graph = {.block = block, .first = span->first, .count = span->end - span->first},
       .nodes = program->nodes.count ? program->nodes.items + span->first : NULL,
       .program = program,
-      .arena = &program->context->scratch};
+      .arena = &program->context->scratch,
+      .is_narrowed = freezer->is_narrowed && freezer->is_narrowed[block]};
   find_predecessors(freezer, &region);
+  region.has_parts = has_parts(&region);
+  if (region.has_parts) {
+    bind_parts(&region);
+  }
   derive_successors(region.arena, &region.graph);
   return region;
 }

@@ -4,20 +4,30 @@
 #define SPS_GRAPH_REGION_H
 
 #include "graph/footprint.h"
+#include "graph/ranges.h"
 
 typedef struct Region {
   sps_region graph; // `height` is left to the scheduler
   const Node *nodes;
   const sps_program *program;
-  Arena *arena; // the context's scratch
+  Arena *arena;     // the context's scratch
+  bool has_parts;   // some node continues another
+  bool is_narrowed; // its edges rule out some legal orders; see dense_edges.h
 } Region;
+
+// Whether the node is a further part of the one before it; false past the block's end.
+static inline bool continues(const Region *region, int32_t node) {
+  return region->has_parts && is_further_part(region->program, region->graph.first + node);
+}
 
 // What the blocks of one program share. Blocks may be frozen in any order, each once.
 typedef struct Freezer {
   const sps_program *program;
   Footprints footprints;
   struct PieceUse *uses;
-  const sps_edge_info *edges; // sorted by `to`
+  const sps_edge_info *edges; // sorted by `to`: the program's, and those of dense ranges
+  int32_t edge_count;
+  const bool *is_narrowed; // by block; may be NULL
 } Freezer;
 
 Freezer freezer_create(const sps_program *program);

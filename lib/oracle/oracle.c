@@ -5,13 +5,15 @@ Oracle oracle_create(const Region *region, const Pairs *pairs) {
   return (Oracle){.region = region,
                   .pairs = pairs,
                   .client = client->query ? client : NULL,
-                  .holder = NEW_ARRAY(region->arena, int32_t, pairs->lane_count)};
+                  .holder = NEW_ARRAY(region->arena, int32_t, pairs->lane_count),
+                  .has_further_rules = client->query || pairs->first_hidden || region->has_parts};
 }
 
 void oracle_reset(Oracle *oracle, const int32_t *wishes, int32_t *lanes) {
   const Pairs *pairs = oracle->pairs;
   oracle->wishes = wishes;
   oracle->lanes = lanes;
+  oracle->due_part = SPS_NONE;
   memset(oracle->holder, 0xff, (size_t)pairs->lane_count * sizeof(int32_t));
   for (int32_t pair = 0; pair < pairs->count; pair++) {
     if (pairs->items[pair].signal == SPS_NONE) {
@@ -52,6 +54,24 @@ static int32_t ask_client(const Oracle *oracle, int32_t node) {
              : any_resource(oracle);
 }
 
+int32_t held_hidden_lane(const Oracle *oracle, int32_t node) {
+  Lanes hidden = lanes_hidden_by(oracle->pairs, node);
+  for (const int32_t *lane = hidden.begin; lane != hidden.end; lane++) {
+    if (oracle->holder[*lane] != SPS_NONE) {
+      return *lane;
+    }
+  }
+  return SPS_NONE;
+}
+
+static int32_t ask_further_rules(const Oracle *oracle, int32_t node) {
+  if (oracle->due_part != SPS_NONE && oracle->due_part != node) {
+    return any_resource(oracle);
+  }
+  int32_t lane = held_hidden_lane(oracle, node);
+  return lane == SPS_NONE && oracle->client ? ask_client(oracle, node) : lane;
+}
+
 int32_t oracle_query(const Oracle *oracle, int32_t node) {
   const Pairs *pairs = oracle->pairs;
   int32_t pair = pair_of(pairs, node);
@@ -60,7 +80,7 @@ int32_t oracle_query(const Oracle *oracle, int32_t node) {
     const Pair *asker = &pairs->items[pair];
     return asker->lane != SPS_NONE ? asker->lane : pairs->lane_count + asker->group;
   }
-  return oracle->client ? ask_client(oracle, node) : SPS_NONE;
+  return oracle->has_further_rules ? ask_further_rules(oracle, node) : SPS_NONE;
 }
 
 void oracle_commit(Oracle *oracle, int32_t node, sps_releases *releases) {
@@ -76,6 +96,10 @@ void oracle_commit(Oracle *oracle, int32_t node, sps_releases *releases) {
       releases->released(releases, pairs->lane_count + pairs->items[pair].group);
     }
   }
+  if (!oracle->has_further_rules) {
+    return;
+  }
+  oracle->due_part = continues(oracle->region, node + 1) ? node + 1 : SPS_NONE;
   if (oracle->client) {
     oracle->client->commit(oracle->client->state, oracle->region->graph.first + node, releases);
   }

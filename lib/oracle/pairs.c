@@ -10,6 +10,7 @@ typedef struct Builder {
   Pairs *pairs;
   const Barrier **barriers; // by pair
   int32_t *group_of_lane;
+  HiddenIds hidden;
 } Builder;
 
 PairFinder pair_finder_create(const sps_program *program) {
@@ -59,6 +60,18 @@ static bool list_pairs(Builder *builder) {
     }
   }
   return one_wait_each;
+}
+
+// A hidden id is not as good as any other, so it takes the place of no spare lane.
+static void name_hidden_choices(const Builder *builder) {
+  const sps_program *program = builder->region->program;
+  for (int32_t index = 0; index < builder->hidden.count; index++) {
+    HiddenId hidden = builder->hidden.items[index];
+    if (builder->finder->choices_of_pool[hidden.pool] &&
+        !sps_get_pool(program, hidden.pool)->reserved[hidden.id]) {
+      builder->finder->lane_of_slot[hidden_slot(program, hidden)] = NAMED;
+    }
+  }
 }
 
 static void add_group(Pairs *pairs, sps_pool pool) {
@@ -121,6 +134,32 @@ static void group_named(Builder *builder) {
   }
 }
 
+static void list_hidden_lanes(const Builder *builder) {
+  const Region *region = builder->region;
+  Pairs *pairs = builder->pairs;
+  int32_t count = 0;
+  for (int32_t node = 0, next = 0; node < region->graph.count; node++) {
+    int32_t last_part = node;
+    while (!continues(region, node) && continues(region, last_part + 1)) {
+      last_part++;
+    }
+    pairs->first_hidden[node] = count;
+    for (; next < builder->hidden.count &&
+           builder->hidden.items[next].node <= region->graph.first + last_part;
+         next++) {
+      int32_t lane =
+          builder->finder->lane_of_slot[hidden_slot(region->program, builder->hidden.items[next])];
+      if (lane != SPS_NONE) {
+        Group *group = &pairs->groups[builder->group_of_lane[lane]];
+        group->mixed |= group->pool != SPS_NONE && group->lane_count > 1;
+        pairs->hidden_lanes[count++] = lane;
+      }
+    }
+  }
+  pairs->first_hidden[region->graph.count] = count;
+  pairs->first_hidden = count ? pairs->first_hidden : NULL;
+}
+
 static bool entry_fits(const Builder *builder) {
   const Pairs *pairs = builder->pairs;
   int32_t *entering = ZERO_ARRAY(builder->region->arena, int32_t, pairs->lane_count);
@@ -159,10 +198,18 @@ bool find_pairs(PairFinder *finder, const Region *region, const bool *open_slots
   if (pairs->barrier_count == 0) {
     return true;
   }
-  int32_t most_lanes = MIN(pairs->barrier_count, program->slots.count);
+  HiddenIds hidden =
+      hidden_ids_of(program, region->graph.first, region->graph.first + region->graph.count);
+  if (hidden.count) {
+    pairs->first_hidden = NEW_ARRAY(arena, int32_t, region->graph.count + 1);
+    pairs->hidden_lanes = NEW_ARRAY(arena, int32_t, hidden.count);
+  }
+  int32_t most_lanes = MIN(pairs->barrier_count + hidden.count, program->slots.count);
+  // A pool with no id to give has a group all the same.
+  int32_t most_groups = MIN(pairs->barrier_count, most_lanes + program->machine.pools.count);
   pairs->items = NEW_ARRAY(arena, Pair, pairs->barrier_count);
   pairs->pair_of_barrier = NEW_ARRAY(arena, int32_t, pairs->barrier_count);
-  pairs->groups = NEW_ARRAY(arena, Group, most_lanes);
+  pairs->groups = NEW_ARRAY(arena, Group, most_groups);
   pairs->slot_of_lane = NEW_ARRAY(arena, int32_t, most_lanes);
   ArenaMark mark = arena_mark(arena);
   Builder builder = {finder,
@@ -170,10 +217,15 @@ bool find_pairs(PairFinder *finder, const Region *region, const bool *open_slots
                      open_slots,
                      pairs,
                      NEW_ARRAY(arena, const Barrier *, pairs->barrier_count),
-                     NEW_ARRAY(arena, int32_t, most_lanes)};
+                     NEW_ARRAY(arena, int32_t, most_lanes),
+                     hidden};
   bool one_wait_each = list_pairs(&builder);
+  name_hidden_choices(&builder);
   group_choices(&builder);
   group_named(&builder);
+  if (hidden.count) {
+    list_hidden_lanes(&builder);
+  }
   bool fits = entry_fits(&builder);
   reset_finder(finder, pairs);
   arena_release(arena, mark);

@@ -18,7 +18,7 @@ typedef struct Group {
   int32_t first_lane;
   int32_t lane_count;
   sps_pool pool; // SPS_NONE unless some signal chooses
-  bool mixed;    // some signals choose and some name a lane
+  bool mixed;    // some signals choose, and some name a lane or a node hides one
 } Group;
 
 typedef struct Pairs {
@@ -32,7 +32,23 @@ typedef struct Pairs {
   int32_t first_barrier;
   int32_t barrier_count;
   int32_t *pair_of_barrier;
+  // By node, and one more: into `hidden_lanes`. NULL if no node hides a lane. An operation's first
+  // part stands for all.
+  int32_t *first_hidden;
+  int32_t *hidden_lanes;
 } Pairs;
+
+typedef struct Lanes {
+  const int32_t *begin;
+  const int32_t *end;
+} Lanes;
+
+// The lanes that must be free as the node goes.
+static inline Lanes lanes_hidden_by(const Pairs *pairs, int32_t node) {
+  return pairs->first_hidden ? (Lanes){pairs->hidden_lanes + pairs->first_hidden[node],
+                                       pairs->hidden_lanes + pairs->first_hidden[node + 1]}
+                             : (Lanes){0};
+}
 
 static inline int32_t pair_of(const Pairs *pairs, int32_t node) {
   int32_t barrier = pairs->nodes[node].barrier;

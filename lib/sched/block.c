@@ -33,7 +33,7 @@ void time_as_written(Task *task) {
   task->written_length = task->best.length = task->clock.length;
 }
 
-// Returns whether the ids allow the written order; a client's oracle may still refuse it.
+// Returns whether the ids allow the written order; the oracle may still refuse it.
 static bool try_written_order(Task *task) {
   bool ids_allow = lanes_as_written(task, task->best.lanes);
   count_up(task->best.order, task->region.graph.count);

@@ -15,7 +15,7 @@ typedef struct DeadEnd {
   const Task *task;
   const sps_program *program;
   sps_node first;
-  bool *gone;
+  const Fate *fates;
   bool *is_named;  // by pair
   bool *is_listed; // by group: its holders have been shown
   IntVec *named;
@@ -23,7 +23,7 @@ typedef struct DeadEnd {
 
 static int32_t pred_left(const DeadEnd *end, int32_t node) {
   FOR_LINKS(pred, preds_of(&end->task->region.graph, node)) {
-    if (!end->gone[pred->node]) {
+    if (end->fates[pred->node] != GONE) {
       return pred->node;
     }
   }
@@ -80,15 +80,19 @@ static void note_holder(const DeadEnd *end, int32_t node, int32_t lane) {
   const Task *task = end->task;
   int32_t held_by = task->oracle.holder[lane];
   const Pair *holder = &task->pairs.items[held_by];
-  const char *need = need_title(end->program, &task->pairs, pair_of(&task->pairs, node));
   const char *who =
       holder->signal == SPS_NONE ? "a signal before the block" : title(end, holder->signal);
-  bool chooses = task->pairs.items[pair_of(&task->pairs, node)].lane == SPS_NONE;
+  int32_t own = pair_of(&task->pairs, node); // SPS_NONE if it hides the lane
+  const char *need = own == SPS_NONE ? slot_title(end->program, task->pairs.slot_of_lane[lane])
+                                     : need_title(end->program, &task->pairs, own);
+  bool chooses = own != SPS_NONE && task->pairs.items[own].lane == SPS_NONE;
   note(end, "blocked", node, holder->signal,
        arena_format(task->region.arena,
                     chooses ? "%s needs %s; %s holds one" : "%s needs %s, which %s holds",
                     title(end, node), need, who));
-  name_pair(end, pair_of(&task->pairs, node));
+  if (own != SPS_NONE) {
+    name_pair(end, own);
+  }
   if (name_pair(end, held_by)) {
     note_kept_back(end, holder);
   }
@@ -149,16 +153,13 @@ IntVec report_blocked(Task *task, bool proved) {
   DeadEnd end = {task,
                  program,
                  region->graph.first,
-                 ZERO_ARRAY(region->arena, bool, region->graph.count),
+                 find_fates(region, &attempt),
                  ZERO_ARRAY(region->arena, bool, task->pairs.count),
                  ZERO_ARRAY(region->arena, bool, task->pairs.group_count),
                  &named};
-  for (int32_t at = 0; at < region->graph.count && attempt.order[at] != SPS_NONE; at++) {
-    end.gone[attempt.order[at]] = true;
-  }
   int32_t blocked = 0;
   for (int32_t node = 0; node < region->graph.count; node++) {
-    if (end.gone[node] || pred_left(&end, node) != SPS_NONE || blocked++ >= MOST_BLOCKED_SHOWN) {
+    if (end.fates[node] != REFUSED || blocked++ >= MOST_BLOCKED_SHOWN) {
       continue;
     }
     if (blocked == 1) {

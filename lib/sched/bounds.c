@@ -114,6 +114,17 @@ void find_bounds(Task *task) {
   arena_release(region->arena, mark);
 }
 
+static const uint32_t *without_fine_bits(const Task *task, const uint32_t *keys) {
+  if (task->fine_bits == 0) {
+    return keys;
+  }
+  uint32_t *coarse = NEW_ARRAY(task->region.arena, uint32_t, task->region.graph.count);
+  for (int32_t node = 0; node < task->region.graph.count; node++) {
+    coarse[node] = keys[node] >> task->fine_bits;
+  }
+  return coarse;
+}
+
 // Tries every set of the nodes whose key is at least some value, its fine bits aside.
 static void sweep(Task *task, const uint32_t *keys) {
   Arena *arena = task->region.arena;
@@ -121,11 +132,7 @@ static void sweep(Task *task, const uint32_t *keys) {
   int32_t count = task->region.graph.count;
   int32_t *order = NEW_ARRAY(arena, int32_t, count);
   count_up(order, count);
-  uint32_t *coarse_keys = NEW_ARRAY(arena, uint32_t, count);
-  for (int32_t node = 0; node < count; node++) {
-    coarse_keys[node] = keys[node] >> task->fine_bits;
-  }
-  sort_by_key(arena, order, count, coarse_keys);
+  sort_by_key(arena, order, count, without_fine_bits(task, keys));
   Load *loads = create_loads(task);
   for (int32_t at = count - 1; at >= 0; at--) {
     Job jobs[3];
@@ -140,4 +147,17 @@ static void sweep(Task *task, const uint32_t *keys) {
 void tighten_bound(Task *task) {
   sweep(task, task->head);
   sweep(task, task->tail);
+}
+
+uint32_t bound_without_edges(const Task *task) {
+  const Region *region = &task->region;
+  Task bare = *task;
+  bare.head = ZERO_ARRAY(region->arena, uint32_t, region->graph.count);
+  bare.tail = NEW_ARRAY(region->arena, uint32_t, region->graph.count);
+  bare.lower_bound = 0;
+  for (int32_t node = 0; node < region->graph.count; node++) {
+    bare.tail[node] = region->nodes[node].latency;
+  }
+  sweep(&bare, bare.tail);
+  return bare.lower_bound;
 }

@@ -1,37 +1,23 @@
-// A client's oracle can lead a pass into a dead end that the plan knows nothing of. The ways out,
-// in turn: keep the barriers in written order; keep everything so; rush what was refused; try every
-// order.
+// A client's oracle, or a node that hides an id, can lead a pass into a dead end that the plan
+// knows nothing of. The ways out, in turn: keep the barriers in written order; keep everything so;
+// rush what was refused; try every order.
 #include "sched/task.h"
 #include "support/random.h"
 #include "support/sort.h"
 
-enum { DEFAULT_STEPS = 5 * 1000 * 1000 };
+enum { DEFAULT_STEPS = 5 * 1000 * 1000, MOST_HIDERS_TRIED = 16 };
 
-typedef enum Fate { NOT_REACHED, GONE, REFUSED } Fate;
-
-// By node, in a pass that failed.
-static Fate *find_fates(const Region *region, const Schedule *failed) {
-  Fate *fates = ZERO_ARRAY(region->arena, Fate, region->graph.count);
-  for (int32_t at = 0; failed->order[at] != SPS_NONE; at++) {
-    fates[failed->order[at]] = GONE;
-  }
-  for (int32_t node = 0; node < region->graph.count; node++) {
-    bool ready = fates[node] != GONE;
-    FOR_LINKS(pred, preds_of(&region->graph, node)) {
-      ready &= fates[pred->node] == GONE;
-    }
-    fates[node] = ready ? REFUSED : fates[node];
-  }
-  return fates;
-}
-
-// Only signals and waits, and what the oracle refused in the pass that failed, are held in order.
+// Only signals, waits, nodes that hide ids, and what the oracle refused in the pass that failed,
+// are held in order.
 static Plan written_barrier_plan(Task *task, const Schedule *failed) {
   const Region *region = &task->region;
   const Fate *fates = find_fates(region, failed);
   int32_t *gate = NONE_ARRAY(region->arena, int32_t, region->graph.count);
   for (int32_t node = 0, last = SPS_NONE; node < region->graph.count; node++) {
-    if (fates[node] == REFUSED || region->nodes[node].barrier != SPS_NONE) {
+    Lanes hidden = lanes_hidden_by(&task->pairs, node);
+    bool is_refused =
+        fates[node] == REFUSED || (continues(region, node + 1) && fates[node + 1] == REFUSED);
+    if (is_refused || region->nodes[node].barrier != SPS_NONE || hidden.begin != hidden.end) {
       if (last != SPS_NONE) {
         gate[last] = node;
       }
@@ -180,12 +166,63 @@ static sps_status try_every_order(Task *task, Schedule *schedule) {
   return replay(task, schedule) ? SPS_OK : SPS_UNDECIDED;
 }
 
+static bool leads_to(const Region *region, int32_t from, int32_t to) {
+  ArenaMark mark = arena_mark(region->arena);
+  bool *is_reached = ZERO_ARRAY(region->arena, bool, region->graph.count);
+  is_reached[from] = true;
+  for (int32_t node = from; node < to; node++) {
+    FOR_LINKS(succ, succs_of(&region->graph, node)) {
+      is_reached[succ->node] |= is_reached[node];
+    }
+  }
+  bool leads = is_reached[to];
+  arena_release(region->arena, mark);
+  return leads;
+}
+
+// Whether every order has the pair on its lane as `hider` goes.
+static bool always_spans(const Task *task, const Pair *pair, int32_t hider) {
+  return (pair->lane != SPS_NONE || task->pairs.groups[pair->group].lane_count == 1) &&
+         (pair->signal == SPS_NONE || leads_to(&task->region, pair->signal, hider)) &&
+         (pair->wait == SPS_NONE || leads_to(&task->region, hider, pair->wait));
+}
+
+// A short proof for a block of any size, from the state in which a pass has just failed.
+static bool report_trapped_hider(Task *task) {
+  const Region *region = &task->region;
+  for (int32_t node = 0, tries = 0; node < region->graph.count && tries < MOST_HIDERS_TRIED;
+       node++) {
+    int32_t lane = held_hidden_lane(&task->oracle, node);
+    const Pair *holder = lane == SPS_NONE ? NULL : &task->pairs.items[task->oracle.holder[lane]];
+    if (!holder || node < holder->signal || (holder->wait != SPS_NONE && node > holder->wait)) {
+      continue;
+    }
+    tries++;
+    if (always_spans(task, holder, node)) {
+      sps_node first = region->graph.first;
+      report_blocked(task, true);
+      sps_diagnostic *note =
+          report_note(region->program->context, node_place(region->program, first + node),
+                      "%s hides %s, which the pair of %s holds across it in every order",
+                      node_title(region->program, first + node),
+                      slot_title(region->program, task->pairs.slot_of_lane[lane]),
+                      node_title(region->program, first + first_node(holder)));
+      note->name = "proof";
+      attach_nodes(note, region->program, first + node, first + first_node(holder));
+      return true;
+    }
+  }
+  return false;
+}
+
 static sps_status search_for_any_order(Task *task, Schedule *attempt) {
   sps_picker picker = order_picker(task, NULL);
+  bool finished = run_pass(task, &picker, &task->plan, attempt);
+  if (!finished && report_trapped_hider(task)) {
+    return SPS_ILLEGAL;
+  }
   sps_status status =
-      run_pass(task, &picker, &task->plan, attempt) || rush_refused_nodes(task, attempt)
-          ? SPS_OK
-          : try_every_order(task, attempt);
+      finished || rush_refused_nodes(task, attempt) ? SPS_OK : try_every_order(task, attempt);
   if (status == SPS_OK) {
     adopt(task, attempt);
     return SPS_OK;

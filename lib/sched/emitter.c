@@ -78,6 +78,10 @@ static void begin_pass(Pass *pass) {
       pass->waiting[pass->gate[node]].preds_left++;
     }
   }
+  // A further part is never on offer: it goes right after the one before it.
+  for (int32_t node = 0; pass->task->region.has_parts && node < graph->count; node++) {
+    pass->waiting[node].preds_left += continues(&pass->task->region, node);
+  }
   if (pass->picker->begin) {
     pass->picker->begin(pass->picker->state, graph);
   }
@@ -120,12 +124,11 @@ static inline void after_emit(Pass *pass, int32_t node, uint32_t start) {
   }
 }
 
-// An oracle may have left a release unsaid, so everything is asked once more before giving up.
 static bool has_offers(Pass *pass) {
   offer_woken(pass);
   if (pass->on_offer == 0 && pass->parking.nodes && pass->emitted_at_last_try != pass->emitted) {
     pass->emitted_at_last_try = pass->emitted;
-    wake_all(&pass->parking);
+    wake_any_allowed(&pass->parking);
     offer_woken(pass);
   }
   return pass->on_offer > 0;
@@ -137,13 +140,15 @@ bool run_pass(Task *task, const sps_picker *picker, const Plan *plan, Schedule *
   clock_reset(&task->clock);
   oracle_reset(&task->oracle, plan->lanes, schedule->lanes);
   begin_pass(&pass);
-  while (has_offers(&pass)) {
-    int32_t node = take_pick(&pass);
+  for (int32_t part; (part = task->oracle.due_part) != SPS_NONE || has_offers(&pass);) {
+    int32_t node = part == SPS_NONE ? take_pick(&pass) : part;
     int32_t refusal = emit(task, schedule, node, pass.waiting[node].ready,
                            pass.parking.nodes ? &pass.parking.releases : NULL);
     if (refusal == SPS_NONE) {
       schedule->order[pass.emitted++] = node;
       after_emit(&pass, node, schedule->cycles[node]);
+    } else if (part != SPS_NONE) {
+      break;
     } else {
       if (!pass.parking.nodes) {
         pass.parking = parking_create(&task->oracle);
@@ -157,4 +162,24 @@ bool run_pass(Task *task, const sps_picker *picker, const Plan *plan, Schedule *
     schedule->order[pass.emitted] = SPS_NONE; // tells a report how far the pass came
   }
   return pass.emitted == task->region.graph.count;
+}
+
+Fate *find_fates(const Region *region, const Schedule *failed) {
+  Fate *fates = ZERO_ARRAY(region->arena, Fate, region->graph.count);
+  int32_t last = SPS_NONE;
+  for (int32_t at = 0; at < region->graph.count && failed->order[at] != SPS_NONE; at++) {
+    fates[last = failed->order[at]] = GONE;
+  }
+  if (continues(region, last + 1)) {
+    fates[last + 1] = REFUSED;
+    return fates;
+  }
+  for (int32_t node = 0; node < region->graph.count; node++) {
+    bool ready = fates[node] != GONE;
+    FOR_LINKS(pred, preds_of(&region->graph, node)) {
+      ready &= fates[pred->node] == GONE;
+    }
+    fates[node] = ready ? REFUSED : fates[node];
+  }
+  return fates;
 }

@@ -189,7 +189,7 @@ static sps_pick explain_pick(Explainer *explainer, int32_t node) {
   const Region *region = &explainer->region;
   sps_pick pick = {.node = region->graph.first + node, .cycle = earliest_start(explainer, node)};
   find_blocked(explainer, &pick);
-  int32_t rival = find_rival(explainer, node, &pick);
+  int32_t rival = continues(region, node) ? SPS_NONE : find_rival(explainer, node, &pick);
   pick.rival = rival == SPS_NONE ? SPS_NONE : region->graph.first + rival;
   pick.reason = find_reason(explainer, node, rival, pick.cycle);
   find_stall(explainer, node, &pick);

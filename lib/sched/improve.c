@@ -99,7 +99,7 @@ static void search(Improver *improver) {
   }
 }
 
-// The search knows only the ids. Where a client's oracle refuses its order, keep as near as it
+// The search knows only the pairs. Where the oracle refuses its order, keep as near as it
 // allows.
 static void offer_to_oracle(Task *task, Schedule *found, Schedule *spare) {
   if (!replay(task, found)) {
@@ -114,6 +114,28 @@ static void offer_to_oracle(Task *task, Schedule *found, Schedule *spare) {
   }
 }
 
+// The search may put other nodes between the parts of an operation. Those can go after all the
+// parts, as the oracle has it, or before.
+static void offer_with_late_parts(Task *task, const Schedule *found, Schedule *late,
+                                  Schedule *spare) {
+  const Region *region = &task->region;
+  schedule_copy(task, late, found);
+  for (int32_t at = 0, count = 0; at < region->graph.count; at++) {
+    int32_t last = found->order[at];
+    int32_t part = last;
+    if (continues(region, last + 1)) {
+      continue;
+    }
+    while (continues(region, part)) {
+      part--;
+    }
+    while (part <= last) {
+      late->order[count++] = part++;
+    }
+  }
+  offer_to_oracle(task, late, spare);
+}
+
 void improve(Task *task) {
   ArenaMark mark = arena_mark(task->region.arena);
   Improver improver = {.task = task};
@@ -126,6 +148,9 @@ void improve(Task *task) {
     schedule_copy(task, &improver.current, &task->best);
     schedule_copy(task, &improver.best, &task->best);
     search(&improver);
+    if (improver.best.length < task->best.length && task->region.has_parts) {
+      offer_with_late_parts(task, &improver.best, &improver.current, &improver.trial);
+    }
     if (improver.best.length < task->best.length) {
       offer_to_oracle(task, &improver.best, &improver.trial);
     }

@@ -1,6 +1,6 @@
 #include "sched/parking.h"
 
-enum { ANY_QUEUE = 0 };
+enum { FREE_POLLS = 1 << 16, POLLS_PER_NODE = 16, RANDOM_POLLS = 2 };
 
 // Each resource that refuses a node has a queue: a skew heap (Sleator and Tarjan, 1986), which
 // needs no storage of its own.
@@ -8,6 +8,8 @@ typedef struct Parked {
   int32_t left;
   int32_t right;
   int32_t woken_from; // a queue
+  int32_t poll_place; // in `polled`
+  int32_t heap_entry; // SPS_NONE unless `polled_by_urgency` has it
 } Parked;
 
 static bool more_urgent(const Parking *parking, int32_t a, int32_t b) {
@@ -30,19 +32,17 @@ static int32_t merge(Parking *parking, int32_t a, int32_t b) {
   return root;
 }
 
-static void wake_one(Parking *parking, int32_t queue) {
-  int32_t node = queue == SPS_NONE ? SPS_NONE : parking->tops.items[queue];
-  if (node != SPS_NONE) {
-    parking->tops.items[queue] =
-        merge(parking, parking->nodes[node].left, parking->nodes[node].right);
-    parking->nodes[node].woken_from = queue;
-    parking->woken[parking->woken_count++] = node;
-  }
+static int32_t take_most_urgent(Parking *parking, int32_t queue) {
+  int32_t node = parking->tops.items[queue];
+  parking->tops.items[queue] =
+      merge(parking, parking->nodes[node].left, parking->nodes[node].right);
+  return node;
 }
 
-static void wake_each(Parking *parking, int32_t queue) {
-  while (parking->tops.items[queue] != SPS_NONE) {
-    wake_one(parking, queue);
+static void wake_one(Parking *parking, int32_t queue) {
+  if (queue != SPS_NONE && parking->tops.items[queue] != SPS_NONE) {
+    int32_t node = parking->woken[parking->woken_count++] = take_most_urgent(parking, queue);
+    parking->nodes[node].woken_from = queue;
   }
 }
 
@@ -54,21 +54,83 @@ static void on_release(sps_releases *releases, int32_t resource) {
 Parking parking_create(const Oracle *oracle) {
   const Region *region = oracle->region;
   int32_t first_client = first_client_resource(oracle);
-  int32_t any = any_resource(oracle);
-  Parking parking = {.releases = {on_release, first_client, any - first_client},
-                     .height = region->graph.height,
-                     .any_resource = any,
-                     .queue_of_resource.arena = region->arena,
-                     .nodes = NONE_ARRAY(region->arena, Parked, region->graph.count),
-                     .woken = NEW_ARRAY(region->arena, int32_t, region->graph.count)};
-  VEC_PUSH(region->arena, &parking.tops, SPS_NONE);
-  return parking;
+  return (Parking){.releases = {on_release, first_client, any_resource(oracle) - first_client},
+                   .oracle = oracle,
+                   .height = region->graph.height,
+                   .queue_of_resource.arena = region->arena,
+                   .nodes = NONE_ARRAY(region->arena, Parked, region->graph.count),
+                   .woken = NEW_ARRAY(region->arena, int32_t, region->graph.count),
+                   .polled = NEW_ARRAY(region->arena, int32_t, region->graph.count),
+                   .polled_by_urgency = heap_create(region->arena, region->graph.count),
+                   .polls_left = FREE_POLLS};
 }
 
-static int32_t queue_of(Parking *parking, int32_t resource) {
-  if (resource == parking->any_resource) {
-    return ANY_QUEUE;
+// Polling -----------------------------------------------------------------------------------------
+
+static void put_polled(Parking *parking, int32_t place, int32_t node) {
+  parking->polled[place] = node;
+  parking->nodes[node].poll_place = place;
+}
+
+static void start_polling(Parking *parking, int32_t node) {
+  put_polled(parking, parking->polled_count++, node);
+  if (parking->nodes[node].heap_entry == SPS_NONE) {
+    parking->nodes[node].heap_entry = node;
+    heap_push(&parking->polled_by_urgency, heap_key(~parking->height[node], node));
   }
+}
+
+// Returns whether it woke the node; the last one then takes its place.
+static bool poll_node(Parking *parking, int32_t node) {
+  if (oracle_query(parking->oracle, node) != SPS_NONE) {
+    return false;
+  }
+  put_polled(parking, parking->nodes[node].poll_place, parking->polled[--parking->polled_count]);
+  parking->nodes[node].poll_place = SPS_NONE;
+  parking->woken[parking->woken_count++] = node;
+  return true;
+}
+
+// Asks up to `most` nodes, each once, until one is allowed. No fixed order would do: it could meet
+// the same thousands of refusals first each time.
+static void poll_at_random(Parking *parking, int32_t most) {
+  for (int32_t asked = 0; asked < MIN(most, parking->polled_count); asked++) {
+    int32_t place = asked + random_below(&parking->random, parking->polled_count - asked);
+    int32_t node = parking->polled[place];
+    put_polled(parking, place, parking->polled[asked]);
+    put_polled(parking, asked, node);
+    if (poll_node(parking, node)) {
+      return;
+    }
+  }
+}
+
+static int32_t most_urgent_polled(Parking *parking) {
+  Heap *heap = &parking->polled_by_urgency;
+  while (parking->nodes[key_item(heap->keys[0])].poll_place == SPS_NONE) {
+    parking->nodes[key_item(heap_pop(heap))].heap_entry = SPS_NONE;
+  }
+  return key_item(heap->keys[0]);
+}
+
+// Returns whether all were asked.
+static bool poll_within_budget(Parking *parking) {
+  if (parking->polled_count > parking->polls_left) {
+    if (!poll_node(parking, most_urgent_polled(parking))) {
+      poll_at_random(parking, RANDOM_POLLS);
+    }
+    return false;
+  }
+  parking->polls_left -= parking->polled_count;
+  for (int32_t place = parking->polled_count - 1; place >= 0; place--) {
+    poll_node(parking, parking->polled[place]);
+  }
+  return true;
+}
+
+// Parking and waking ------------------------------------------------------------------------------
+
+static int32_t queue_of(Parking *parking, int32_t resource) {
   int32_t *queue = table_slot(&parking->queue_of_resource, KEY_OF(resource));
   if (*queue == SPS_NONE) {
     *queue = parking->tops.count;
@@ -77,28 +139,39 @@ static int32_t queue_of(Parking *parking, int32_t resource) {
   return *queue;
 }
 
-static void pass_turn_on(Parking *parking, int32_t queue) {
-  if (queue != ANY_QUEUE) {
-    wake_one(parking, queue);
-  }
-}
-
 void park(Parking *parking, int32_t node, int32_t resource) {
-  int32_t queue = queue_of(parking, resource);
-  if (parking->nodes[node].woken_from != queue) {
-    pass_turn_on(parking, parking->nodes[node].woken_from);
+  int32_t queue =
+      resource == any_resource(parking->oracle) ? SPS_NONE : queue_of(parking, resource);
+  Parked *parked = &parking->nodes[node];
+  if (parked->woken_from != queue) {
+    wake_one(parking, parked->woken_from);
   }
-  parking->nodes[node] = (Parked){SPS_NONE, SPS_NONE, SPS_NONE};
+  parked->left = parked->right = parked->woken_from = SPS_NONE;
+  if (queue == SPS_NONE) {
+    start_polling(parking, node);
+    return;
+  }
+  if (parking->tops.items[queue] == SPS_NONE) {
+    VEC_PUSH(parking->queue_of_resource.arena, &parking->filled, queue);
+  }
   parking->tops.items[queue] = merge(parking, parking->tops.items[queue], node);
 }
 
 void parking_note_emitted(Parking *parking, int32_t node) {
-  pass_turn_on(parking, parking->nodes[node].woken_from);
-  wake_each(parking, ANY_QUEUE);
+  wake_one(parking, parking->nodes[node].woken_from);
+  parking->polls_left += POLLS_PER_NODE;
+  if (parking->oracle->due_part == SPS_NONE) {
+    poll_within_budget(parking);
+  }
 }
 
-void wake_all(Parking *parking) {
-  for (int32_t queue = 0; queue < parking->tops.count; queue++) {
-    wake_each(parking, queue);
+void wake_any_allowed(Parking *parking) {
+  while (parking->filled.count > 0) {
+    for (int32_t queue = VEC_POP(&parking->filled); parking->tops.items[queue] != SPS_NONE;) {
+      start_polling(parking, take_most_urgent(parking, queue));
+    }
+  }
+  if (!poll_within_budget(parking) && parking->woken_count == 0) {
+    poll_at_random(parking, parking->polled_count);
   }
 }

@@ -91,10 +91,10 @@ static bool keeps_to_plan(const Task *task, const int32_t *order) {
   return true;
 }
 
-// Bends a guide as little as the plan for the barriers, and a client's oracle, require.
+// Bends a guide as little as the plan for the barriers, and the oracle's further rules, require.
 static bool make_legal(Contest *contest, Guide *guide) {
   Task *task = contest->task;
-  if (keeps_to_plan(task, guide->order) && !task->region.program->oracle.query) {
+  if (keeps_to_plan(task, guide->order) && !task->oracle.has_further_rules) {
     return true;
   }
   sps_picker picker = order_picker(task, guide->order);

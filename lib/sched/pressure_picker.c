@@ -214,7 +214,7 @@ static int32_t pick(void *state) {
       park(picker, node);
     }
   }
-  // A client's oracle holds up the guide, so something has to go that does not fit.
+  // The oracle holds up the guide, so something has to go that does not fit.
   int32_t node = first_parked(picker);
   picker->is_parked[node] = false;
   return node;

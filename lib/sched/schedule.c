@@ -3,6 +3,7 @@
 #include "sched/task.h"
 
 static const Rule RESULT_REFUSED = {"result-refused", "please report this, with the input"};
+static const Rule DENSE_RANGES = {"dense-ranges", "write the block in a legal order"};
 
 enum { PROGRESS_EVERY = 1 << 12 };
 
@@ -30,7 +31,17 @@ static void store_result(Result *result, const Task *task) {
     result->slots.items[pairs->first_barrier + barrier] = pairs->slot_of_lane[lane];
   }
   result->lengths.items[graph->block] =
-      (sps_lengths){task->written_length, task->best.length, task->lower_bound};
+      (sps_lengths){task->written_length, task->best.length,
+                    task->region.is_narrowed ? bound_without_edges(task) : task->lower_bound};
+}
+
+static sps_status withdraw_proof(const sps_program *program, sps_block block, size_t reports) {
+  sps_drop_diagnostics(program->context, reports);
+  report_error(program->context, &DENSE_RANGES, block_place(program, block),
+               "no legal order of %s was found, but its byte ranges overlap too much to try all",
+               block_title(program, block))
+      ->block = block;
+  return SPS_UNDECIDED;
 }
 
 static void run_block(Run *run, sps_block block, const bool *open_slots) {
@@ -46,7 +57,11 @@ static void run_block(Run *run, sps_block block, const bool *open_slots) {
                          .cycles = result->cycles.items + task.region.graph.first};
   sps_status status = SPS_OK;
   if (pairs_up && task.region.graph.count > 0) {
+    size_t reports = sps_diagnostic_count(run->program->context);
     status = schedule_block(&task);
+    if (status == SPS_ILLEGAL && task.region.is_narrowed) {
+      status = withdraw_proof(run->program, block, reports);
+    }
   } else {
     time_as_written(&task); // no order can help; the checker will show the fault, with its path
   }

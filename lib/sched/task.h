@@ -56,9 +56,11 @@ void time_as_written(Task *task);
 // Leaves a schedule in `best`, or reports why there is none.
 sps_status schedule_block(Task *task);
 
-// bounds.c: `head`, `tail` and a bound in linear time; then a tighter bound at the cost of a sort.
+// bounds.c: `head`, `tail` and a bound in linear time; then a tighter bound at the cost of a sort;
+// and a weak one for a region that is narrowed.
 void find_bounds(Task *task);
 void tighten_bound(Task *task);
+uint32_t bound_without_edges(const Task *task);
 
 // By node: from its start to the end, through gates too. `order` is topological with them.
 void find_heights(const Region *region, const int32_t *gate, const int32_t *order,
@@ -77,12 +79,16 @@ void make_plan(Task *task, Schedule *witness);
 bool run_pass(Task *task, const sps_picker *picker, const Plan *plan, Schedule *schedule);
 bool replay(Task *task, Schedule *schedule);
 
+// By node, in a pass that failed. In the scratch arena.
+typedef enum Fate { NOT_REACHED, GONE, REFUSED } Fate;
+Fate *find_fates(const Region *region, const Schedule *failed);
+
 // pickers.c: longest path first among the nodes that can start soonest; and nearest to an order
 // (NULL: the written one). Their memory is scratch.
 sps_picker critical_path_picker(Task *task);
 sps_picker order_picker(Task *task, const int32_t *order);
 
-// dead_end.c: a way round the dead end that a client's oracle made in `failed`.
+// dead_end.c: a way round the dead end that the oracle's further rules made in `failed`.
 sps_status escape_dead_end(Task *task, Schedule *failed);
 
 // blocked.c: reports where holding back the signals of the written order ends. Returns the

@@ -32,6 +32,20 @@ static bool enter_pair(const Task *task, Ledger *ledger, int32_t index, Hold hol
   return is_free;
 }
 
+// False if the node hides a lane that is held.
+static bool enter_hider(const Task *task, Ledger *ledger, int32_t node, int32_t at) {
+  Lanes hidden = lanes_hidden_by(&task->pairs, node);
+  for (const int32_t *lane = hidden.begin; lane != hidden.end; lane++) {
+    HoldVec *named = &ledger->named[*lane];
+    if (named->count == 0 || VEC_LAST(named).end < at) {
+      VEC_PUSH(task->region.arena, named, (Hold){at, at});
+    } else if (VEC_LAST(named).start != at) {
+      return false;
+    }
+  }
+  return true;
+}
+
 static bool enter_pairs(const Task *task, Ledger *ledger, const int32_t *order, int32_t *lanes) {
   const Pairs *pairs = &task->pairs;
   int32_t count = task->region.graph.count;
@@ -51,8 +65,11 @@ static bool enter_pairs(const Task *task, Ledger *ledger, const int32_t *order, 
   for (int32_t at = 0; fits && at < count; at++) {
     int32_t node = order ? order[at] : at;
     int32_t pair = pair_of(pairs, node);
-    fits = pair == SPS_NONE || pairs->items[pair].signal != node ||
-           enter_pair(task, ledger, pair, (Hold){at, ends[pair]});
+    if (pair == SPS_NONE) {
+      fits = !pairs->first_hidden || enter_hider(task, ledger, node, at);
+    } else if (pairs->items[pair].signal == node) {
+      fits = enter_pair(task, ledger, pair, (Hold){at, ends[pair]});
+    }
   }
   return fits;
 }

@@ -19,6 +19,10 @@ static bool is_sure_to_follow(const Plan *plan, int32_t step, int32_t later) {
 
 static int32_t sooner(int32_t a, int32_t b) { return a == 0 || (b != 0 && b < a) ? b : a; }
 
+static PipeSet all_conflicts_on(const Piece *piece, bool writes) {
+  return piece->writers | (writes ? piece->readers : 0);
+}
+
 static PipeSet conflicts_on(const Plan *plan, const Piece *piece, int32_t step, sps_pipe pipe,
                             bool writes) {
   if (!writes && piece->next_reader == pipe && is_sure_to_follow(plan, step, piece->next_read) &&
@@ -29,7 +33,7 @@ static PipeSet conflicts_on(const Plan *plan, const Piece *piece, int32_t step, 
       !step_at(plan, piece->next_write)->has_parts) {
     return pipe_bit(piece->next_writer) | (writes ? piece->early_readers : 0);
   }
-  return piece->writers | (writes ? piece->readers : 0);
+  return all_conflicts_on(piece, writes);
 }
 
 // No step of `pipes` before this one conflicts on the piece.
@@ -42,9 +46,12 @@ static Demand find_demand(const Plan *plan, const Piece *pieces, int32_t step, s
   PipeSet own = pipe_bit(node->pipe);
   Demand demand = {0};
   for (int32_t access = node->first_read; access < node->end_access; access++) {
-    const Piece *piece = &pieces[plan->footprints.pieces[access]];
+    int32_t rival = rival_piece(&plan->footprints, plan->footprints.pieces[access]);
+    const Piece *piece = &pieces[rival];
     bool writes = access >= node->first_write;
-    PipeSet pipes = conflicts_on(plan, piece, step, node->pipe, writes);
+    PipeSet pipes = is_nested(&plan->footprints, rival)
+                        ? all_conflicts_on(piece, writes)
+                        : conflicts_on(plan, piece, step, node->pipe, writes);
 
     demand.wanted |= pipes & (~own | plan->overlapping);
     demand.horizon =

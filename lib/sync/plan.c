@@ -13,9 +13,9 @@ static uint8_t *find_taken_slots(const sps_program *program) {
       taken[program->barriers.items[i].slot] = ID_GIVEN;
     }
   }
-  for (int32_t i = 0; program->ranges && i < program->ranges->hidden_ids.count; i++) {
-    const HiddenId *hidden = &program->ranges->hidden_ids.items[i];
-    taken[program->machine.pools.items[hidden->pool].first_slot + hidden->id] = ID_HIDDEN;
+  HiddenIds hidden = hidden_ids_of(program, 0, program->nodes.count);
+  for (int32_t i = 0; i < hidden.count; i++) {
+    taken[hidden_slot(program, hidden.items[i])] = ID_HIDDEN;
   }
   return taken;
 }
@@ -38,23 +38,20 @@ static int32_t free_slot(const sps_program *program, const Barrier *signal, cons
 void choose_open_ids(sps_program *program) {
   const uint8_t *taken = find_taken_slots(program);
   sps_node *free_from = ZERO_ARRAY(&program->context->scratch, sps_node, program->slots.count);
-  Barrier *named = COPY_ARRAY(&program->context->scratch, Barrier, program->barriers.items,
-                              program->barriers.count);
-  for (Barrier *barrier = named; barrier < named + program->barriers.count; barrier++) {
+  int32_t *slots = NEW_ARRAY(&program->context->scratch, int32_t, program->barriers.count);
+  for (int32_t i = 0; i < program->barriers.count; i++) {
+    const Barrier *barrier = &program->barriers.items[i];
+    slots[i] = barrier->slot;
     if (barrier->slot != SPS_NONE ||
         program->machine.pools.items[barrier->pool].info.from == SPS_NONE) {
       continue;
     }
     bool opens = program->nodes.items[barrier->node].kind == SPS_SIGNAL;
-    barrier->slot = opens ? free_slot(program, barrier, taken, free_from)
-                          : named[program->nodes.items[barrier->partner].barrier].slot;
-    free_from[barrier->slot] = opens ? program->nodes.count : barrier->node;
+    slots[i] = opens ? free_slot(program, barrier, taken, free_from)
+                     : slots[program->nodes.items[barrier->partner].barrier];
+    free_from[slots[i]] = opens ? program->nodes.count : barrier->node;
   }
-  // Only now, so that a refusal changes nothing.
-  for (int32_t i = 0; i < program->barriers.count; i++) {
-    program->result.valid &= program->barriers.items[i].slot == named[i].slot;
-    program->barriers.items[i].slot = named[i].slot;
-  }
+  rename_ids(program, slots);
 }
 
 // Under the causal rule a full pool is no link at all; handshake.c borrows from it where it can.

@@ -62,6 +62,7 @@ typedef struct Link {
   int32_t spare; // once frozen, the id of all new pairs, which then have no length; else SPS_NONE
   bool borrows;  // the spare is an id of the program's own, as that uses them all
   bool changed;  // has pairs that lack an id
+  bool spare_is_pinned; // all pairs on it are, those to come too
 } Link;
 
 // An operation, or a wait under the causal rule: something that later steps may have to follow.
@@ -92,7 +93,8 @@ typedef struct Plan {
   Footprints footprints;
   Shape shape;
   bool causal;
-  bool is_fitted; // once at least; from then on, no pair is tapped
+  bool is_fitted;            // once at least; from then on, no pair is tapped
+  bool acknowledges_blindly; // some blind acknowledgement has needed one in turn
   int32_t pipe_count;
   PipeSet issuing;
   PipeSet overlapping;

@@ -11,7 +11,8 @@
 
 static const Rule BAD_SYNC = {"bad-sync", "this is a fault in splitsched; please report it"};
 
-// After this many turns a link that still needs pairs is frozen, which is sure to end them.
+// After this many turns, or once blind acknowledgements start to call for each other, a link that
+// still needs pairs is frozen, which is sure to end them.
 enum { FREE_TURNS = 8 };
 // For taking out idle pairs: a small program can afford more passes than a large one.
 enum { LEAST_PASSES = 8, PASS_STEPS = 1 << 18 };
@@ -77,12 +78,26 @@ static void cover_in_arm(Plan *plan, int32_t at) {
   }
 }
 
+// Pairs on spares come in both directions at once, so the next one back acknowledges each. Adding
+// more where a walk gives up would bring new waits to give up on, turn after turn.
+static void cover_spare_wait(Plan *plan, int32_t at) {
+  Source source = wait_source(plan, at);
+  if (source.wanted && walk_from(plan, source).outcome != ORDERED) {
+    const Link *link = &plan->links[pair_at(plan, step_at(plan, at)->pair)->pool];
+    plan->links[pool_between(plan, link->to, link->from)].spare_is_pinned = true;
+  }
+}
+
 static void cover_wait(Coverer *coverer, int32_t at) {
   Plan *plan = coverer->plan;
   const Step *step = step_at(plan, at);
-  if (pair_at(plan, step->pair)->id != SPS_NONE && !step->settled) {
+  if (pair_at(plan, step->pair)->on_spare) {
+    cover_spare_wait(plan, at);
+  } else if (pair_at(plan, step->pair)->id != SPS_NONE && !step->settled) {
     bool settled = cover_source(coverer, wait_source(plan, at));
     step_at(plan, at)->settled = settled;
+    const Pair *pair = pair_at(plan, step_at(plan, at)->pair);
+    plan->acknowledges_blindly |= settled && pair->pinned && pair->purpose == SPS_ACKNOWLEDGES;
   }
 }
 
@@ -134,10 +149,11 @@ static void insert_pairs(Plan *plan) {
   remove_idle_pairs(plan, 0);
   bool touched = false;
   for (int32_t turn = 0;; turn++) {
-    if (turn >= FREE_TURNS) {
+    bool freezes = turn >= FREE_TURNS || plan->acknowledges_blindly;
+    if (freezes) {
       freeze_changed_links(plan);
     }
-    bool moved = fit_pairs(plan) || turn >= FREE_TURNS;
+    bool moved = fit_pairs(plan) || freezes;
     assign_ids(plan);
     bool added = moved && cover(plan, OPERATIONS);
     added |= plan->causal && cover(plan, WAITS);
@@ -241,12 +257,6 @@ static sps_status find_insertions(void *argument) {
   return SPS_OK;
 }
 
-// An id held across an operation that uses it is the program's own fault; any other is ours.
-static bool is_fault_of_input(const sps_context *context, size_t first) {
-  const sps_diagnostic *diagnostic = sps_get_diagnostic(context, first);
-  return diagnostic && strcmp(diagnostic->name, "hidden-id") == 0;
-}
-
 static sps_status check_insertions(void *argument) {
   const sps_program *program = argument;
   sps_context *context = program->context;
@@ -257,10 +267,27 @@ static sps_status check_insertions(void *argument) {
   sps_status status = check_arrangement(synced, &arrangement);
   bool refused =
       status == SPS_ILLEGAL || (status == SPS_OK && sps_diagnostic_count(context) > before);
-  if (refused && !is_fault_of_input(context, before)) {
+  if (refused) {
     report_error(context, &BAD_SYNC, (sps_place){program->file, 0, 0},
                  "the checker refused the inserted sync, so it is withheld");
     return SPS_INTERNAL;
+  }
+  return status;
+}
+
+// The ids that are chosen on the way stay only if all goes well.
+static sps_status sync_program(void *argument) {
+  sps_program *program = argument;
+  const int32_t *written = as_written(program).slots;
+  sps_status status = protect(program->context, find_insertions, program);
+  if (status == SPS_OK) {
+    status = protect(program->context, check_insertions, program);
+  }
+  if (status != SPS_OK) {
+    rename_ids(program, written);
+  }
+  for (int32_t i = 0; i < program->barriers.count; i++) {
+    program->result.valid &= program->barriers.items[i].slot == written[i];
   }
   return status;
 }
@@ -275,10 +302,7 @@ sps_status sps_sync(sps_program *program, const sps_insertion **insertions, size
     return SPS_NO_MEMORY;
   }
   program->ranges->insertions.count = 0;
-  sps_status status = protect(program->context, find_insertions, program);
-  if (status == SPS_OK) {
-    status = protect(program->context, check_insertions, program);
-  }
+  sps_status status = protect(program->context, sync_program, program);
   if (status == SPS_OK) {
     *insertions = program->ranges->insertions.items;
     *count = (size_t)program->ranges->insertions.count;

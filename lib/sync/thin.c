@@ -70,7 +70,8 @@ bool remove_idle_pairs(Plan *plan, int32_t first) {
   start_walks(plan);
   for (int32_t index = plan->pairs.count - 1; index >= first; index--) {
     const Pair *pair = pair_at(plan, index);
-    if (pair->removed || pair->given || pair->pinned) {
+    if (pair->removed || pair->given || pair->pinned ||
+        (pair->on_spare && plan->links[pair->pool].spare_is_pinned)) {
       continue;
     }
     if (is_idle(plan, index)) {

@@ -11,7 +11,8 @@ enum {
   SHARED_STEPS = 1 << 22, // for all longer ones together...
   SHARED_PER_STEP = 128,  // ...and this many more for each step of the program
   MOST_STATES = 8,        // at one block; more are merged, which loses only precision
-  MOST_CARRIERS = 64
+  MOST_CARRIERS = 64,
+  STEPS_PER_USER = 16 // past one for each carrier, since users take memory
 };
 
 typedef struct News {
@@ -41,6 +42,7 @@ typedef struct Walker {
   const Chain *circuit; // taken to run again and again, and nothing else to run; or NULL
   int64_t steps_left;
   int32_t carrier_count;
+  Pair *carriers[MOST_CARRIERS]; // by bit
   bool lost_carrier;
   uint64_t carriers_to[SPS_MAX_PIPES];
   Verdict verdict;
@@ -93,20 +95,38 @@ static bool reuses_id(const Plan *plan, const Pair *pair) {
   return pair->pool == waited->pool && pair->id == waited->id;
 }
 
-static void pass_signal(const Plan *plan, News *news, Pair *pair) {
+// Outside the block that holds both ends of a pair, its bit says only that its pipe is informed. So
+// another pair to that pipe can have it.
+static int32_t take_over_bit(const Plan *plan, sps_pipe to, sps_block here) {
+  Walker *walker = plan->walker;
+  for (uint64_t bits = walker->carriers_to[to]; bits; bits &= bits - 1) {
+    Pair *old = walker->carriers[__builtin_ctzll(bits)];
+    if (!old->given && !is_carried(old) && step_at(plan, old->open)->block != here &&
+        step_at(plan, old->open)->block == step_at(plan, old->close)->block) {
+      old->walk = 0;
+      return old->bit;
+    }
+  }
+  return SPS_NONE;
+}
+
+static void pass_signal(const Plan *plan, News *news, Pair *pair, sps_block block) {
   Walker *walker = plan->walker;
   sps_pipe to = plan->links[pair->pool].to;
   if (news->informed & pipe_bit(to)) {
     return;
   }
   if (pair->walk != walker->serial) {
-    if (walker->carrier_count == MOST_CARRIERS) {
+    int32_t bit = walker->carrier_count < MOST_CARRIERS ? walker->carrier_count++
+                                                        : take_over_bit(plan, to, block);
+    if (bit == SPS_NONE) {
       walker->lost_carrier = true;
       return;
     }
     pair->walk = walker->serial;
-    pair->bit = (uint8_t)walker->carrier_count++;
-    walker->carriers_to[to] |= (uint64_t)1 << pair->bit;
+    pair->bit = (uint8_t)bit;
+    walker->carriers[bit] = pair;
+    walker->carriers_to[to] |= (uint64_t)1 << bit;
   }
   news->carriers |= (uint64_t)1 << pair->bit;
 }
@@ -148,7 +168,7 @@ static sps_pipe pass_step(const Plan *plan, News *news, const Step *step) {
       return step->pipe;
     }
   } else if (knows || step->pipe == walker->pipe) {
-    pass_signal(plan, news, pair);
+    pass_signal(plan, news, pair, step->block);
   } else if (walker->source.node == SPS_NONE && !walker->rival && reuses_id(plan, pair)) {
     return step->pipe;
   }
@@ -238,7 +258,7 @@ static void begin_walk(const Plan *plan, Source source) {
   if (source.node != SPS_NONE) {
     const Node *node = &plan->footprints.nodes[source.node];
     for (int32_t access = node->first_read; access < node->end_access; access++) {
-      walker->touched[plan->footprints.pieces[access]] =
+      walker->touched[rival_piece(&plan->footprints, plan->footprints.pieces[access])] =
           (2 * walker->serial) + (access >= node->first_write);
     }
   }
@@ -290,6 +310,7 @@ Verdict walk_from(Plan *plan, Source source) {
   walk(plan, source, source.step, NULL);
   for (int32_t i = 0; walker->verdict.outcome == ORDERED && i < walker->helpers.count; i++) {
     add_user(plan, walker->helpers.items[i], source);
+    walker->shared_steps -= i < MOST_CARRIERS ? 0 : MIN(STEPS_PER_USER, walker->shared_steps);
   }
   return walker->verdict;
 }

@@ -2,6 +2,7 @@
 // compared as text, so that the keys of every extension count.
 #include <stdlib.h>
 
+#include "check/analyses.h"
 #include "support/table.h"
 #include "text/document.h"
 #include "text/lookup.h"
@@ -15,7 +16,6 @@ static const Rule CHANGED_NODE = {"changed-node",
 static const Rule MISSING_NODE = {"missing-node", "each node must stay, and in its own block"};
 static const Rule ADDED_NODE = {"added-node",
                                 "only fences, and signals and waits between pipes, may be added"};
-static const Rule BROKEN_ORDER = {"broken-dependence", "keep the two in their original order"};
 
 enum { MOST_FAULTS = 20 };
 
@@ -176,6 +176,18 @@ static const char *pool_of(const sps_document *document, const sps_node_info *in
   return info->pool == SPS_NONE ? "" : sps_get_pool(document->program, info->pool)->name;
 }
 
+// `sync` may borrow the id of a pair: it closes the id, uses it, and opens it again.
+static bool is_reopened(const Comparison *comparison, const sps_node_info *ours,
+                        const sps_node_info *theirs) {
+  if (ours->signal == SPS_NONE || theirs->signal == SPS_NONE ||
+      comparison->origin[ours->signal] != SPS_NONE ||
+      comparison->place[theirs->signal] == SPS_NONE) {
+    return false;
+  }
+  sps_node_info first = node_in(comparison->result->program, comparison->place[theirs->signal]);
+  return (first.flags & ours->flags & SPS_HAS_ID) && first.id == ours->id;
+}
+
 static const char *difference(Comparison *comparison, sps_node node, const sps_node_info *ours,
                               const sps_node_info *theirs) {
   if (ours->kind != theirs->kind ||
@@ -187,7 +199,12 @@ static const char *difference(Comparison *comparison, sps_node node, const sps_n
     return "has another id";
   }
   sps_node signal = ours->signal == SPS_NONE ? SPS_NONE : comparison->origin[ours->signal];
-  return signal == theirs->signal ? NULL : "belongs to another signal";
+  if (signal != theirs->signal && !is_reopened(comparison, ours, theirs)) {
+    return "belongs to another signal";
+  }
+  bool is_torn = (sps_node_marks(comparison->result->program, node) & SPS_CONTINUES) &&
+                 comparison->origin[node - 1] != comparison->origin[node] - 1;
+  return is_torn ? "continues another operation" : NULL;
 }
 
 static bool is_sync(const sps_document *document, const sps_node_info *info) {
@@ -273,32 +290,15 @@ static void require_same_open_ids(Comparison *comparison) {
   }
 }
 
-typedef struct BrokenEdge {
-  const sps_node *place;
-  sps_node from;
-  sps_node to;
-} BrokenEdge;
-
-static void find_broken(void *user, sps_node from, sps_node to, uint32_t delay) {
-  BrokenEdge *broken = user;
-  (void)delay;
-  if (broken->from == SPS_NONE && broken->place[from] > broken->place[to]) {
-    *broken = (BrokenEdge){broken->place, broken->place[from], broken->place[to]};
+// With sync added, the original need not be legal in any order.
+static sps_status check_dependences_alone(const Comparison *comparison) {
+  sps_node *order = NEW_ARRAY(comparison->arena, sps_node, comparison->original->nodes.count);
+  for (sps_node node = 0, count = 0; node < comparison->result->nodes.count; node++) {
+    if (comparison->origin[node] != SPS_NONE) {
+      order[count++] = comparison->origin[node];
+    }
   }
-}
-
-// With sync added, the original need not be legal in any order: only its edges can be asked for.
-static sps_status check_edges(const Comparison *comparison) {
-  BrokenEdge broken = {comparison->place, SPS_NONE, SPS_NONE};
-  must(comparison->context, sps_visit_edges(comparison->original->program, find_broken, &broken));
-  if (broken.from == SPS_NONE) {
-    return SPS_OK;
-  }
-  sps_node_info from = node_in(comparison->result->program, broken.from);
-  sps_node_info to = node_in(comparison->result->program, broken.to);
-  report_error(comparison->context, &BROKEN_ORDER, place_in(comparison->result, &to),
-               "'%s' comes before '%s', which it must follow", to.name, from.name);
-  return SPS_ILLEGAL;
+  return check_dependences(comparison->original->program, order);
 }
 
 static sps_status check_order(const Comparison *comparison) {
@@ -320,12 +320,6 @@ static sps_status check_order(const Comparison *comparison) {
 static void match_nodes(Comparison *comparison) {
   sps_program_info ours = program_facts(comparison->result->program);
   sps_program_info theirs = program_facts(comparison->original->program);
-  if (ours.node_count != comparison->result->nodes.count ||
-      theirs.node_count != comparison->original->nodes.count ||
-      comparison->original->arena->context != comparison->context) {
-    reject(comparison->context, &BAD_ARGUMENT, NOWHERE,
-           "the documents must be of one context, with no nodes added");
-  }
   comparison->place = NONE_ARRAY(comparison->arena, sps_node, theirs.node_count);
   comparison->origin = NONE_ARRAY(comparison->arena, sps_node, ours.node_count);
   Names names = {.arena = comparison->arena};
@@ -336,6 +330,11 @@ static void match_nodes(Comparison *comparison) {
 
 static sps_status compare(void *argument) {
   Comparison *comparison = argument;
+  if (comparison->original->arena->context != comparison->context) {
+    reject(comparison->context, &BAD_ARGUMENT, NOWHERE, "the documents must be of one context");
+  }
+  require_nodes_of_text(comparison->context, comparison->result);
+  require_nodes_of_text(comparison->context, comparison->original);
   require_statements(comparison, comparison->result, comparison->original);
   require_statements(comparison, comparison->original, comparison->result);
   match_nodes(comparison);
@@ -350,7 +349,8 @@ static sps_status compare(void *argument) {
   if (status != SPS_OK && status != SPS_UNDECIDED) {
     return status;
   }
-  return worse_status(status, has_added ? check_edges(comparison) : check_order(comparison));
+  return worse_status(status,
+                      has_added ? check_dependences_alone(comparison) : check_order(comparison));
 }
 
 sps_status sps_check_against(const sps_document *document, const sps_document *original) {

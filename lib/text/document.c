@@ -1,4 +1,5 @@
 // Reading a text: the declarations, then the nodes and the other statements, then the successors.
+#include "graph/program.h"
 #include "text/extension.h"
 #include "text/lookup.h"
 
@@ -165,6 +166,7 @@ static sps_status read_all(void *argument) {
   }
   reader->lines = last;
   CALL_EXTENSIONS(finish, reader);
+  document->times_cleared = document->program->times_cleared;
   return SPS_OK;
 }
 
@@ -228,6 +230,16 @@ sps_status sps_read_text(sps_context *context, const char *file, const char *tex
   Source source = {file, {text ? text : "", length}};
   return try_document(&(Opening){.reader.context = context, .source = &source, .copies = true},
                       document);
+}
+
+void require_nodes_of_text(sps_context *context, const sps_document *document) {
+  sps_program_info info = program_facts(document->program);
+  if (document->program->times_cleared != document->times_cleared ||
+      info.node_count != document->nodes.count ||
+      (info.is_fragment ? 0 : info.block_count) != document->block_starts.count) {
+    reject(context, &BAD_ARGUMENT, NOWHERE,
+           "the document's program was cleared, or has nodes or blocks that its text lacks");
+  }
 }
 
 void sps_document_destroy(sps_document *document) {

@@ -27,12 +27,17 @@ struct sps_document {
   Span newline; // as the first line ends
   VEC(NodeText) nodes;
   VEC(StatementText) statements;
+  IntVec open_choices;        // the signals that are written with no id
+  uint64_t times_cleared;     // its program, when the text was read
   VEC(uint32_t) block_starts; // by block: the end of the line that starts it, before its newline
 };
 
 // `source` must outlast the document. A node that is repeated or names a later one is bad input,
 // unless the text `is_reordering`, which makes it illegal. Unwinds.
 sps_document *read_document(sps_context *context, const Source *source, bool is_reordering);
+
+// Rejects a document whose program no longer has just the text's nodes and blocks.
+void require_nodes_of_text(sps_context *context, const sps_document *document);
 
 // The bodies of sps_write_schedule and sps_write_program. They unwind.
 void write_schedule(Text *text, const sps_document *document);

@@ -199,5 +199,8 @@ void read_node(Reader *reader, NodeText *text) {
     read_edge(reader, name, node);
   }
   name_node(reader, node);
+  if (info.kind == SPS_SIGNAL && !(info.flags & SPS_HAS_ID)) {
+    VEC_PUSH(reader->document->arena, &reader->document->open_choices, node);
+  }
   CALL_EXTENSIONS(after_node, reader, &info, node);
 }

@@ -3,6 +3,7 @@
 #include "text/lookup.h"
 
 static const Rule BAD_RANGE = {"bad-range", "write SPACE[FIRST:END], with END past the last byte"};
+static const Rule TORN_PART = {"broken-dependence", "keep the parts of an operation together"};
 
 enum { DEFAULT_EVENTS = 8 };
 
@@ -189,12 +190,26 @@ static void read_hidden_id(Reader *reader, sps_node node, Span item) {
   must_at(reader, item, sps_hide_id(reader->program, node, pool, id));
 }
 
+// A text that reorders another can part a node from what it continues, and is then illegal.
+static void require_first_part(const Reader *reader, Span mark, sps_node node) {
+  if (node == reader->block_first || node_in(reader->program, node - 1).kind != SPS_OPERATION ||
+      (sps_node_marks(reader->program, node - 1) & SPS_OPAQUE)) {
+    report_error(reader->context, &TORN_PART, place_of(reader, mark),
+                 "'%.*s' follows nothing that it could continue", SPAN_ARGS(reader->head));
+    unwind(reader->context, SPS_ILLEGAL);
+  }
+}
+
 static void read_node_marks(Reader *reader, const sps_node_info *info, sps_node node) {
   (void)info;
   Span list = {0};
   for (take_key(reader, "mark", &list); list.length;) {
     Span word = span_cut(&list, ',');
-    must_at(reader, word, sps_mark_node(reader->program, node, read_flag(reader, MARKS, word)));
+    uint32_t mark = read_flag(reader, MARKS, word);
+    if (mark == SPS_CONTINUES && reader->is_reordering) {
+      require_first_part(reader, word, node);
+    }
+    must_at(reader, word, sps_mark_node(reader->program, node, mark));
   }
   for (take_key(reader, "hides", &list); list.length;) {
     read_hidden_id(reader, node, span_cut(&list, ','));

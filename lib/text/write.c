@@ -7,18 +7,8 @@ static void copy(Text *text, const sps_document *document, uint32_t first, uint3
   text_add_span(text, (Span){document->source.text.start + first, end - first});
 }
 
-static void write_chosen_id(Text *text, const sps_program *program, sps_node node) {
-  sps_node_info info = node_in(program, node);
-  int64_t id = 0;
-  if (info.kind == SPS_SIGNAL && !(info.flags & SPS_HAS_ID) &&
-      sps_get_id(program, node, &id) == SPS_OK) {
-    text_add(text, " id=");
-    text_add_integer(text, id);
-  }
-}
-
 static void write_node(Text *text, const sps_document *document, sps_node node, uint32_t cycle,
-                       bool has_pools) {
+                       bool lacks_id) {
   const NodeText *own = &document->nodes.items[node];
   uint32_t done = own->lead;
   if (own->cycle) {
@@ -28,8 +18,10 @@ static void write_node(Text *text, const sps_document *document, sps_node node, 
     done = own->cycle + (uint32_t)cut_word(&rest).length;
   }
   copy(text, document, done, own->code_end);
-  if (has_pools) {
-    write_chosen_id(text, document->program, node);
+  int64_t id = 0;
+  if (lacks_id && sps_get_id(document->program, node, &id) == SPS_OK) {
+    text_add(text, " id=");
+    text_add_integer(text, id);
   }
   if (!own->cycle) {
     text_add(text, " cycle=");
@@ -43,17 +35,21 @@ void write_schedule(Text *text, const sps_document *document) {
   const uint32_t *cycles = sps_cycles(document->program);
   sps_program_info info = program_facts(document->program);
   sps_lengths lengths;
-  if (info.node_count != document->nodes.count ||
-      sps_get_lengths(document->program, SPS_NONE, &lengths) != SPS_OK) {
-    reject(text->arena->context, &BAD_ARGUMENT, NOWHERE,
-           "the document has no schedule, or has nodes that its text lacks");
+  sps_context *context = text->arena->context;
+  require_nodes_of_text(context, document);
+  if (sps_get_lengths(document->program, SPS_NONE, &lengths) != SPS_OK) {
+    reject(context, &BAD_ARGUMENT, NOWHERE, "the document has no schedule");
+  }
+  bool *lacks_id = ZERO_ARRAY(&context->scratch, bool, info.node_count);
+  for (int32_t index = 0; index < document->open_choices.count; index++) {
+    lacks_id[document->open_choices.items[index]] = true;
   }
   VEC_RESERVE(text->arena, text,
               text->count + document->source.text.length + (size_t)info.node_count * 16);
   uint32_t done = 0;
   for (sps_node place = 0; place < info.node_count; place++) {
     copy(text, document, done, document->nodes.items[place].lead);
-    write_node(text, document, order[place], cycles[order[place]], info.pool_count > 0);
+    write_node(text, document, order[place], cycles[order[place]], lacks_id[order[place]]);
     done = document->nodes.items[place].end;
   }
   copy(text, document, done, (uint32_t)document->source.text.length);

@@ -9,6 +9,7 @@ typedef struct InFlight {
   int32_t count;
   sps_node newest;
   bool forgets_to_release;
+  bool names_no_resource;
   int64_t queries;
 } InFlight;
 
@@ -26,7 +27,7 @@ static void reset(void *state, sps_block block) {
 static int32_t query(void *state, sps_node node, int32_t *resource) {
   InFlight *flight = state;
   flight->queries++;
-  *resource = 0;
+  *resource = flight->names_no_resource ? SPS_NONE : 0;
   return kind_of(flight, node) != SPS_SIGNAL || flight->count < flight->limit;
 }
 
@@ -74,7 +75,8 @@ static void a_block_that_the_oracle_accepts_always_gets_a_schedule(void **state)
     generate(&random, &shape, &sample);
     sps_program *program = new_program();
     InFlight flight = {.limit = most_in_flight(&sample, NULL),
-                       .forgets_to_release = round % 7 == 0};
+                       .forgets_to_release = round % 7 == 0,
+                       .names_no_resource = round % 5 == 0};
     assert_ok(build_sample(&sample, program));
     plug_in(program, &flight, round % 3 ? SPS_WITH_BUILTIN : SPS_ALONE);
     assert_ok(schedule_at(program, (sps_effort)(round % 2)));
@@ -164,9 +166,10 @@ static void what_it_holds_back_is_explained_as_blocked(void **state) {
   discard(program);
 }
 
-static void parked_nodes_are_not_all_asked_at_each_release(void **state) {
-  (void)state;
-  enum { PAIRS = 2000 };
+enum { PAIRS = 10000 };
+
+// Returns the length reached.
+static uint64_t schedule_many_pairs(InFlight *flight) {
   sps_program *program = new_program();
   sps_node_info info;
   sps_node_init(&info);
@@ -174,13 +177,33 @@ static void parked_nodes_are_not_all_asked_at_each_release(void **state) {
     info.kind = node < PAIRS ? SPS_SIGNAL : SPS_WAIT;
     info.flags = node < PAIRS ? SPS_HAS_ID : 0;
     info.signal = node < PAIRS ? SPS_NONE : node - PAIRS;
+    info.latency = node < PAIRS ? 50 + (uint32_t)(node % 7) : 1;
     assert_ok(sps_add_node(program, &info, NULL));
   }
-  InFlight flight = {.limit = 1};
-  plug_in(program, &flight, SPS_ALONE);
+  plug_in(program, flight, SPS_ALONE);
   assert_ok(schedule_at(program, SPS_FAST));
-  assert_in_range(flight.queries, 2 * PAIRS, 10 * PAIRS);
+  uint64_t reached = lengths_of(program).reached;
   discard(program);
+  return reached;
+}
+
+static void parked_nodes_are_not_all_asked_at_each_release(void **state) {
+  (void)state;
+  InFlight flight = {.limit = 1};
+  schedule_many_pairs(&flight);
+  assert_in_range(flight.queries, 2 * PAIRS, 10 * PAIRS);
+}
+
+static void an_oracle_that_tells_less_is_asked_a_bounded_number_of_times(void **state) {
+  (void)state;
+  InFlight telling = {.limit = 4};
+  InFlight nameless = {.limit = 4, .names_no_resource = true};
+  InFlight forgetful = {.limit = 4, .forgets_to_release = true};
+  uint64_t best = schedule_many_pairs(&telling);
+  assert_in_range(schedule_many_pairs(&nameless), 1, best + (best / 100));
+  assert_in_range(schedule_many_pairs(&forgetful), 1, best + (best / 50));
+  assert_in_range(nameless.queries, 2 * PAIRS, 100 * PAIRS);
+  assert_in_range(forgetful.queries, 2 * PAIRS, 100 * PAIRS);
 }
 
 static void a_table_of_another_version_is_refused(void **state) {
@@ -257,6 +280,7 @@ int main(void) {
       cmocka_unit_test(a_shuffled_block_gets_an_order_through_the_oracle_alone),
       cmocka_unit_test(what_it_holds_back_is_explained_as_blocked),
       cmocka_unit_test(parked_nodes_are_not_all_asked_at_each_release),
+      cmocka_unit_test(an_oracle_that_tells_less_is_asked_a_bounded_number_of_times),
       cmocka_unit_test(a_table_of_another_version_is_refused),
       cmocka_unit_test(even_a_random_picker_never_gets_stuck),
       cmocka_unit_test(a_pick_that_is_not_on_offer_is_refused),

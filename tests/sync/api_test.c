@@ -129,13 +129,22 @@ static void nesting_has_a_limit(Fixture *fixture) {
   expect_diagnostic(fixture, PAST_LIMIT.name);
 }
 
-static void pieces_have_a_limit(Fixture *fixture) {
-  text_add(&fixture->text, "pipe a\n");
-  for (int32_t node = 0; node < 8200; node++) {
-    text_format(&fixture->text, "n%d: op pipe=a reads=m writes=m[%d:%d]\n", node, node, node + 1);
+// So many pairs carry each wait's news that the walks give up, which must not go on for ever.
+static void a_loop_of_guarded_steps_takes_a_few_pairs_each(Fixture *fixture) {
+  for (int32_t steps = 96; steps <= 384; steps *= 2) {
+    text_add(&fixture->text, "pipe in\npipe math overlaps\npipe out overlaps\nrule causal\n"
+                             "block entry -> head\nblock head -> if0 exit\n");
+    for (int32_t step = 0; step < steps; step++) {
+      text_format(&fixture->text,
+                  "block if%d -> then%d if%d\nblock then%d -> if%d\nl: op pipe=in writes=x%d\n"
+                  "m: op pipe=math reads=x%d writes=y%d\ns: op pipe=out reads=y%d writes=g\n",
+                  step, step, step + 1, step, step + 1, step % (steps / 2), step % (steps / 2),
+                  step % 16, step % 16);
+    }
+    text_format(&fixture->text, "block if%d -> head\nblock exit\n", steps);
+    assert_int_equal(sync_text(fixture), SPS_OK);
+    assert_in_range(count_of(fixture, SPS_SIGNAL), 2 * steps, 10 * steps);
   }
-  assert_int_equal(sync_text(fixture), SPS_BAD_INPUT);
-  expect_diagnostic(fixture, PAST_LIMIT.name);
 }
 
 static void refuses_bad_arguments(Fixture *fixture) {
@@ -213,7 +222,7 @@ int main(void) {
                                      TEST(crowded_loops_still_overlap),
                                      TEST(a_value_that_many_branches_read_takes_few_pairs),
                                      TEST(nesting_has_a_limit),
-                                     TEST(pieces_have_a_limit),
+                                     TEST(a_loop_of_guarded_steps_takes_a_few_pairs_each),
                                      TEST(refuses_bad_arguments),
                                      cmocka_unit_test(survives_each_failed_allocation)};
   return cmocka_run_group_tests(tests, NULL, NULL);

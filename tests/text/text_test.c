@@ -132,7 +132,7 @@ static void against_finds_each_difference(void **state) {
       {"a: load writes=x\nb: add reads=x,y latency=2",
        "b: add reads=x,y latency=2\na: load writes=x", "in.sps:"},
       {"a: load writes=x\nb: add reads=x,y latency=2",
-       "b: add reads=x,y latency=2\nf: fence\na: load writes=x", "2:1 broken-dependence"},
+       "b: add reads=x,y latency=2\nf: fence\na: load writes=x", "3:1 broken-dependence"},
   };
   const sps_document *original = read_text(*state, ORIGINAL);
   for (size_t index = 0; index < COUNT_OF(cases); index++) {
