@@ -18,6 +18,9 @@ static void require(const Run *run, bool holds, const char *fault) {
   if (!holds) {
     (void)fprintf(stderr, "%s: %s\n%s", command_name(run->command), fault,
                   sps_diagnostics_text(run->job.context));
+    if (run->job.input.text.start) {
+      (void)fwrite(run->job.input.text.start, 1, run->job.input.text.length, stderr);
+    }
     abort();
   }
 }
@@ -55,6 +58,11 @@ static sps_status start(Run *run) {
     (void)fclose(VEC_POP(&run->outputs));
   }
   require(run, status != SPS_INTERNAL, "the checker refused our result");
+  for (size_t index = 0; index < sps_diagnostic_count(run->job.context); index++) {
+    require(run,
+            strcmp(sps_get_diagnostic(run->job.context, index)->name, "unproved-schedule") != 0,
+            "the proof refused our schedule");
+  }
   require(run,
           status == SPS_OK || status == SPS_NO_MEMORY || sps_diagnostic_count(run->job.context),
           "a failure with no diagnostic");
@@ -71,14 +79,34 @@ static void recheck(const Run *made) {
   sps_context_destroy(run.job.context);
 }
 
-static void run_commands(const Fuzzing *fuzzing, Source input, size_t size) {
-  for (Command command = 0; command < COMMAND_COUNT; command++) {
-    Run run = {.job = {.input = input, .effort = size % 2 ? SPS_FAST : SPS_NORMAL},
+static Run prepare(const Fuzzing *fuzzing, Command command, Source input, size_t size) {
+  return (Run){.job = {.input = input, .effort = size % 2 ? SPS_FAST : SPS_NORMAL},
                .fuzzing = fuzzing,
                .command = command};
-    if (language_has(fuzzing->language, command) && start(&run) == SPS_OK && fuzzing->recheck &&
-        (command == SCHEDULE || command == SYNC)) {
-      recheck(&run);
+}
+
+static sps_status run_and_recheck(Run *run) {
+  sps_status status = start(run);
+  if (status == SPS_OK && run->fuzzing->recheck &&
+      (run->command == SCHEDULE || run->command == SYNC)) {
+    recheck(run);
+  }
+  if (status != SPS_OK && run->command == SCHEDULE && run->fuzzing->always_schedules) {
+    Run check = prepare(run->fuzzing, CHECK, run->job.input, 0);
+    require(run, start(&check) != SPS_OK, "what is legal as written got no schedule");
+    sps_context_destroy(check.job.context);
+  }
+  return status;
+}
+
+static void run_commands(const Fuzzing *fuzzing, Source input, size_t size) {
+  for (Command command = 0; command < COMMAND_COUNT; command++) {
+    Run run = prepare(fuzzing, command, input, size);
+    if (language_has(fuzzing->language, command) && run_and_recheck(&run) == SPS_OK &&
+        command == SYNC && fuzzing->always_schedules) {
+      Run next = prepare(fuzzing, SCHEDULE, (Source){"synced", text_span(&run.job.output)}, size);
+      (void)run_and_recheck(&next);
+      sps_context_destroy(next.job.context);
     }
     sps_context_destroy(run.job.context);
   }

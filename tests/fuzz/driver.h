@@ -11,10 +11,11 @@ typedef struct Fuzzing {
   const Setting *settings; // a NULL name after the last; may itself be NULL
   bool recheck;            // what `schedule` and `sync` write must pass `check`...
   bool against;            // ...against its input
+  bool always_schedules;   // what is legal as written, be it the input or what `sync` writes
 } Fuzzing;
 
-// Runs every command that the language has. Aborts if the checker refuses a result of ours, or a
-// command fails with nothing to say. Returns 0, as libFuzzer wants.
+// Runs every command that the language has. Aborts if the checker refuses a result of ours, a
+// schedule is left unproved, or a command fails with nothing to say. Returns 0, as libFuzzer wants.
 int fuzz_language(const Fuzzing *fuzzing, const uint8_t *data, size_t size);
 
 #endif

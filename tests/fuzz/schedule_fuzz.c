@@ -1,22 +1,11 @@
 // Generate, schedule, check: the bytes describe a program, call by call.
 #include <stdlib.h>
 
+#include "fuzz/bytes.h"
 #include "fuzz/driver.h"
+#include "fuzz/promises.h"
 
 enum { TOKENS = 6, POOL_SIZE = 3, MOST_NODES = 200, MOST_BLOCKS = 6 };
-
-typedef struct Bytes {
-  const uint8_t *data;
-  size_t size;
-} Bytes;
-
-static int32_t take(Bytes *bytes, int32_t bound) {
-  if (bytes->size == 0) {
-    return 0;
-  }
-  bytes->size--;
-  return *bytes->data++ % bound;
-}
 
 static void require(bool condition) {
   if (!condition) {
@@ -81,10 +70,6 @@ static void generate(sps_program *program, Bytes *bytes) {
   }
 }
 
-static void check_pick(void *user, const sps_pick *pick) {
-  require(sps_cycles(user)[pick->node] == pick->cycle);
-}
-
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
   Bytes bytes = {data, size};
   sps_context *context = NULL;
@@ -95,21 +80,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
   require(sps_context_create(NULL, NULL, &context) == SPS_OK);
   require(sps_program_create(context, &program) == SPS_OK);
   generate(program, &bytes);
-  sps_drop_diagnostics(context, 0);
-  bool legal = sps_check(program) == SPS_OK;
-  sps_drop_diagnostics(context, 0);
-  sps_status status = sps_schedule(program, &options);
-  if (status == SPS_OK) {
-    sps_lengths lengths;
-    require(sps_get_lengths(program, SPS_NONE, &lengths) == SPS_OK);
-    require(lengths.lower_bound <= lengths.reached);
-    require(!legal || lengths.reached <= lengths.as_written);
-    require(sps_check_order(program, sps_order(program), NULL) != SPS_ILLEGAL);
-    require(sps_explain(program, SPS_SCHEDULED_ORDER, check_pick, program) == SPS_OK);
-  } else {
-    require(!legal && (status == SPS_ILLEGAL || status == SPS_UNDECIDED));
-    require(sps_get_diagnostic(context, 0)->severity == SPS_ERROR);
-  }
+  (void)schedule_as_promised(program, &options);
   sps_context_destroy(context);
   return 0;
 }
