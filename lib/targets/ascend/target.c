@@ -21,7 +21,7 @@ static const unsigned CUBE_FLAGS[ASCEND_PIPES] = {
     [PIPE_MTE1] = TO(M) | TO(MTE2) | TO(MTE3) | TO(FIX),
     [PIPE_M] = TO(MTE1) | TO(MTE2) | TO(FIX),
     [PIPE_FIX] = TO(M) | TO(MTE1) | TO(MTE2) | TO(MTE3)};
-// The manual has no table for A5, where S pops the tiles that MTE1 reads.
+// The manual has no table for A5. There ptoas also signals between S and MTE1.
 static const unsigned A5_CUBE_FLAGS[ASCEND_PIPES] = {[PIPE_S] = TO(MTE1), [PIPE_MTE1] = TO(S)};
 
 static bool has_flags(AscendChip chip, AscendCore core, AscendPipe from, AscendPipe to) {

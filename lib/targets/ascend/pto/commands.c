@@ -3,34 +3,35 @@
 
 static const Rule RELIES_ON_BOUNDS = {
     "relies-on-bounds", "nothing needs to change; `sync` would add what makes it safe for others"};
+static const Rule SCALAR_PART = {"scalar-part", "`sync` adds the flags that make it certain"};
 
 enum { WHOLE = WITH_FLAGS | WITH_EFFECTS, EXACTLY = UNROLLED | WITH_BOUNDS };
-
-// Reports nothing.
-static bool passes(Module *module, const Kernel *kernel, AscendCore core, unsigned mode) {
-  sps_context *context = module->file->context;
-  size_t diagnostics = sps_diagnostic_count(context);
-  PtoLowering *lowering = pto_lower(module, kernel, core, mode);
-  sps_status status = pto_judge(lowering);
-  sps_program_destroy(lowering->program);
-  sps_drop_diagnostics(context, diagnostics);
-  return status == SPS_OK;
-}
 
 // Flags under conditions on a loop's counter may pair up on every path that can run, and not on
 // all.
 static bool needs_unrolling(Module *module, const Kernel *kernel, AscendCore core) {
   return kernel->has_run_time_ids ||
-         (kernel->has_flags && !passes(module, kernel, core, WITH_FLAGS) &&
-          passes(module, kernel, core, WITH_FLAGS | EXACTLY));
+         (kernel->has_flags && !pto_passes(module, kernel, core, WITH_FLAGS) &&
+          pto_passes(module, kernel, core, WITH_FLAGS | EXACTLY));
 }
 
-static sps_place first_error(const sps_context *context, size_t from) {
-  const sps_diagnostic *diagnostic = sps_get_diagnostic(context, from);
-  while (diagnostic && diagnostic->severity != SPS_ERROR) {
-    diagnostic = sps_get_diagnostic(context, ++from);
+// Kernels ship that leave a vector operation's part on S unordered, and no source says whether the
+// hardware forgives that.
+static sps_status judge_closely(const PtoLowering *lowering) {
+  size_t diagnostics = sps_diagnostic_count(lowering->context);
+  sps_status status = pto_judge(lowering);
+  if (status != SPS_ILLEGAL || !lowering->has_unlisted_parts ||
+      !(pto_passes(lowering->module, lowering->kernel, lowering->core,
+                   lowering->mode | AS_LISTED) ||
+        pto_passes(lowering->module, lowering->kernel, lowering->core,
+                   WHOLE | EXACTLY | AS_LISTED))) {
+    return status;
   }
-  return diagnostic ? diagnostic->place : NOWHERE;
+  report_error(lowering->context, &SCALAR_PART,
+               pto_first_error(lowering->module->file, diagnostics),
+               "undecided: all that is unordered is work that the library does on S within a "
+               "vector operation");
+  return SPS_UNDECIDED;
 }
 
 // What fails only on paths that cannot run, or in bytes that are not touched, is no error.
@@ -40,20 +41,19 @@ PtoLowering *pto_check_core(Module *module, const Kernel *kernel, AscendCore cor
   size_t diagnostics = sps_diagnostic_count(context);
   PtoLowering *lowering =
       pto_lower(module, kernel, core, WHOLE | (kernel->has_run_time_ids ? EXACTLY : 0));
-  *status = pto_judge(lowering);
+  *status = kernel->has_run_time_ids ? judge_closely(lowering) : pto_judge(lowering);
   if (*status != SPS_ILLEGAL || kernel->has_run_time_ids) {
     return lowering;
   }
-  sps_place place = first_error(context, diagnostics);
-  place.file = module->file->source->path;
+  sps_place place = pto_first_error(module->file, diagnostics);
   sps_drop_diagnostics(context, diagnostics);
   sps_program_destroy(lowering->program);
   pto_find_guarded_pops(module, kernel, core);
   bool is_conditional = needs_unrolling(module, kernel, core);
-  bool unrolls = is_conditional || (!passes(module, kernel, core, WHOLE | WITH_BOUNDS) &&
-                                    passes(module, kernel, core, WHOLE | EXACTLY));
+  bool unrolls = is_conditional || (!pto_passes(module, kernel, core, WHOLE | WITH_BOUNDS) &&
+                                    pto_passes(module, kernel, core, WHOLE | EXACTLY));
   lowering = pto_lower(module, kernel, core, WHOLE | (unrolls ? EXACTLY : WITH_BOUNDS));
-  *status = pto_judge(lowering);
+  *status = judge_closely(lowering);
   pto_forget_guarded_pops(module, kernel);
   if (*status == SPS_OK && !is_conditional) {
     report_warning(context, &RELIES_ON_BOUNDS, place,
@@ -63,7 +63,7 @@ PtoLowering *pto_check_core(Module *module, const Kernel *kernel, AscendCore cor
 }
 
 sps_status pto_check(Module *module) {
-  sps_status verdict = SPS_OK;
+  sps_status verdict = pto_screen(module);
   for (int32_t index = 0; index < module->file->functions.count; index++) {
     const Kernel *kernel = &module->kernels[index];
     for (int32_t i = 0; i < kernel->core_count; i++) {
@@ -80,7 +80,7 @@ sps_status pto_check(Module *module) {
 // Unwinds unless the flags pair up. True if they also order everything.
 static bool unrolled_is_complete(Module *module, const Kernel *kernel, AscendCore core) {
   sps_context *context = module->file->context;
-  bool pairs_up = passes(module, kernel, core, WITH_FLAGS | EXACTLY);
+  bool pairs_up = pto_passes(module, kernel, core, WITH_FLAGS | EXACTLY);
   size_t diagnostics = sps_diagnostic_count(context);
   PtoLowering *lowering = pto_lower(module, kernel, core, WHOLE | EXACTLY);
   sps_status status = pto_judge(lowering);
@@ -128,6 +128,7 @@ static bool sync_kernel(Module *module, Kernel *kernel, Splices *splices) {
 sps_status pto_sync(Module *module, Splices *splices, Text *output) {
   bool needs_check = false;
   *splices = pto_no_splices(module);
+  must(module->file->context, pto_screen(module));
   // Callers come last, since they must keep clear of the ids that their callees take.
   for (int has_calls = 0; has_calls < 2; has_calls++) {
     for (int32_t index = 0; index < module->file->functions.count; index++) {

@@ -35,20 +35,52 @@ static int32_t nth_meaning(const Outline *outline, int32_t meaning, int32_t nth)
   return meaning_of(outline, KEY_OF(key));
 }
 
+// `sync` may give an idle tile an address, and a function the kind that its tiles imply. So the
+// first has none here, and the second has its kind as a number. Returns the operands passed over.
+static int32_t skip_what_sync_adds(const Module *module, const PtoOp *op, Scanner *scanner) {
+  if (op->code == PTO_ALLOCATE && !(module->traits[op->first_value] & IS_NEEDED) &&
+      scanner_take(scanner, "addr")) {
+    scanner_next(scanner);
+    scanner_next(scanner);
+    return 1;
+  }
+  while (op->code == PTO_FUNCTION) {
+    if (scanner_take(scanner, "pto.kernel_kind")) {
+      for (Span word = span_of("="); word.length && !span_is(word, ">");) {
+        word = scanner_next(scanner);
+      }
+    } else if (!scanner_take(scanner, "attributes") && !scanner_take(scanner, "{") &&
+               !scanner_take(scanner, "}") && !scanner_take(scanner, ",")) {
+      break;
+    }
+  }
+  return 0;
+}
+
+static AscendCore kind_of(const Module *module, const PtoOp *function) {
+  const Kernel *kernel = pto_callee(module, function);
+  return function->core == ANY_CORE && kernel ? pto_unstated_core(module, kernel) : function->core;
+}
+
 static int32_t read_words(Outline *outline, const PtoOp *op) {
   const PtoFile *file = outline->module->file;
   Text *words = &outline->words;
   words->count = 0;
   Scanner scanner = scanner_over(span_between(op->name.start, span_end(op->text)), file->separator);
   bool after_value = false;
+  int32_t skipped = 0;
   for (Span word = scanner_next(&scanner); word.length; word = scanner_next(&scanner)) {
     // What an unknown operation's regions define can only be told apart by name.
     bool is_value = *word.start == '%' || (after_value && *word.start == '#');
     text_add_span(words, is_value && op->code != PTO_UNKNOWN ? span_of("%") : word);
     text_add_char(words, ' ');
     after_value = is_value;
+    skipped += skip_what_sync_adds(outline->module, op, &scanner);
   }
-  for (int32_t i = 0; i < op->operand_count; i++) {
+  if (op->code == PTO_FUNCTION) {
+    text_add_integer(words, kind_of(outline->module, op));
+  }
+  for (int32_t i = skipped; i < op->operand_count; i++) {
     text_add_span(words, KEY_OF(outline->meaning_of_value[pto_operand(file, op, i)]));
   }
   return meaning_of(outline, text_span(words));

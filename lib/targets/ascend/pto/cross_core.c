@@ -1,27 +1,41 @@
 // Finds a kernel's parts and its launch, and judges them.
 #include "targets/ascend/pto/cross_core.h"
+#include "targets/ascend/pto/fifo.h"
 
 enum { MAX_BLOCKS = 1024 };
 
 static const Rule BAD_OPTION = {"bad-option", "see 'splitsched --help'"};
+static const Rule LOOSE_END = {"fifo-end-missing",
+                               "check a file that holds both parts of the kernel"};
+static const Rule FIFO_VERSION = {"fifo-may-hang", "give the FIFO more slots, or free them sooner"};
+static const Rule UNKNOWN_WAIT = {"unknown-wait", "check the kernel without it"};
+static const Rule SLOTS_IN_USE = {"slots-in-use", "give the FIFO an argument of its own"};
 static const Rule WHICH_PART = {"ambiguous-part", "name the launch's functions with --part"};
-
-static bool is_crossing(const PtoOp *op) {
-  return op->code == PTO_CROSS_CORE && !span_is(op->name, "pto.set_ffts");
-}
 
 static void find_callees(CrossPlan *plan) {
   const PtoFile *file = plan->file;
-  Table functions = {.arena = plan->arena};
-  for (int32_t index = 0; index < file->functions.count; index++) {
-    *table_slot(&functions, file->functions.items[index].name) = index;
-  }
   plan->callees = NONE_ARRAY(plan->arena, int32_t, file->ops.count);
   for (int32_t index = 0; index < file->ops.count; index++) {
     if (file->ops.items[index].code == PTO_CALL) {
-      plan->callees[index] = table_get(&functions, pto_symbol(&file->ops.items[index]));
+      plan->callees[index] =
+          table_get(&plan->module->kernel_names, pto_symbol(&file->ops.items[index]));
     }
   }
+}
+
+bool *find_called(const Module *module) {
+  bool *is_called = ZERO_ARRAY(module->arena, bool, module->file->functions.count);
+  for (int32_t index = 0; index < module->file->functions.count; index++) {
+    const Kernel *caller = &module->kernels[index];
+    for (int32_t at = caller->first; caller->has_calls && at < caller->end; at++) {
+      const PtoOp *op = pto_op(module, at);
+      const Kernel *callee = op->code == PTO_CALL ? pto_callee(module, op) : NULL;
+      if (callee && callee != caller) {
+        is_called[callee - module->kernels] = true;
+      }
+    }
+  }
+  return is_called;
 }
 
 static bool function_has(const CrossPlan *plan, const int32_t *before, int32_t function) {
@@ -29,11 +43,21 @@ static bool function_has(const CrossPlan *plan, const int32_t *before, int32_t f
   return before[plan->file->ops.items[op].next] > before[op];
 }
 
+static bool *find_sharers(const CrossPlan *plan) {
+  const Module *module = plan->module;
+  bool *shares = ZERO_ARRAY(plan->arena, bool, plan->file->functions.count);
+  for (int32_t index = 0; module->shares && index < plan->file->functions.count; index++) {
+    for (int32_t at = module->kernels[index].first; at < module->kernels[index].end; at++) {
+      shares[index] |= module->shares[at].count > 0;
+    }
+  }
+  return shares;
+}
+
 // Each round follows calls one level deeper. Past the deepest that is run, every call counts.
-static int32_t *count_crossings(const CrossPlan *plan, bool with_pipes) {
+static int32_t *count_crossings(const CrossPlan *plan, bool *has, bool with_pipes) {
   const PtoFile *file = plan->file;
   int32_t *before = ZERO_ARRAY(plan->arena, int32_t, file->ops.count + 1);
-  bool *has = ZERO_ARRAY(plan->arena, bool, file->functions.count);
   bool grew = true;
   for (int32_t round = 0; grew && round <= PTO_MAX_DEPTH; round++) {
     for (int32_t index = 0; index < file->ops.count; index++) {
@@ -47,7 +71,7 @@ static int32_t *count_crossings(const CrossPlan *plan, bool with_pipes) {
     grew = false;
     for (int32_t function = 0; function < file->functions.count; function++) {
       grew |= !has[function] && function_has(plan, before, function);
-      has[function] = function_has(plan, before, function);
+      has[function] |= function_has(plan, before, function);
     }
   }
   return before;
@@ -129,17 +153,9 @@ static void add_named_part(CrossPlan *plan, const char *name) {
 // of one kind, and just one function is of the other, that one is the partner.
 static void find_parts(CrossPlan *plan) {
   const PtoFile *file = plan->file;
-  bool *is_called = ZERO_ARRAY(plan->arena, bool, file->functions.count);
-  for (int32_t caller = 0; caller < file->functions.count; caller++) {
-    int32_t head = file->functions.items[caller].op;
-    for (int32_t op = head; op < file->ops.items[head].next; op++) {
-      if (plan->callees[op] != SPS_NONE && plan->callees[op] != caller) {
-        is_called[plan->callees[op]] = true;
-      }
-    }
-  }
+  const bool *is_called = find_called(plan->module);
   for (int32_t index = 0; index < file->functions.count; index++) {
-    if (!is_called[index] && function_has(plan, plan->crossings[0], index)) {
+    if (!is_called[index] && plan->takes_part[index]) {
       add_part(plan, &file->functions.items[index]);
     }
   }
@@ -209,100 +225,181 @@ static void read_launch(const Job *job, CrossPlan *plan) {
   }
 }
 
-static sps_status judge(const CrossPlan *plan, bool by_pipe) {
+static sps_status judge(const CrossPlan *plan, Stall stall, const Trace **traces) {
   sps_context *context = plan->file->context;
   sps_program *program = NULL;
   must(context, sps_program_create(context, &program));
   must(context, sps_set_file(program, plan->file->source->path));
-  lower_cores(plan, program, by_pipe);
+  *traces = lower_cores(plan, program, stall);
   sps_status status = sps_check_parties(program, NULL, NULL);
   sps_program_destroy(program);
+  must(context, status == SPS_ILLEGAL || status == SPS_UNDECIDED ? SPS_OK : status);
   return status;
 }
 
-// To follow each pipe takes the trip count of every loop with a flag in it. Where those are not
-// known, it still shows that nothing hangs if nothing does with each wait stopping its whole core.
-static sps_status judge_by_pipe(const CrossPlan *plan) {
-  sps_context *context = plan->file->context;
-  size_t before = sps_diagnostic_count(context);
-  sps_status status = judge(plan, true);
+static sps_status judge_quietly(const CrossPlan *plan, Stall stall, const Trace **traces) {
+  size_t diagnostics = sps_diagnostic_count(plan->file->context);
+  sps_status status = judge(plan, stall, traces);
+  sps_drop_diagnostics(plan->file->context, diagnostics);
+  return status;
+}
+
+// To follow each pipe of A5 takes the trip count of every loop with a flag in it. Where those are
+// not known, the truth lies between a wait that stops its core and one that stops no other pipe.
+static sps_status judge_hangs(const CrossPlan *plan, const Trace **traces) {
+  if (plan->launch.chip != ASCEND_A5) {
+    return judge(plan, STALLS_CORE, traces);
+  }
+  size_t diagnostics = sps_diagnostic_count(plan->file->context);
+  sps_status status = judge(plan, STALLS_PIPE, traces);
   if (status != SPS_UNDECIDED) {
     return status;
   }
-  size_t after = sps_diagnostic_count(context);
-  status = judge(plan, false);
-  if (status != SPS_OK && status != SPS_ILLEGAL && status != SPS_UNDECIDED) {
+  status = judge_quietly(plan, STALLS_CORE, traces);
+  if (status == SPS_UNDECIDED ||
+      (status == SPS_ILLEGAL && judge_quietly(plan, STALLS_PIPE_ALONE, traces) != SPS_ILLEGAL)) {
+    return SPS_UNDECIDED;
+  }
+  sps_drop_diagnostics(plan->file->context, diagnostics);
+  return status == SPS_OK ? SPS_OK : judge(plan, STALLS_PIPE_ALONE, traces);
+}
+
+// A hang that needs the version of the library that blocks the most is not certain.
+static sps_status judge_versions(CrossPlan *plan, const Trace **traces) {
+  sps_context *context = plan->file->context;
+  size_t diagnostics = sps_diagnostic_count(context);
+  sps_status status = judge_hangs(plan, traces);
+  if (status != SPS_ILLEGAL || !plan->with_fifos) {
     return status;
   }
-  sps_drop_diagnostics(context, status == SPS_OK ? before : after);
-  return status == SPS_OK ? SPS_OK : SPS_UNDECIDED;
+  size_t faults = sps_diagnostic_count(context);
+  plan->credits_by_halves = true;
+  status = judge_hangs(plan, traces);
+  sps_drop_diagnostics(context, faults);
+  if (status != SPS_OK) {
+    return SPS_ILLEGAL;
+  }
+  sps_place place = pto_first_error(plan->file, diagnostics);
+  sps_drop_diagnostics(context, diagnostics);
+  report_error(context, &FIFO_VERSION, place,
+               "undecided: this hangs with a version of the library that returns credit only for "
+               "a whole ring");
+  return SPS_UNDECIDED;
+}
+
+static sps_status judge_launch(CrossPlan *plan) {
+  const Trace *traces = NULL;
+  sps_status status = judge_versions(plan, &traces);
+  for (int32_t block = 0; traces && status == SPS_OK && block < plan->blocks; block++) {
+    status = pto_check_shares(plan->module, &traces[(size_t)block * BLOCK_CORES]);
+  }
+  return status;
+}
+
+static const PtoOp *find_operation(const PtoFile *file, bool (*test)(const PtoOp *)) {
+  for (int32_t index = 0; index < file->ops.count && file->functions.count; index++) {
+    if (test(&file->ops.items[index])) {
+      return &file->ops.items[index];
+    }
+  }
+  return NULL;
+}
+
+static bool asks_for_block(const PtoOp *op) { return span_starts(op->name, "pto.get_block_"); }
+
+// A fence ends the work of any operation but one that waits for others, or runs on by itself.
+static bool is_unknown_wait(const PtoOp *op) {
+  return op->code == PTO_UNKNOWN && (span_find(op->name, "wait") || span_find(op->name, "sync") ||
+                                     span_find(op->text, "PIPE_"));
 }
 
 typedef struct Request {
   Job *job;
-  const PtoFile *file;
+  const Module *module;
   bool with_fifos;
-  AscendLaunch launch; // that was judged; it has no cores if none was
+  AscendLaunch *launch;
 } Request;
 
 static sps_status check_launch(void *argument) {
-  Request *request = argument;
+  const Request *request = argument;
   Job *job = request->job;
-  CrossPlan plan = {.arena = job->arena, .file = request->file, .with_fifos = request->with_fifos};
+  CrossPlan plan = {.arena = job->arena,
+                    .module = request->module,
+                    .file = request->module->file,
+                    .with_fifos = request->with_fifos};
   find_callees(&plan);
-  plan.crossings[0] = count_crossings(&plan, false);
-  plan.crossings[1] = count_crossings(&plan, true);
+  plan.takes_part = find_sharers(&plan);
+  plan.crossings[0] = count_crossings(&plan, plan.takes_part, false);
+  plan.crossings[1] = count_crossings(&plan, find_sharers(&plan), true);
   read_launch(job, &plan);
   survey_flags(&plan);
   survey_fifos(&plan);
-  request->launch = plan.launch;
-  return plan.launch.chip == ASCEND_A5 ? judge_by_pipe(&plan) : judge(&plan, false);
-}
-
-static bool has_operation(const PtoFile *file, bool (*test)(const PtoOp *)) {
-  for (int32_t index = 0; index < file->ops.count && file->functions.count; index++) {
-    if (test(&file->ops.items[index])) {
-      return true;
-    }
-  }
-  return false;
-}
-
-static bool describes_launch(const Job *job) {
-  static const Option options[] = {PTO_CROSS_CORE_OPTIONS};
-  bool is_given = false;
-  for (size_t index = 0; index < COUNT_OF(options); index++) {
-    is_given |= find_setting(job, options[index].name) != NULL;
-  }
-  return is_given;
-}
-
-static void summarise(Job *job, const AscendLaunch *launch, bool skips_fifos) {
-  if (launch->cubes || launch->vectors) {
-    add_figure(job, "cube_cores", launch->cubes);
-    add_figure(job, "vector_cores", launch->vectors);
-    text_format(&job->summary, "%schecked for a launch of %d cube and %d vector core%s",
-                job->summary.count ? "; " : "", launch->cubes, launch->vectors,
-                launch->vectors == 1 ? "" : "s");
-  }
-  if (skips_fifos) {
-    add_figure(job, "fifos_not_checked", 1);
-    text_format(&job->summary, "%sits FIFOs may still hang: give --launch to check them",
-                job->summary.count ? "; " : "");
-  }
-}
-
-sps_status pto_check_cross_core(Job *job, const PtoFile *file) {
-  bool has_fifos = has_operation(file, is_fifo_operation);
-  Request request = {job, file, has_fifos && (describes_launch(job) || has_whole_fifos(file)), {0}};
+  *request->launch = plan.launch;
   size_t diagnostics = sps_diagnostic_count(job->context);
-  sps_status status = request.with_fifos ? protect(job->context, check_launch, &request) : SPS_OK;
-  if (!request.with_fifos || (status == SPS_UNDECIDED && !describes_launch(job))) {
-    sps_drop_diagnostics(job->context, diagnostics);
-    request = (Request){job, file, false, {0}};
-    status =
-        has_operation(file, is_crossing) ? protect(job->context, check_launch, &request) : SPS_OK;
+  sps_status status = judge_launch(&plan);
+  if (status != SPS_OK || find_setting(job, "blocks") ||
+      !find_operation(plan.file, asks_for_block)) {
+    return status;
   }
-  summarise(job, &request.launch, has_fifos && !request.with_fifos);
-  return status;
+  // One block stands for any number only if it does not matter which it is.
+  sps_drop_diagnostics(job->context, diagnostics);
+  plan.hides_block = true;
+  return judge_launch(&plan);
+}
+
+// Where the FIFOs cannot be judged, the other flags may still be sure to hang.
+static sps_status check_without_fifos(Job *job, const Module *module) {
+  size_t diagnostics = sps_diagnostic_count(job->context);
+  Module unshared = *module;
+  unshared.shares = NULL;
+  AscendLaunch launch;
+  sps_status status =
+      protect(job->context, check_launch, &(Request){job, &unshared, false, &launch});
+  if (status != SPS_OK && status != SPS_UNDECIDED) {
+    return status;
+  }
+  sps_drop_diagnostics(job->context, diagnostics);
+  return SPS_UNDECIDED;
+}
+
+static sps_status report_unknowns(const Module *module, bool has_fifos) {
+  const PtoFile *file = module->file;
+  const PtoOp *wait = find_operation(file, is_unknown_wait);
+  const PtoOp *user = has_fifos ? pto_find_slot_user(module) : NULL;
+  if (wait) {
+    report_error(file->context, &UNKNOWN_WAIT, pto_place(file, wait),
+                 "undecided: '%.*s' may wait for ever, or run on past a fence",
+                 SPAN_ARGS(wait->name));
+  }
+  if (user) {
+    report_error(file->context, &SLOTS_IN_USE, pto_place(file, user),
+                 "undecided: '%.*s' uses a tensor that also holds the slots of a FIFO",
+                 SPAN_ARGS(user->name));
+  }
+  return wait || user ? SPS_UNDECIDED : SPS_OK;
+}
+
+bool pto_involves_others(const Module *module) {
+  return module->shares || find_operation(module->file, is_fifo_operation) ||
+         find_operation(module->file, is_crossing) || find_operation(module->file, is_unknown_wait);
+}
+
+sps_status pto_check_cross_core(Job *job, const Module *module, AscendLaunch *launch) {
+  const PtoFile *file = module->file;
+  bool has_fifos = find_operation(file, is_fifo_operation) != NULL;
+  bool has_flags = find_operation(file, is_crossing) != NULL;
+  const PtoOp *loose_end = has_fifos && !find_setting(job, "launch") ? find_loose_end(file) : NULL;
+  sps_status status = SPS_OK;
+  *launch = (AscendLaunch){0};
+  if (loose_end) {
+    report_error(job->context, &LOOSE_END, pto_place(file, loose_end),
+                 "undecided: the other end of this FIFO is not in the file, so it may hang");
+    status = SPS_UNDECIDED;
+  } else if (has_fifos || has_flags || module->shares) {
+    status = protect(job->context, check_launch, &(Request){job, module, has_fifos, launch});
+  }
+  if (status == SPS_UNDECIDED && has_fifos && has_flags) {
+    status = check_without_fifos(job, module);
+  }
+  return status == SPS_OK ? report_unknowns(module, has_fifos) : status;
 }

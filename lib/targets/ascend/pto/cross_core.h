@@ -1,9 +1,8 @@
-// Whether the cube and vector parts of a .pto kernel can hang each other.
+// Whether the cube and vector parts of a .pto kernel can hang each other, or race.
 #ifndef SPS_TARGETS_PTO_CROSS_CORE_H
 #define SPS_TARGETS_PTO_CROSS_CORE_H
 
-#include "targets/ascend/cross_core.h"
-#include "targets/ascend/pto/numbers.h"
+#include "targets/ascend/pto/cross_core_data.h"
 #include "targets/language.h"
 
 enum { JUDGES_LAUNCH = 1 << CHECK | 1 << SYNC | 1 << SCHEDULE };
@@ -19,11 +18,13 @@ enum { JUDGES_LAUNCH = 1 << CHECK | 1 << SYNC | 1 << SCHEDULE };
   {"arg", "NAME=VALUE", "the value of an integer argument, such as arg3=16", JUDGES_LAUNCH}
 // clang-format on
 
-// SPS_OK at once if the file has no operation between cores. Unless an option describes the launch,
-// FIFOs that cannot be judged are left out, and the job's summary says so.
-sps_status pto_check_cross_core(Job *job, const PtoFile *file);
+// Whether the cores meet or share memory at all.
+bool pto_involves_others(const Module *module);
 
-// For cross_core*.c alone.
+// The launch that was judged has no cores if none was.
+sps_status pto_check_cross_core(Job *job, const Module *module, AscendLaunch *launch);
+
+// For cross_core*.c and shares.c alone.
 
 typedef struct Argument {
   Span name; // without '%'
@@ -32,12 +33,16 @@ typedef struct Argument {
 
 typedef struct CrossPlan {
   Arena *arena;
+  const Module *module;
   const PtoFile *file;
   int32_t *callees; // by operation: the function that it calls, or SPS_NONE
   // By operation: how many before it matter to other cores, directly or through a call; and the
   // same with the flags and barriers between pipes counted too.
   int32_t *crossings[2];
+  bool *takes_part; // by function: it meets other cores or shares memory, itself or through a call
   bool with_fifos;
+  bool credits_by_halves; // of a FIFO's ring; otherwise they come back for the whole of it
+  bool hides_block;       // a block's index and their number are not known
   bool has_syncall;
   bool *is_for_first_vector;   // by operation: a function or section that the second one skips
   const PtoFunction *parts[2]; // the cube's and the vector's; either may be NULL
@@ -59,6 +64,15 @@ static inline AscendCore section_kind(const PtoOp *section) {
   return span_ends(section->name, "cube") ? CUBE_CORE : VECTOR_CORE;
 }
 
+static inline bool is_crossing(const PtoOp *op) {
+  return op->code == PTO_CROSS_CORE && !span_is(op->name, "pto.set_ffts");
+}
+
+FlagMode flag_mode(const PtoFile *file, const PtoOp *op);
+
+// By function: whether another calls it.
+bool *find_called(const Module *module);
+
 // Includes the forms that ptoas has yet to lower, and those that are not known.
 bool is_fifo_operation(const PtoOp *op);
 
@@ -66,8 +80,8 @@ bool is_fifo_operation(const PtoOp *op);
 void survey_flags(CrossPlan *plan);
 void survey_fifos(CrossPlan *plan);
 
-// Whether each FIFO is pushed and popped, by both kinds of core. If not, the file is only a part.
-bool has_whole_fifos(const PtoFile *file);
+// A use of a FIFO that only one kind of core opens or uses, or NULL. The file is then only a part.
+const PtoOp *find_loose_end(const PtoFile *file);
 
 // One core's side of a FIFO.
 typedef struct Fifo {
@@ -78,7 +92,21 @@ typedef struct Fifo {
   int64_t pushes;
   int64_t pops;
   int64_t frees;
+  int64_t credits; // that it has taken
 } Fifo;
+
+// The slot that a tile of a local FIFO holds.
+typedef struct Loan {
+  int32_t fifo;
+  int64_t pop; // counted from 1
+} Loan;
+
+// What a wait holds up.
+typedef enum Stall {
+  STALLS_CORE,
+  STALLS_PIPE,      // and, through the flags between pipes, those that wait for it
+  STALLS_PIPE_ALONE // less than it really does
+} Stall;
 
 // One core as its part is run.
 typedef struct CoreRun {
@@ -89,7 +117,7 @@ typedef struct CoreRun {
   Site *sites; // by operation; a NULL title until it is used
   PtoNumber *numbers;
   int64_t *counters; // by operation: of a for loop, counted from 0 if its start is not known
-  bool by_pipe;
+  Stall stall;
   bool is_whole; // of all cores so far
   int64_t steps_left;
 
@@ -98,6 +126,9 @@ typedef struct CoreRun {
   int32_t block;
   int32_t subblock;
   bool has_ffts;
+  Trace *trace;                  // NULL if the cores share nothing
+  Loan *loans;                   // by value; NULL if no FIFO lends a slot
+  int32_t guesses;               // the open branches of which one arm stands for both
   VEC(Fifo) fifos;               // those in scope; the number of a FIFO's value is its index
   sps_party lanes[ASCEND_PIPES]; // PIPE_S stands for the whole core
   bool lags[ASCEND_PIPES];       // PIPE_S has waited since this pipe was last handed work
@@ -106,6 +137,14 @@ typedef struct CoreRun {
 } CoreRun;
 
 void begin_core(CoreRun *run);
+Site site_of(CoreRun *run, const PtoOp *op);
+
+// For several operations, any of them may have run.
+void trace_work(CoreRun *run, int32_t first, int32_t last);
+void trace_within(const CoreRun *run, const PtoOp *op);
+void trace_flag(const CoreRun *run, const PtoOp *op, bool sets, AscendPipe pipe, FlagMode mode,
+                int64_t id);
+void trace_barrier(const CoreRun *run, const PtoOp *op, AllMode mode);
 
 // Ends the core's run; always returns false.
 bool give_up(CoreRun *run, const PtoOp *op, const char *reason);
@@ -123,7 +162,7 @@ void open_fifo(CoreRun *run, const PtoOp *op);
 bool perform_fifo(CoreRun *run, const PtoOp *op);
 bool close_fifos(CoreRun *run, const PtoOp *end);
 
-// Runs each core's part. With `by_pipe`, a wait stops only the pipe that it names.
-void lower_cores(const CrossPlan *plan, sps_program *program, bool by_pipe);
+// Runs each core's part. Returns BLOCK_CORES traces for each block, or NULL if nothing is shared.
+const Trace *lower_cores(const CrossPlan *plan, sps_program *program, Stall stall);
 
 #endif

@@ -1,11 +1,10 @@
 // The flags inside the FIFO operations, as pto-isa's TPush.hpp, TPop.hpp and TFree.hpp use them.
 //
 // Each direction has a flag for tiles, and the next one for credits. Versions of the library return
-// a credit for each slot, for half the ring, or for all of it. The last blocks the most, and is the
-// one that is modelled.
+// a credit for each slot, for half the ring, or for all of it. The last blocks the most, and the
+// first orders the least.
 #include "targets/ascend/pto/cross_core.h"
-
-enum { TO_VECTOR = 1, TO_CUBE = 2, BOTH_WAYS = TO_VECTOR | TO_CUBE };
+#include "targets/ascend/pto/fifo.h"
 
 bool is_fifo_operation(const PtoOp *op) {
   if (op->code != PTO_UNKNOWN) {
@@ -23,30 +22,37 @@ static Fifo read_fifo(const PtoOp *opener) {
 }
 
 static bool is_readable(const Fifo *fifo) {
-  return fifo->first_flag >= 0 && fifo->first_flag < FLAG_IDS && fifo->slots > 0 &&
+  int64_t flags = fifo->directions == BOTH_WAYS ? 4 : 2;
+  return fifo->first_flag >= 0 && fifo->first_flag <= FLAG_IDS - flags && fifo->slots > 0 &&
          fifo->directions >= TO_VECTOR && fifo->directions <= BOTH_WAYS;
 }
 
-static int32_t fifo_value(const PtoFile *file, const PtoOp *op) {
-  return pto_operand(file, op, op->code == PTO_FREE ? op->operand_count - 1 : 1);
+// SPS_NONE unless the operation opens or uses a FIFO.
+static int64_t first_flag_of(const PtoFile *file, const PtoOp *op) {
+  if (op->code != PTO_OPEN_FIFO && (op->code == PTO_UNKNOWN || !is_fifo_operation(op))) {
+    return SPS_NONE;
+  }
+  return read_fifo(op->code == PTO_OPEN_FIFO ? op : pto_fifo_opener(file, op)).first_flag &
+         (FLAG_IDS - 1);
 }
 
-bool has_whole_fifos(const PtoFile *file) {
-  enum { PUSHED = 1, POPPED = 2, ON_CUBE = 4, ON_VECTOR = 8, WHOLE = 15 };
-  uint8_t uses[FLAG_IDS] = {0};
-  for (const PtoOp *op = file->ops.items; op < file->ops.items + file->ops.count; op++) {
-    if (op->code == PTO_PUSH || op->code == PTO_POP) {
-      Fifo fifo = read_fifo(&file->ops.items[file->values.items[fifo_value(file, op)].op]);
-      uses[fifo.first_flag & (FLAG_IDS - 1)] |= (op->code == PTO_PUSH ? PUSHED : POPPED) |
-                                                (op->core == VECTOR_CORE ? 0 : ON_CUBE) |
-                                                (op->core == CUBE_CORE ? 0 : ON_VECTOR);
+const PtoOp *find_loose_end(const PtoFile *file) {
+  enum { BOTH_KINDS = 1 << CUBE_CORE | 1 << VECTOR_CORE };
+  unsigned kinds[FLAG_IDS] = {0};
+  const PtoOp *end = file->ops.items + file->ops.count;
+  for (const PtoOp *op = file->ops.items; op < end; op++) {
+    int64_t flag = first_flag_of(file, op);
+    if (flag != SPS_NONE) {
+      kinds[flag] |= op->core == ANY_CORE ? BOTH_KINDS : 1U << op->core;
     }
   }
-  bool is_whole = true;
-  for (int32_t id = 0; id < FLAG_IDS; id++) {
-    is_whole &= uses[id] == 0 || uses[id] == WHOLE;
+  for (const PtoOp *op = file->ops.items; op < end; op++) {
+    int64_t flag = op->code == PTO_OPEN_FIFO ? SPS_NONE : first_flag_of(file, op);
+    if (flag != SPS_NONE && kinds[flag] != BOTH_KINDS) {
+      return op;
+    }
   }
-  return is_whole;
+  return NULL;
 }
 
 static bool is_unsplit(const PtoOp *op) {
@@ -96,47 +102,51 @@ static int64_t direction_of(const CoreRun *run, bool pushes) {
   return pushes == (run->kind == CUBE_CORE) ? TO_VECTOR : TO_CUBE;
 }
 
-static bool is_in_global_memory(const Fifo *fifo) {
-  return !span_is(fifo->opener->name, "pto.initialize_l2l_pipe");
+static bool trace_only(CoreRun *run, const PtoOp *op, bool sets, AscendPipe pipe, FlagMode mode,
+                       int64_t id) {
+  trace_flag(run, op, sets, pipe, mode, id);
+  return true;
 }
 
-typedef enum Move { AWAIT_CREDIT, SEND_TILE, AWAIT_TILE, SEND_CREDIT } Move;
-
-static AscendPipe pipe_of(const CoreRun *run, const Fifo *fifo, Move move) {
-  bool on_cube = run->kind == CUBE_CORE;
-  if (move <= SEND_TILE) {
-    return on_cube ? PIPE_FIX : PIPE_MTE3;
-  }
-  if (is_in_global_memory(fifo) && !(on_cube && move == SEND_CREDIT)) {
-    return PIPE_MTE2;
-  }
-  return on_cube ? PIPE_MTE1 : PIPE_V;
-}
+typedef bool FlagUser(CoreRun *run, const PtoOp *op, bool sets, AscendPipe pipe, FlagMode mode,
+                      int64_t id);
 
 // On A5 the cube core has a flag for each vector core, and a whole tile concerns only the first.
-static bool make_move(CoreRun *run, const Fifo *fifo, const PtoOp *op, Move move) {
+static bool make_move(CoreRun *run, const Fifo *fifo, const PtoOp *op, FifoMove move,
+                      FlagUser *use) {
+  AscendChip chip = run->plan->launch.chip;
   bool is_second_way =
       fifo->directions == BOTH_WAYS && direction_of(run, move <= SEND_TILE) == TO_CUBE;
   int64_t id =
       fifo->first_flag + (is_second_way ? 2 : 0) + (move == AWAIT_CREDIT || move == SEND_CREDIT);
   bool sets = move == SEND_TILE || move == SEND_CREDIT;
-  AscendPipe pipe = pipe_of(run, fifo, move);
-  if (run->plan->launch.chip != ASCEND_A5) {
-    return use_flag(run, op, sets, pipe, OTHER_KIND, id);
+  AscendPipe pipe = pto_fifo_pipe(chip, fifo->opener, run->kind == CUBE_CORE, move);
+  if (chip != ASCEND_A5) {
+    return use(run, op, sets, pipe, OTHER_KIND, id);
   }
-  return use_flag(run, op, sets, pipe, PARTNER, id) &&
+  return use(run, op, sets, pipe, PARTNER, id) &&
          (run->kind != CUBE_CORE || is_unsplit(op) ||
-          use_flag(run, op, sets, pipe, PARTNER, id + FLAG_IDS));
+          use(run, op, sets, pipe, PARTNER, id + FLAG_IDS));
 }
 
-static bool await_credit_if_full(CoreRun *run, const Fifo *fifo, const PtoOp *op) {
-  return fifo->pushes == 0 || fifo->pushes % fifo->slots || make_move(run, fifo, op, AWAIT_CREDIT);
+static int64_t slots_per_credit(const CoreRun *run, const Fifo *fifo) {
+  return run->plan->credits_by_halves && fifo->slots > 2 ? fifo->slots / 2 : fifo->slots;
+}
+
+static bool take_credit(CoreRun *run, Fifo *fifo, const PtoOp *op) {
+  fifo->credits++;
+  return make_move(run, fifo, op, AWAIT_CREDIT, use_flag);
 }
 
 static bool push(CoreRun *run, Fifo *fifo, const PtoOp *op) {
-  bool goes_on = await_credit_if_full(run, fifo, op) && make_move(run, fifo, op, SEND_TILE);
-  fifo->pushes++;
-  return goes_on;
+  bool is_full = fifo->pushes >= fifo->slots;
+  if (is_full) {
+    make_move(run, fifo, op, AWAIT_CREDIT, trace_only);
+  }
+  make_move(run, fifo, op, SEND_TILE, trace_only);
+  bool needs_credit = fifo->pushes++ % slots_per_credit(run, fifo) == 0 && is_full;
+  return (!needs_credit || take_credit(run, fifo, op)) &&
+         make_move(run, fifo, op, SEND_TILE, use_flag);
 }
 
 // With no slot held it does nothing.
@@ -144,22 +154,28 @@ static bool free_slot(CoreRun *run, Fifo *fifo, const PtoOp *op) {
   if (fifo->frees == fifo->pops) {
     return true;
   }
-  fifo->frees++;
-  return fifo->frees % fifo->slots || make_move(run, fifo, op, SEND_CREDIT);
+  make_move(run, fifo, op, SEND_CREDIT, trace_only);
+  return ++fifo->frees % slots_per_credit(run, fifo) ||
+         make_move(run, fifo, op, SEND_CREDIT, use_flag);
 }
 
 // A pop from global memory copies the tile, and frees its slot at once.
 static bool pop(CoreRun *run, Fifo *fifo, const PtoOp *op) {
+  bool lends = pto_fifo_is_local(run->plan->launch.chip, fifo->opener);
   fifo->pops++;
-  return make_move(run, fifo, op, AWAIT_TILE) &&
-         (!is_in_global_memory(fifo) || free_slot(run, fifo, op));
+  if (lends) {
+    run->loans[pto_operand(run->plan->file, op, 0)] =
+        (Loan){(int32_t)(fifo - run->fifos.items), fifo->pops};
+  }
+  make_move(run, fifo, op, AWAIT_TILE, trace_only);
+  return make_move(run, fifo, op, AWAIT_TILE, use_flag) && (lends || free_slot(run, fifo, op));
 }
 
 bool perform_fifo(CoreRun *run, const PtoOp *op) {
   if (op->code == PTO_UNKNOWN || (op->code != PTO_FREE && !span_find(op->text, "tile_buf"))) {
     return give_up(run, op, "only pto.tpush, pto.tpop and pto.tfree of a tile are modelled");
   }
-  PtoNumber number = run->numbers[fifo_value(run->plan->file, op)];
+  PtoNumber number = run->numbers[pto_fifo_value(run->plan->file, op)];
   if (!pto_is_constant(number) || number.low < 0 || number.low >= run->fifos.count) {
     return give_up(run, op, "which FIFO it uses is not known");
   }
@@ -176,19 +192,21 @@ bool perform_fifo(CoreRun *run, const PtoOp *op) {
   return op->code == PTO_PUSH ? push(run, fifo, op) : pop(run, fifo, op);
 }
 
-// The producer takes the credit for a last full ring, so that the flag ends at 0.
+// The producer takes the credits that are still to come, so that the flag ends at 0.
 bool close_fifos(CoreRun *run, const PtoOp *end) {
   const PtoOp *ops = run->plan->file->ops.items;
   while (run->fifos.count) {
-    const Fifo *fifo = &VEC_LAST(&run->fifos);
+    Fifo *fifo = &VEC_LAST(&run->fifos);
     int32_t region = fifo->opener->parent;
     bool is_marker = end->code == PTO_ELSE || end->code == PTO_END;
     if (is_marker ? end != &ops[ops[region].next] : end->parent != region) {
       return true;
     }
     run->fifos.count--;
-    if (!await_credit_if_full(run, fifo, fifo->opener)) {
-      return false;
+    while (fifo->pushes && fifo->credits < fifo->pushes / slots_per_credit(run, fifo)) {
+      if (!take_credit(run, fifo, fifo->opener)) {
+        return false;
+      }
     }
   }
   return true;

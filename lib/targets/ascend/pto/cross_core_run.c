@@ -44,12 +44,17 @@ static int32_t enter(Walk *walk, int32_t opener, int32_t skipped_arguments) {
 }
 
 static bool matters(const Walk *walk, int32_t first, int32_t last) {
-  const int32_t *before = walk->run->plan->crossings[walk->run->by_pipe];
+  const int32_t *before = walk->run->plan->crossings[walk->run->stall == STALLS_PIPE];
   return before[last + 1] > before[first];
 }
 
 static bool region_matters(const Walk *walk, int32_t opener) {
   return matters(walk, opener, pto_end(walk->file, opener));
+}
+
+static int32_t skip_region(Walk *walk, int32_t opener) {
+  trace_work(walk->run, opener, pto_end(walk->file, opener));
+  return leave(walk, opener);
 }
 
 static bool need_constants(Walk *walk, const PtoOp *op, int32_t count) {
@@ -103,7 +108,7 @@ static int32_t begin_loop(Walk *walk, int32_t at) {
   const PtoOp *op = &walk->ops[at];
   walk->passed.count = 0;
   if (!region_matters(walk, at)) {
-    return leave(walk, at);
+    return skip_region(walk, at);
   }
   pass(walk, op, op->code == PTO_FOR ? 3 : 0);
   if (op->code == PTO_WHILE) {
@@ -134,6 +139,14 @@ static bool is_twin(const Walk *walk, int32_t opener, const PtoOp *a, const PtoO
          span_equal(span_trim(a->text), span_trim(b->text));
 }
 
+static bool has_shares(const Walk *walk, int32_t first, int32_t last) {
+  const IntVec *shares = walk->run->plan->module->shares;
+  while (shares && first < last && !shares[first].count) {
+    first++;
+  }
+  return shares && first < last;
+}
+
 static bool arms_are_alike(Walk *walk, int32_t opener) {
   int32_t middle = walk->ops[opener].next;
   int32_t end = pto_end(walk->file, opener);
@@ -144,7 +157,7 @@ static bool arms_are_alike(Walk *walk, int32_t opener) {
     b = next_that_matters(walk, b + 1, end);
   }
   walk->run->steps_left -= end - opener;
-  return a == middle && b == end;
+  return a == middle && b == end && !has_shares(walk, opener, end);
 }
 
 // On an unknown condition either arm will do, if other cores cannot tell them apart.
@@ -152,9 +165,10 @@ static int32_t branch(Walk *walk, int32_t at) {
   const PtoOp *op = &walk->ops[at];
   walk->passed.count = 0;
   if (!pto_is_constant(operand(walk, op, 0)) && !region_matters(walk, at)) {
-    return leave(walk, at);
+    return skip_region(walk, at);
   }
   if (!pto_is_constant(operand(walk, op, 0)) && arms_are_alike(walk, at)) {
+    walk->run->guesses++;
     return at + 1;
   }
   if (!need_constants(walk, op, 1)) {
@@ -223,7 +237,10 @@ static int32_t end_region(Walk *walk, int32_t opener) {
   case PTO_WHILE:
     return enter(walk, opener, 0);
   case PTO_IF:
-    walk->passed.count = pto_is_constant(operand(walk, op, 0)) ? walk->passed.count : 0;
+    if (!pto_is_constant(operand(walk, op, 0))) {
+      walk->passed.count = 0;
+      walk->run->guesses--;
+    }
     return leave(walk, opener);
   case PTO_FUNCTION:
     return finish_call(walk);
@@ -234,6 +251,9 @@ static int32_t end_region(Walk *walk, int32_t opener) {
 
 static PtoNumber ask_launch(const CoreRun *run, const PtoOp *op) {
   const CrossPlan *plan = run->plan;
+  if (plan->hides_block && span_starts(op->name, "pto.get_block_")) {
+    return ANY_NUMBER;
+  }
   if (span_is(op->name, "pto.get_block_idx")) {
     return pto_exactly(run->block);
   }
@@ -261,6 +281,7 @@ static int32_t compute(Walk *walk, int32_t at) {
 // Returns the operation that comes next.
 static int32_t step(Walk *walk, int32_t at) {
   const PtoOp *op = &walk->ops[at];
+  trace_work(walk->run, at, at);
   if (walk->run->plan->with_fifos && is_fifo_operation(op)) {
     return perform_fifo(walk->run, op) ? at + 1 : STOP;
   }
@@ -341,8 +362,11 @@ static const char **name_cores(const CrossPlan *plan) {
   return names;
 }
 
-void lower_cores(const CrossPlan *plan, sps_program *program, bool by_pipe) {
+const Trace *lower_cores(const CrossPlan *plan, sps_program *program, Stall stall) {
   const AscendLaunch *launch = &plan->launch;
+  Trace *traces =
+      plan->module->shares ? ZERO_ARRAY(plan->arena, Trace, plan->blocks * BLOCK_CORES) : NULL;
+  bool has_loans = plan->with_fifos && launch->chip == ASCEND_A5;
   Lowering lowering = lowering_create(plan->arena, program);
   CoreRun run = {.plan = plan,
                  .lowering = &lowering,
@@ -350,7 +374,9 @@ void lower_cores(const CrossPlan *plan, sps_program *program, bool by_pipe) {
                  .sites = ZERO_ARRAY(plan->arena, Site, plan->file->ops.count),
                  .numbers = NEW_ARRAY(plan->arena, PtoNumber, plan->file->values.count),
                  .counters = NEW_ARRAY(plan->arena, int64_t, plan->file->ops.count),
-                 .by_pipe = by_pipe,
+                 .stall = stall,
+                 .loans =
+                     has_loans ? ZERO_ARRAY(plan->arena, Loan, plan->file->values.count) : NULL,
                  .is_whole = true,
                  .steps_left = MAX_STEPS};
   for (int32_t value = 0; value < plan->file->values.count; value++) {
@@ -363,9 +389,12 @@ void lower_cores(const CrossPlan *plan, sps_program *program, bool by_pipe) {
     run.kind = vector < 0 ? CUBE_CORE : VECTOR_CORE;
     run.block = vector < 0 ? run.core : vector / ratio;
     run.subblock = vector < 0 ? 0 : vector % ratio;
+    run.trace =
+        traces ? &traces[(run.block * BLOCK_CORES) + (vector < 0 ? 0 : 1 + run.subblock)] : NULL;
     if (plan->parts[run.kind - CUBE_CORE]) {
       run_part(&run, plan->parts[run.kind - CUBE_CORE]);
     }
   }
   cross_core_finish(run.cross, run.is_whole);
+  return traces;
 }

@@ -3,6 +3,7 @@
 // On A2 and A3 a wait stops the whole core, which is one party. On A5 it stops one pipe, so each
 // pipe is a party, and the flags between the pipes carry the order from one to the next.
 #include "targets/ascend/pto/cross_core.h"
+#include "targets/ascend/pto/operations.h"
 #include "targets/ascend/pto/scanner.h"
 
 enum { FIRST_SYNCALL_FLAG = 11, LAST_SYNCALL_FLAG = 14 };
@@ -25,13 +26,14 @@ static int64_t written_flag_id(const PtoOp *op) {
 void begin_core(CoreRun *run) {
   run->has_ffts = run->plan->launch.chip == ASCEND_A5;
   run->fifos.count = 0;
+  run->guesses = 0;
   memset(run->lanes, 0xff, sizeof run->lanes);
   memset(run->links, 0xff, sizeof run->links);
   memset(run->lags, 0, sizeof run->lags);
   memset(run->is_busy, 0, sizeof run->is_busy);
 }
 
-static Site site_of(CoreRun *run, const PtoOp *op) {
+Site site_of(CoreRun *run, const PtoOp *op) {
   Lowering *lowering = run->lowering;
   Site *site = &run->sites[op - run->plan->file->ops.items];
   if (!site->title) {
@@ -76,7 +78,7 @@ static void hand_over(CoreRun *run, const Site *site, AscendPipe from, AscendPip
 
 // The party that performs an operation of this pipe. PIPE_S issues them all.
 static sps_party issue_to(CoreRun *run, const Site *site, AscendPipe pipe) {
-  if (!run->by_pipe || pipe >= PIPE_ALL || pipe == PIPE_S) {
+  if (run->stall == STALLS_CORE || pipe >= PIPE_ALL || pipe == PIPE_S) {
     memset(run->lags, true, sizeof run->lags);
     return party_of(run, PIPE_S);
   }
@@ -125,6 +127,9 @@ bool give_up_on(CoreRun *run, const PtoOp *op, int32_t value) {
   const PtoValue *cause = &run->plan->file->values.items[first_unknown(run, value)];
   const PtoOp *source = &run->plan->file->ops.items[cause->op];
   Span name = bare_name(cause);
+  if (span_starts(source->name, "pto.get_block_")) {
+    return give_up(run, op, "it may differ from block to block; give --blocks");
+  }
   return give_up(run, op,
                  source->code == PTO_FUNCTION
                      ? arena_format(arena,
@@ -170,11 +175,12 @@ static bool perform_syncall(CoreRun *run, const PtoOp *op, const Site *site) {
   if (span_find(op->text, "<soft>")) {
     return give_up(run, op, "the soft form polls global memory, which is not modelled");
   }
+  trace_barrier(run, op, mode);
   cross_core_barrier(run->cross, (Actor){run->core, drain_pipes(run, site), site}, mode, SPS_NONE);
   return true;
 }
 
-static FlagMode mode_of(const PtoFile *file, const PtoOp *op) {
+FlagMode flag_mode(const PtoFile *file, const PtoOp *op) {
   if (span_ends(op->name, "intra_block")) {
     return PARTNER;
   }
@@ -186,19 +192,14 @@ static FlagMode mode_of(const PtoFile *file, const PtoOp *op) {
   return (FlagMode)mode;
 }
 
-static bool is_set(const PtoOp *op) {
-  return span_is(op->name, "pto.sync.set") || span_starts(op->name, "pto.set_cross") ||
-         span_starts(op->name, "pto.set_intra");
-}
-
 void survey_flags(CrossPlan *plan) {
   const PtoFile *file = plan->file;
   for (const PtoOp *op = file->ops.items; op < file->ops.items + file->ops.count; op++) {
     plan->has_syncall |= span_is(op->name, "pto.syncall");
-    if (op->code != PTO_CROSS_CORE || !is_set(op)) {
+    if (op->code != PTO_CROSS_CORE || !pto_is_cross_set(op)) {
       continue;
     }
-    FlagMode mode = mode_of(file, op);
+    FlagMode mode = flag_mode(file, op);
     for (int32_t id = 0; id < (op->operand_count ? FLAG_IDS : 1); id++) {
       announce_set(&plan->launch, mode, op->operand_count ? id : written_flag_id(op));
     }
@@ -222,19 +223,27 @@ bool use_flag(CoreRun *run, const PtoOp *op, bool sets, AscendPipe pipe, FlagMod
 }
 
 static bool perform_flag(CoreRun *run, const PtoOp *op, const Site *site) {
-  if (is_set(op) && !run->has_ffts && is_new_fault(run->lowering, site, &NO_FFTS)) {
+  if (pto_is_cross_set(op) && !run->has_ffts && is_new_fault(run->lowering, site, &NO_FFTS)) {
     add_finding(run->lowering, SPS_ERROR, &NO_FFTS, site,
                 "%s of %s comes before any pto.set_ffts, so its report goes nowhere", site->title,
                 run->names[run->core]);
   }
   int64_t id = 0;
-  return find_id(run, op, &id) &&
-         use_flag(run, op, is_set(op), op->from, mode_of(run->plan->file, op), id);
+  if (!find_id(run, op, &id)) {
+    return false;
+  }
+  FlagMode mode = flag_mode(run->plan->file, op);
+  int64_t ids = mode == PARTNER && run->kind == CUBE_CORE ? 2 * FLAG_IDS : FLAG_IDS;
+  trace_flag(run, op, pto_is_cross_set(op), op->from, mode, id & (ids - 1));
+  return use_flag(run, op, pto_is_cross_set(op), op->from, mode, id);
 }
 
 bool perform_sync(CoreRun *run, const PtoOp *op) {
-  if (op->code != PTO_CROSS_CORE && !run->by_pipe) {
-    return true;
+  if (op->code != PTO_CROSS_CORE) {
+    trace_within(run, op);
+    if (run->stall != STALLS_PIPE) {
+      return true;
+    }
   }
   if (span_is(op->name, "pto.set_ffts")) {
     return run->has_ffts = true;

@@ -1,5 +1,5 @@
 // Sums up each function: which cores run it, and what it holds.
-#include "targets/ascend/pto/kernel.h"
+#include "targets/ascend/pto/fifo.h"
 
 const Kernel *pto_callee(const Module *module, const PtoOp *call) {
   int32_t index = table_get(&module->kernel_names, pto_symbol(call));
@@ -27,6 +27,44 @@ static uint8_t trait_given_by(const PtoOp *op) {
   return op->code == PTO_POP ? IS_POPPED : 0;
 }
 
+static void note_traits(const Module *module, const PtoOp *op) {
+  if (op->operand_count) {
+    module->traits[pto_operand(module->file, op, 0)] |= trait_given_by(op);
+  }
+  if (op->code == PTO_BIND_SCALE) {
+    uint8_t *traits = &module->traits[pto_operand(module->file, op, 1)];
+    *traits |= *traits & IS_SCALE ? IS_REBOUND : IS_SCALE;
+  }
+}
+
+// ptoas leaves a tile unplaced if nothing touches it.
+static void require_addresses(const Module *module, const Kernel *kernel) {
+  const PtoFile *file = module->file;
+  AscendChip chip = kernel->function->chip;
+  for (const PtoOp *op = pto_op(module, kernel->first); op < pto_op(module, kernel->end); op++) {
+    for (int32_t i = 0; i < op->operand_count; i++) {
+      int32_t value = pto_operand(file, op, i);
+      const PtoOp *source = pto_op(module, file->values.items[value].op);
+      if (source->code != PTO_ALLOCATE || (module->traits[value] & IS_NEEDED) ||
+          op->code == PTO_STATEFUL || pto_ignores(module, chip, op, i)) {
+        continue;
+      }
+      module->traits[value] |= IS_NEEDED;
+      if (!pto_is_placed(source)) {
+        pto_refuse_source(file, chip, source, "has no address");
+      }
+    }
+  }
+}
+
+static bool reaches_fixed_scratch(const Module *module, const PtoOp *op) {
+  if (op->code != PTO_ALLOCATE && op->code != PTO_DECLARE) {
+    return false;
+  }
+  const Area *area = module->areas[op->first_value].items;
+  return area->owner == SPS_NONE && pto_areas_meet(area, pto_fixed_scratch());
+}
+
 static void note_flag(const Module *module, Kernel *kernel, const PtoOp *op) {
   kernel->has_flags = true;
   kernel->has_run_time_ids = kernel->has_run_time_ids || op->operand_count;
@@ -48,11 +86,13 @@ static unsigned cores_for(const Module *module, const PtoOp *op) {
   return 0;
 }
 
-static void choose_cores(Kernel *kernel, AscendCore stated, unsigned in_sections,
+static void choose_cores(const Module *module, Kernel *kernel, unsigned in_sections,
                          unsigned by_tiles) {
-  unsigned cores = in_sections | (stated == ANY_CORE ? by_tiles : 1U << stated);
+  const PtoOp *head = pto_op(module, kernel->function->op);
+  unsigned cores = in_sections | (head->core == ANY_CORE ? by_tiles : 1U << head->core);
   if (cores == (1U << CUBE_CORE | 1U << VECTOR_CORE) && !in_sections) {
-    cores = 0;
+    pto_refuse_source(module->file, kernel->function->chip, head,
+                      "has work for both kinds of core, and no sections");
   }
   for (AscendCore core = CUBE_CORE; core <= VECTOR_CORE; core++) {
     if ((cores >> core) & 1U) {
@@ -72,7 +112,7 @@ static void survey(const Module *module, Kernel *kernel) {
     const PtoOp *op = pto_op(module, index);
     const PtoOp *parent = pto_op(module, op->parent);
     unsigned cores = op->core == ANY_CORE ? 1U << CUBE_CORE | 1U << VECTOR_CORE : 1U << op->core;
-    if (pto_runs_on_pipe(op) || op->code == PTO_UNKNOWN) {
+    if (pto_runs_on_pipe(op) || op->code == PTO_UNKNOWN || op->code == PTO_LOCK) {
       busy |= cores;
       fenced &= ~cores;
       by_tiles |= op->core == ANY_CORE ? cores_for(module, op) : 0;
@@ -84,10 +124,38 @@ static void survey(const Module *module, Kernel *kernel) {
     }
     in_sections |= op->code == PTO_SECTION ? 1U << op->core : 0;
     kernel->has_calls = kernel->has_calls || op->code == PTO_CALL;
+    kernel->has_locks |= op->code == PTO_LOCK;
+    kernel->reaches_fixed_scratch |= reaches_fixed_scratch(module, op);
   }
   kernel->has_work = busy != 0;
   kernel->ends_fenced = !(busy & ~fenced);
-  choose_cores(kernel, pto_op(module, kernel->function->op)->core, in_sections, by_tiles);
+  choose_cores(module, kernel, in_sections, by_tiles);
+}
+
+AscendCore pto_unstated_core(const Module *module, const Kernel *kernel) {
+  bool is_stated = kernel->has_sections || pto_op(module, kernel->function->op)->core != ANY_CORE;
+  return is_stated ? ANY_CORE : kernel->cores[0];
+}
+
+static void make_room_for_pops(Module *module) {
+  int32_t count = module->file->ops.count;
+  module->rings = ZERO_ARRAY(module->arena, Areas, module->file->values.count);
+  module->overwrites = ZERO_ARRAY(module->arena, IntVec, count);
+  module->is_guarded = ZERO_ARRAY(module->arena, bool, count);
+  module->intruders = ZERO_ARRAY(module->arena, const PtoOp *, count);
+}
+
+static void study_kernel(Module *module, Kernel *kernel) {
+  pto_settle_values(module, kernel);
+  require_addresses(module, kernel);
+  if (module->rings) {
+    if (pto_place_rings(module, kernel)) {
+      pto_settle_values(module, kernel);
+    }
+    pto_find_overwrites(module, kernel);
+    pto_match_frees(module, kernel);
+  }
+  survey(module, kernel);
 }
 
 static void count_calls(const Module *module, Kernel *kernel) {
@@ -111,8 +179,9 @@ Module *pto_study(Arena *arena, const PtoFile *file) {
                      .traits = ZERO_ARRAY(arena, uint8_t, file->values.count)};
   for (int32_t index = 0; index < file->ops.count; index++) {
     const PtoOp *op = pto_op(module, index);
-    if (op->operand_count) {
-      module->traits[pto_operand(file, op, 0)] |= trait_given_by(op);
+    note_traits(module, op);
+    if (op->code == PTO_POP && !module->rings) {
+      make_room_for_pops(module);
     }
   }
   for (int32_t index = 0; index < file->functions.count; index++) {
@@ -121,12 +190,12 @@ Module *pto_study(Arena *arena, const PtoFile *file) {
     *kernel = (Kernel){
         .function = function, .first = function->op + 1, .end = file->ops.items[function->op].next};
     *table_slot(&module->kernel_names, function->name) = index;
-    pto_settle_values(module, kernel);
-    survey(module, kernel);
-    pto_find_overwrites(module, kernel);
+    study_kernel(module, kernel);
   }
   for (int32_t index = 0; index < file->functions.count; index++) {
     count_calls(module, &module->kernels[index]);
   }
+  pto_bind_tensors(module);
+  pto_find_shares(module);
   return module;
 }

@@ -38,12 +38,22 @@ typedef struct Kernel {
   bool has_flags;
   bool has_run_time_ids;
   bool has_calls;
+  bool has_locks;
+  bool reaches_fixed_scratch; // some tile lies where the library keeps its own
   bool ends_fenced;
   int32_t calls_to[3]; // by core; a call within a region counts twice
   IdUse ids;
 } Kernel;
 
-enum { IS_POPPED = 1, IS_RESHAPED = 2, IS_REBOUND = 4, IS_UNSTEADY = 8 };
+enum {
+  IS_POPPED = 1,
+  IS_RESHAPED = 2,
+  IS_REBOUND = 4,
+  IS_UNSTEADY = 8,
+  IS_LENT = 16,   // a slot of a local FIFO
+  IS_NEEDED = 32, // some use of it needs an address
+  IS_SCALE = 64   // a PTO_BIND_SCALE gives it its address
+};
 
 typedef struct Module {
   const PtoFile *file;
@@ -55,10 +65,20 @@ typedef struct Module {
   PtoNumber *numbers;
   Areas *areas;
   uint8_t *traits;
+  Areas *rings;       // of a popped tile: its ring's bytes, if anything else may lie there
+  int32_t *tensor_of; // of an argument in global memory: the first that calls may bind it to
   bool areas_grew;
 
-  IntVec *overwrites; // by operation: for a pop, the earlier pops whose slot it may take
-  bool *is_guarded;   // by operation: a pop whose tile is proven free when its slot is taken
+  // By operation; these and `rings` are NULL if the file has no pop.
+  IntVec *overwrites;      // the pops whose slot a pop may take, or a free may hand back
+  bool *is_guarded;        // a pop whose tile is proven free when its slot is taken
+  const PtoOp **intruders; // what else uses the bytes of the local ring that a pop is from
+
+  // By operation: twice each place that it shares with other cores, and 1 more if it writes there.
+  // NULL if the cores share none.
+  IntVec *shares;
+  int32_t shared_count;
+  bool guards_shares; // flags between cores must be ordered with these operations
 } Module;
 
 // Evaluates every function, as if any loop could run any number of times.
@@ -76,7 +96,25 @@ void pto_evaluate(Module *module, const PtoOp *op);
 // The numbers that a for loop's counter takes from trip `first` on, every `period` trips.
 PtoNumber pto_counter(const Module *module, const PtoOp *loop, int64_t first, int64_t period);
 
+Areas pto_joined(const Module *module, Areas known, Areas more);
+
+// For areas with no owner: whether they may have a byte in common.
+bool pto_areas_meet(const Area *a, const Area *b);
+
+// The type that the operand's definition gives it. False if that is no tile's.
+bool pto_operand_type(const Module *module, const PtoOp *op, int32_t index, TileType *type);
+
+// Whether the library leaves this scratch tile alone.
+bool pto_ignores(const Module *module, AscendChip chip, const PtoOp *op, int32_t operand);
+
+// The kind that ptoas must be told of a function with flags; ANY_CORE if it needs no telling.
+AscendCore pto_unstated_core(const Module *module, const Kernel *kernel);
+
 void pto_find_overwrites(Module *module, const Kernel *kernel);
+
+// These fill in `tensor_of` and `shares`.
+void pto_bind_tensors(Module *module);
+void pto_find_shares(Module *module);
 
 static inline const PtoOp *pto_op(const Module *module, int32_t index) {
   return &module->file->ops.items[index];
@@ -88,6 +126,23 @@ static inline PtoNumber operand_number(const Module *module, const PtoOp *op, in
 
 static inline Areas operand_areas(const Module *module, const PtoOp *op, int32_t index) {
   return module->areas[pto_operand(module->file, op, index)];
+}
+
+static inline IntVec pto_slots_taken(const Module *module, const PtoOp *op) {
+  return module->overwrites ? module->overwrites[op - module->file->ops.items] : (IntVec){0};
+}
+
+// SPACE_GM for an operand that is absent, or no memory.
+static inline Space pto_space(const Module *module, const PtoOp *op, int32_t index) {
+  bool is_known = index < op->operand_count && operand_areas(module, op, index).count;
+  return is_known ? operand_areas(module, op, index).items[0].space : SPACE_GM;
+}
+
+static inline const Area *pto_fixed_scratch(void) {
+  enum { START = 184 * 1024, SIZE = 8 * 1024 };
+  static const Area AREA = {
+      .space = SPACE_VEC, .owner = SPS_NONE, .address = {START, START, 0}, .size = SIZE};
+  return &AREA;
 }
 
 #endif

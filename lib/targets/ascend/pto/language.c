@@ -20,10 +20,22 @@ static Module *study_input(const Job *job) {
   return module;
 }
 
+static void add_launch(Job *job, const AscendLaunch *launch) {
+  if (launch->cubes || launch->vectors) {
+    add_figure(job, "cube_cores", launch->cubes);
+    add_figure(job, "vector_cores", launch->vectors);
+    text_format(&job->summary, "%schecked for a launch of %d cube and %d vector core%s",
+                job->summary.count ? "; " : "", launch->cubes, launch->vectors,
+                plural_ending(launch->vectors));
+  }
+}
+
 static sps_status check(Job *job) {
   Module *module = study_input(job);
+  AscendLaunch launch;
   sps_status status = pto_check(module);
-  status = worse_status(status, pto_check_cross_core(job, module->file));
+  status = worse_status(status, pto_check_cross_core(job, module, &launch));
+  add_launch(job, &launch);
   if (job->original) {
     status = worse_status(status, pto_compare(module, study(job, job->original)));
   }
@@ -31,40 +43,52 @@ static sps_status check(Job *job) {
   return status;
 }
 
-static bool crosses_cores(const PtoFile *file) {
-  int32_t index = 0;
-  while (index < file->ops.count && file->ops.items[index].code != PTO_CROSS_CORE) {
-    index++;
-  }
-  return index < file->ops.count;
+// A new wait can hold up a flag between cores, so it is the result that is judged.
+static sps_status judge_result(Job *job, AscendLaunch *launch) {
+  Source *result = NEW_ARRAY(job->arena, Source, 1);
+  *result = (Source){arena_format(job->arena, "%s with its new sync", job->input.path),
+                     text_span(&job->output)};
+  return pto_check_cross_core(job, study(job, result), launch);
 }
 
-// A new wait can hold up a flag between cores, so it is the result that is judged. What cannot be
-// decided there is no reason to withhold the sync within each core.
-static sps_status judge_launch(Job *job) {
-  Source result = {arena_format(job->arena, "%s with its new sync", job->input.path),
-                   text_span(&job->output)};
+// Unless the flags between cores are shown to cover the memory that they share, a second pass
+// orders each with all work on that memory.
+static sps_status sync_launch(Job *job, Module *module, Splices *splices, AscendLaunch *launch) {
   size_t diagnostics = sps_diagnostic_count(job->context);
-  sps_status status = pto_check_cross_core(job, pto_parse(job->arena, &result));
+  sps_status status = judge_result(job, launch);
+  if (module->shares && (status == SPS_ILLEGAL || status == SPS_UNDECIDED)) {
+    sps_drop_diagnostics(job->context, diagnostics);
+    module = study(job, module->file->source);
+    module->guards_shares = true;
+    job->output.count = 0;
+    must(job->context, pto_sync(module, splices, &job->output));
+    status = judge_result(job, launch);
+  }
   if (status != SPS_UNDECIDED) {
     return status;
   }
+  // That is no reason to withhold the sync within each core.
   sps_drop_diagnostics(job->context, diagnostics);
   report_warning(job->context, &LAUNCH_UNDECIDED, (sps_place){job->input.path, 0, 0},
-                 "whether the flags between cores can hang is undecided");
+                 "whether the cores can hang or race at their FIFOs and flags is undecided");
   return SPS_OK;
 }
 
 static sps_status sync_module(Job *job, Module *module) {
   Splices splices;
+  AscendLaunch launch = {0};
   sps_status status = pto_sync(module, &splices, &job->output);
+  if (status == SPS_OK && pto_involves_others(module)) {
+    status = sync_launch(job, module, &splices, &launch);
+  }
   text_format(&job->summary, "added %d flag pair%s, %d barrier%s and %d PIPE_ALL", splices.signals,
               plural_ending(splices.signals), splices.barriers, plural_ending(splices.barriers),
               splices.fences);
   add_figure(job, "pairs", splices.signals);
   add_figure(job, "barriers", splices.barriers);
   add_figure(job, "fences", splices.fences);
-  return status == SPS_OK && crosses_cores(module->file) ? judge_launch(job) : status;
+  add_launch(job, &launch);
+  return status;
 }
 
 static sps_status add_sync(Job *job) { return sync_module(job, study_input(job)); }

@@ -113,7 +113,7 @@ static int64_t find_period(const Module *module, int32_t opener) {
   int64_t period = loop->argument_count > 1 ? 2 : 1;
   bool has_flags = false;
   for (const PtoOp *op = loop + 1; op < pto_op(module, loop->next); op++) {
-    has_flags = has_flags || pto_is_flag(op) || op->code == PTO_BARRIER;
+    has_flags = has_flags || pto_is_flag(op) || op->code == PTO_BARRIER || op->code == PTO_LOCK;
     PtoNumber by = op->code == PTO_REMAINDER || op->code == PTO_AND ? operand_number(module, op, 1)
                                                                     : ANY_NUMBER;
     if (pto_is_constant(by) && by.low > 0 && by.low <= MAX_MODULUS) {
@@ -366,4 +366,14 @@ sps_status pto_judge(const PtoLowering *lowering) {
   sps_status status = lowering->status == SPS_OK ? sps_check(lowering->program) : lowering->status;
   must(lowering->context, status == SPS_NO_MEMORY ? status : SPS_OK);
   return status;
+}
+
+bool pto_passes(Module *module, const Kernel *kernel, AscendCore core, unsigned mode) {
+  sps_context *context = module->file->context;
+  size_t diagnostics = sps_diagnostic_count(context);
+  PtoLowering *lowering = pto_lower(module, kernel, core, mode);
+  sps_status status = pto_judge(lowering);
+  sps_program_destroy(lowering->program);
+  sps_drop_diagnostics(context, diagnostics);
+  return status == SPS_OK;
 }

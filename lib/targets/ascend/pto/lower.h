@@ -10,7 +10,9 @@ enum {
   UNROLLED = 4,     // follows counters into ids, conditions and addresses; parts a subview's rows
   WITH_BOUNDS = 8,  // a loop whose bounds say so runs at least once; guarded pops are exempt
   FOR_SYNC = 16,    // every function called will end in a fence
-  FOR_ORDER = 32    // no pipes, but a unit for each; only plain data operations can move
+  FOR_ORDER = 32,   // no pipes, but a unit for each; only plain data operations can move
+  ONLY_LOCKS = 64,  // nothing but the buffer locks, each as an id that is open while it is held
+  AS_LISTED = 128   // without the parts on S of operations that are listed under V
 };
 
 // The operations before which a block's text starts and ends.
@@ -28,6 +30,7 @@ typedef struct PtoLowering {
   sps_context *context;
   sps_program *program; // the caller destroys it
   sps_status status;    // a fault that lowering itself found, and reported
+  bool has_unlisted_parts;
   IntVec op_of_node;
   VEC(Extent) extents; // by block
 
@@ -47,12 +50,19 @@ PtoLowering *pto_lower(Module *module, const Kernel *kernel, AscendCore core, un
 // Checks its program. Unwinds only for lack of memory.
 sps_status pto_judge(const PtoLowering *lowering);
 
+// Lowers and checks, and reports nothing.
+bool pto_passes(Module *module, const Kernel *kernel, AscendCore core, unsigned mode);
+
 // Sets `is_guarded` for the kernel's pops, by counting the pops along each path.
 void pto_find_guarded_pops(Module *module, const Kernel *kernel, AscendCore core);
 void pto_forget_guarded_pops(Module *module, const Kernel *kernel);
 
 // Names each kind of operation that lowering makes opaque, once.
 void pto_warn_of_unknowns(const Module *module);
+
+// Reports the faults that no flag can mend: in locks, addresses and rings.
+sps_status pto_screen(Module *module);
+sps_status pto_check_locks(Module *module, const Kernel *kernel, AscendCore core);
 
 // Whether `schedule` may move it among its neighbours.
 bool pto_is_movable(const Module *module, const Kernel *kernel, const PtoOp *op);
@@ -61,7 +71,13 @@ bool pto_is_movable(const Module *module, const Kernel *kernel, const PtoOp *op)
 PtoLowering pto_new_lowering(Module *module, const Kernel *kernel, AscendCore core, unsigned mode);
 void pto_lower_op(PtoLowering *lowering, int32_t index);
 
-// For nodes.c, from effects.c.
+// For nodes.c and locks.c, which make the nodes.
+sps_node_info pto_node_for(PtoLowering *lowering, const PtoOp *op);
+sps_node pto_add_node(PtoLowering *lowering, const PtoOp *op, const sps_node_info *info);
+void pto_add_lock_pools(const PtoLowering *lowering);
+void pto_lower_lock(PtoLowering *lowering, const PtoOp *op);
+
+// From effects.c.
 enum { MAX_PHASES = 3 };
 
 typedef struct Phases {
@@ -70,8 +86,12 @@ typedef struct Phases {
 } Phases;
 
 Phases pto_phases(const Module *module, AscendChip chip, const PtoOp *op);
+// PIPE_ALL alone for an operation that is not known.
+Phases pto_phases_or_fence(const Module *module, AscendChip chip, const PtoOp *op);
 bool pto_writes(const Module *module, const PtoOp *op, AscendPipe pipe, int32_t operand);
-bool pto_touches(const Module *module, const PtoOp *op, AscendPipe pipe, int32_t operand);
+bool pto_touches(const Module *module, AscendChip chip, const PtoOp *op, AscendPipe pipe,
+                 int32_t operand);
+bool pto_uses_fixed_scratch(const Module *module, AscendChip chip, const PtoOp *op);
 IdUse pto_hidden_ids(const Module *module, AscendChip chip, const PtoOp *op, Phases phases);
 
 #endif

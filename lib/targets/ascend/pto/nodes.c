@@ -1,6 +1,7 @@
 // Lowers single operations into nodes and tokens.
 #include <inttypes.h>
 
+#include "targets/ascend/pto/operations.h"
 #include "targets/ascend/pto/write.h"
 
 static const Rule UNKNOWN_OPERATION = {"unknown-operation",
@@ -33,7 +34,9 @@ static void begin_program(PtoLowering *lowering) {
   sps_program *program = lowering->program;
   must(context, sps_set_file(program, lowering->module->file->source->path));
   memset(lowering->pools, 0xff, sizeof lowering->pools);
-  if (!(lowering->mode & FOR_ORDER)) {
+  if (lowering->mode & ONLY_LOCKS) {
+    pto_add_lock_pools(lowering);
+  } else if (!(lowering->mode & FOR_ORDER)) {
     must(context,
          sps_use_target(program, ascend_target(lowering->kernel->function->chip, lowering->core)));
     must(context, sps_set_sync_rules(program, SPS_CAUSAL_RULE));
@@ -95,7 +98,9 @@ static void add_area(PtoLowering *lowering, IntVec *tokens, const Area *area) {
     }
     return;
   }
-  uint64_t base = area->owner == SPS_NONE ? 0 : MADE_UP_BYTES + (uint64_t)area->owner;
+  uint64_t base = area->owner == SPS_NONE
+                      ? 0
+                      : MADE_UP_BYTES + (uint64_t)lowering->module->tensor_of[area->owner];
   bool has_gaps = address.stride > area->size &&
                   (address.high - address.low) / address.stride < MAX_SEPARATE_ADDRESSES;
   for (int64_t at = address.low, last = at; last < address.high || at == address.low;
@@ -117,7 +122,7 @@ static void add_areas(PtoLowering *lowering, IntVec *tokens, Areas areas) {
 
 // Nodes -------------------------------------------------------------------------------------------
 
-static sps_node_info node_for(PtoLowering *lowering, const PtoOp *op) {
+sps_node_info pto_node_for(PtoLowering *lowering, const PtoOp *op) {
   sps_node_info info;
   sps_node_init(&info);
   lowering->name.count = 0;
@@ -131,7 +136,7 @@ static sps_node_info node_for(PtoLowering *lowering, const PtoOp *op) {
   return info;
 }
 
-static sps_node add_node(PtoLowering *lowering, const PtoOp *op, const sps_node_info *info) {
+sps_node pto_add_node(PtoLowering *lowering, const PtoOp *op, const sps_node_info *info) {
   sps_node node = SPS_NONE;
   must(lowering->context, sps_add_node(lowering->program, info, &node));
   VEC_PUSH(lowering->module->arena, &lowering->op_of_node,
@@ -140,9 +145,9 @@ static sps_node add_node(PtoLowering *lowering, const PtoOp *op, const sps_node_
 }
 
 static sps_node add_inert(PtoLowering *lowering, const PtoOp *op) {
-  sps_node_info info = node_for(lowering, op);
+  sps_node_info info = pto_node_for(lowering, op);
   info.latency = 0;
-  return add_node(lowering, op, &info);
+  return pto_add_node(lowering, op, &info);
 }
 
 static void hide_ids(const PtoLowering *lowering, sps_node node, const IdUse *use) {
@@ -161,15 +166,15 @@ static void hide_ids(const PtoLowering *lowering, sps_node node, const IdUse *us
 }
 
 static sps_node add_opaque(PtoLowering *lowering, const PtoOp *op) {
-  sps_node_info info = node_for(lowering, op);
-  sps_node node = add_node(lowering, op, &info);
+  sps_node_info info = pto_node_for(lowering, op);
+  sps_node node = pto_add_node(lowering, op, &info);
   must(lowering->context, sps_mark_node(lowering->program, node, SPS_OPAQUE));
   return node;
 }
 
 static void add_overwritten(PtoLowering *lowering, const PtoOp *pop) {
   const Module *module = lowering->module;
-  IntVec earlier = module->overwrites[pop - module->file->ops.items];
+  IntVec earlier = pto_slots_taken(module, pop);
   for (int32_t i = 0; i < earlier.count; i++) {
     bool is_exempt = lowering->only_pop
                          ? !lowering->takes_slot
@@ -181,26 +186,66 @@ static void add_overwritten(PtoLowering *lowering, const PtoOp *pop) {
   }
 }
 
+static void add_operand(PtoLowering *lowering, const PtoOp *op, AscendPipe pipe, int32_t operand) {
+  const Module *module = lowering->module;
+  add_areas(lowering, pto_writes(module, op, pipe, operand) ? &lowering->writes : &lowering->reads,
+            operand_areas(module, op, operand));
+}
+
+// A flag between cores speaks for its own pipe alone. So that it covers what the others do with
+// shared memory, it writes a made-up byte of its pipe, which that work reads.
+static void add_guard(PtoLowering *lowering, IntVec *tokens, AscendPipe pipe) {
+  uint64_t at = 2 * MADE_UP_BYTES + pipe;
+  sps_token token =
+      range_token(lowering, &(Area){.space = SPACE_GM, .owner = SPS_NONE}, at, at + 1);
+  VEC_PUSH(lowering->module->arena, tokens, token);
+}
+
+static bool is_guarding(const PtoLowering *lowering) {
+  return lowering->module->guards_shares && (lowering->mode & FOR_SYNC);
+}
+
+static void add_guards(PtoLowering *lowering, const PtoOp *op, AscendPipe pipe) {
+  const Module *module = lowering->module;
+  if (pto_speaks_for_one_pipe(lowering->kernel->function->chip, op)) {
+    add_guard(lowering, &lowering->writes, pipe);
+  }
+  for (AscendPipe other = PIPE_S; other < PIPE_ALL; other++) {
+    if (other != pipe && module->shares[op - module->file->ops.items].count) {
+      add_guard(lowering, &lowering->reads, other);
+    }
+  }
+}
+
 static sps_node add_phase(PtoLowering *lowering, const PtoOp *op, AscendPipe pipe) {
   const Module *module = lowering->module;
+  AscendChip chip = lowering->kernel->function->chip;
   lowering->reads.count = lowering->writes.count = 0;
   for (int32_t i = 0; i < op->operand_count; i++) {
-    if (pto_touches(module, op, pipe, i)) {
-      add_areas(lowering, pto_writes(module, op, pipe, i) ? &lowering->writes : &lowering->reads,
-                operand_areas(module, op, i));
+    if (pto_touches(module, chip, op, pipe, i)) {
+      add_operand(lowering, op, pipe, i);
     }
   }
   if (op->code == PTO_POP) {
     add_overwritten(lowering, op);
   }
-  sps_node_info info = node_for(lowering, op);
+  for (int32_t i = 0; op->code == PTO_FREE && i < pto_slots_taken(module, op).count; i++) {
+    add_operand(lowering, pto_op(module, pto_slots_taken(module, op).items[i]), pipe, 0);
+  }
+  if (lowering->kernel->reaches_fixed_scratch && pto_uses_fixed_scratch(module, chip, op)) {
+    add_areas(lowering, &lowering->writes, (Areas){pto_fixed_scratch(), 1});
+  }
+  if (is_guarding(lowering)) {
+    add_guards(lowering, op, pipe);
+  }
+  sps_node_info info = pto_node_for(lowering, op);
   info.unit = (sps_unit)pipe;
   info.pipe = lowering->mode & FOR_ORDER ? SPS_NONE : (sps_pipe)pipe;
   info.reads = lowering->reads.items;
   info.read_count = (uint32_t)lowering->reads.count;
   info.writes = lowering->writes.items;
   info.write_count = (uint32_t)lowering->writes.count;
-  return add_node(lowering, op, &info);
+  return pto_add_node(lowering, op, &info);
 }
 
 static void lower_work(PtoLowering *lowering, const PtoOp *op) {
@@ -211,6 +256,10 @@ static void lower_work(PtoLowering *lowering, const PtoOp *op) {
     return;
   }
   IdUse hidden = pto_hidden_ids(lowering->module, chip, op, phases);
+  if (phases.count > 1 && op->spec->route >= AS_CONCAT && op->spec->route <= AS_SCALAR_FIRST) {
+    lowering->has_unlisted_parts = true;
+    phases.count = lowering->mode & AS_LISTED ? 1 : phases.count;
+  }
   hide_ids(lowering, add_phase(lowering, op, phases.pipes[0]), &hidden);
   for (int32_t i = 1; i < phases.count && !(lowering->mode & FOR_ORDER); i++) {
     sps_node node = add_phase(lowering, op, phases.pipes[i]);
@@ -249,14 +298,15 @@ static void lower_call(PtoLowering *lowering, const PtoOp *op) {
 
 // NULL unless the operation must be fenced for want of knowledge.
 static const char *what_is_unknown(const Module *module, const Kernel *kernel, const PtoOp *op) {
-  if (op->code == PTO_UNKNOWN || (op->code == PTO_CROSS_CORE && op->memory_types)) {
-    return "is not a known operation";
+  if (pto_is_opaque(op)) {
+    return op->code == PTO_LOCK ? "is not counted on to order anything"
+                                : "is not a known operation";
   }
   if (op->code == PTO_CALL && !pto_callee(module, op)) {
     return "runs a function that the file does not define";
   }
   bool is_vague = pto_runs_on_pipe(op) && !pto_phases(module, kernel->function->chip, op).count;
-  return is_vague ? "has an operand whose memory is not known" : NULL;
+  return is_vague ? "has an operand whose memory or pipe is not known" : NULL;
 }
 
 void pto_warn_of_unknowns(const Module *module) {
@@ -284,7 +334,7 @@ static void lower_flag(PtoLowering *lowering, const PtoOp *op) {
   sps_place place = pto_place(lowering->module->file, op);
   PtoNumber id =
       op->operand_count ? operand_number(lowering->module, op, 0) : pto_exactly(op->number);
-  sps_node_info info = node_for(lowering, op);
+  sps_node_info info = pto_node_for(lowering, op);
   info.pool = MAX(op->from, op->to) < PIPE_ALL ? lowering->pools[op->from][op->to] : SPS_NONE;
   if (info.pool == SPS_NONE) {
     bool is_sure = lowering->kernel->function->chip == ASCEND_A3 || op->from == op->to;
@@ -304,7 +354,7 @@ static void lower_flag(PtoLowering *lowering, const PtoOp *op) {
     info.flags |= SPS_HAS_ID;
     info.id = id.low;
     info.latency = 0;
-    add_node(lowering, op, &info);
+    pto_add_node(lowering, op, &info);
   }
 }
 
@@ -314,11 +364,11 @@ static void lower_barrier(PtoLowering *lowering, const PtoOp *op) {
                  "there is no barrier on PIPE_S");
     fault(lowering, SPS_ILLEGAL);
   }
-  sps_node_info info = node_for(lowering, op);
+  sps_node_info info = pto_node_for(lowering, op);
   info.kind = SPS_FENCE;
   info.pipe = op->from == PIPE_ALL ? SPS_NONE : op->from;
   info.latency = 0;
-  add_node(lowering, op, &info);
+  pto_add_node(lowering, op, &info);
 }
 
 bool pto_is_movable(const Module *module, const Kernel *kernel, const PtoOp *op) {
@@ -343,22 +393,27 @@ static void lower_sync(PtoLowering *lowering, const PtoOp *op) {
 
 // Of the operations that need no sync: whether nothing may be moved across it.
 static bool is_in_the_way(const PtoOp *op) {
-  return op->code == PTO_STATEFUL || op->code == PTO_OPEN_FIFO || op->code == PTO_SECTION ||
+  return (op->code >= PTO_STATEFUL && op->code <= PTO_OPEN_FIFO) || op->code == PTO_SECTION ||
          op->code == PTO_END;
 }
 
 void pto_lower_op(PtoLowering *lowering, int32_t index) {
   const PtoOp *op = pto_op(lowering->module, index);
-  if (pto_is_flag(op) || op->code == PTO_BARRIER) {
+  if (lowering->mode & ONLY_LOCKS) {
+    pto_lower_lock(lowering, op);
+  } else if (pto_is_flag(op) || op->code == PTO_BARRIER) {
     lower_sync(lowering, op);
   } else if (!(lowering->mode & WITH_EFFECTS)) {
     return;
   } else if (pto_runs_on_pipe(op)) {
     lower_work(lowering, op);
-  } else if (op->code == PTO_UNKNOWN || (op->code == PTO_CROSS_CORE && op->memory_types)) {
+  } else if (pto_is_opaque(op)) {
     add_opaque(lowering, op);
   } else if (op->code == PTO_CALL) {
     lower_call(lowering, op);
+  } else if (is_guarding(lowering) &&
+             pto_speaks_for_one_pipe(lowering->kernel->function->chip, op)) {
+    add_phase(lowering, op, op->from);
   } else if (op->code == PTO_CROSS_CORE || ((lowering->mode & FOR_ORDER) && is_in_the_way(op))) {
     add_inert(lowering, op);
   }

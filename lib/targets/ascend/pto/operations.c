@@ -68,6 +68,11 @@ static const PtoSpec SPECS[] = {
     {.name = "pto.bitcast", .code = PTO_VIEW, .operands = 1},
     {.name = "pto.initialize_l2g2l_pipe", .code = PTO_OPEN_FIFO},
     {.name = "pto.initialize_l2l_pipe", .code = PTO_OPEN_FIFO},
+    {.name = "pto.tget_scale_addr", .code = PTO_BIND_SCALE, .operands = 2},
+    {.name = "pto.get_buf", .code = PTO_LOCK},
+    {.name = "pto.rls_buf", .code = PTO_LOCK},
+    {.name = "pto.get_buf_dyn", .code = PTO_LOCK, .operands = 1},
+    {.name = "pto.rls_buf_dyn", .code = PTO_LOCK, .operands = 1},
 
     {.name = "pto.set_flag", .code = PTO_SET_FLAG},
     {.name = "pto.set_flag_dyn", .code = PTO_SET_FLAG, .operands = 1},
@@ -92,9 +97,9 @@ static const PtoSpec SPECS[] = {
 
     {.name = "pto.load_scalar", .code = PTO_LOAD_SCALAR, .operands = 1, .route = ON_S},
     {.name = "pto.store_scalar", .code = PTO_STORE_SCALAR, .operands = 2, .route = ON_S},
-    {.name = "pto.tpush", .code = PTO_PUSH, .operands = 2, .route = AS_STORE},
-    {.name = "pto.tpop", .code = PTO_POP, .operands = 2, .route = AS_POP},
-    {.name = "pto.tfree", .code = PTO_FREE, .operands = 1, .route = ON_S},
+    {.name = "pto.tpush", .code = PTO_PUSH, .operands = 2, .route = AS_FIFO},
+    {.name = "pto.tpop", .code = PTO_POP, .operands = 2, .route = AS_FIFO},
+    {.name = "pto.tfree", .code = PTO_FREE, .operands = 1, .route = AS_FIFO},
     {.name = "pto.comm.tput", .code = PTO_TRANSFER, .operands = 3, .route = AS_FETCH},
     {.name = "pto.comm.tget", .code = PTO_TRANSFER, .operands = 3, .route = AS_FETCH},
     {.name = "pto.comm.tgather", .code = PTO_TRANSFER, .operands = 3, .route = AS_FETCH},
@@ -117,14 +122,15 @@ static const PtoSpec SPECS[] = {
     {.name = "pto.tfillpad", .code = PTO_DATA, .route = AS_FILL, .hides = HIDES_V_S},
     {.name = "pto.tgetval", .code = PTO_DATA, .route = ON_S},
     {.name = "pto.tsetval", .code = PTO_DATA, .route = ON_S},
-    {.name = "pto.tget_scale_addr", .code = PTO_DATA, .route = ON_S},
-    {.name = "pto.tci", .code = PTO_DATA, .route = ON_S, .scratch = 1},
+    {.name = "pto.texpands", .code = PTO_DATA, .route = AS_FILL},
+    {.name = "pto.tci", .code = PTO_DATA, .route = AS_IOTA, .scratch = 1},
     {.name = "pto.tgather", .code = PTO_DATA, .route = AS_GATHER, .scratch = 3, .hides = HIDES_V_S},
     {.name = "pto.tscatter", .code = PTO_DATA, .route = AS_SCATTER, .hides = HIDES_V_S},
     {.name = "pto.mgather",
      .code = PTO_DATA,
      .route = AS_MEMORY_GATHER,
      .scratch = 3,
+     .uses_scratch_on_a5 = true,
      .hides = HIDES_ALL},
     {.name = "pto.mscatter", .code = PTO_DATA, .route = AS_MEMORY_SCATTER, .hides = HIDES_ALL},
 
@@ -145,45 +151,57 @@ static const PtoSpec SPECS[] = {
     {.name = "pto.trowargmin", .code = PTO_DATA, .scratch = 2, .hides = HIDES_V_S},
     {.name = "pto.tpows", .code = PTO_DATA, .scratch = 2, .hides = HIDES_V_S},
     {.name = "pto.tpow", .code = PTO_DATA, .scratch = 3, .hides = HIDES_V_S},
-    {.name = "pto.tsels", .code = PTO_DATA, .scratch = 3, .hides = HIDES_V_S},
+    {.name = "pto.tsels",
+     .code = PTO_DATA,
+     .route = AS_SCALAR_FIRST,
+     .scratch = 3,
+     .hides = HIDES_V_S},
     {.name = "pto.ttrans",
      .code = PTO_DATA,
      .scratch = 2,
      .hides = HIDES_V_S | HIDES_MTE3_S | HIDES_MTE3_V},
     {.name = "pto.tdivs",
      .code = PTO_DATA,
+     .route = AS_QUOTIENT,
      .hides = HIDES_V_S | HIDES_FOR_INTEGERS | HIDES_ON_A5_TOO},
     {.name = "pto.tdequant", .code = PTO_DATA, .hides = HIDES_V_S},
     {.name = "pto.trowexpand", .code = PTO_DATA, .hides = HIDES_V_S},
     {.name = "pto.tshl", .code = PTO_DATA, .hides = HIDES_V_S},
     {.name = "pto.tshr", .code = PTO_DATA, .hides = HIDES_V_S},
     {.name = "pto.tcmps", .code = PTO_DATA, .hides = HIDES_V_S | HIDES_MTE2_S},
-    {.name = "pto.tconcat", .code = PTO_DATA, .hides = HIDES_V_S | HIDES_MTE2_S},
-    {.name = "pto.tconcatidx", .code = PTO_DATA, .hides = HIDES_V_S | HIDES_MTE2_S},
+    {.name = "pto.tconcat",
+     .code = PTO_DATA,
+     .route = AS_CONCAT,
+     .hides = HIDES_V_S | HIDES_MTE2_S},
+    {.name = "pto.tconcatidx",
+     .code = PTO_DATA,
+     .route = AS_SCALAR_FIRST,
+     .hides = HIDES_V_S | HIDES_MTE2_S | HIDES_MTE3_S},
     {.name = "pto.tmrgsort",
      .code = PTO_DATA,
      .scratch = LAST_TILE,
+     .uses_scratch_on_a5 = true,
      .hides = HIDES_V_S | HIDES_ON_A5_TOO},
-    {.name = "pto.tquant", .code = PTO_DATA, .scratch = 3},
-    {.name = "pto.tquant.mx", .code = PTO_DATA, .scratch = 1},
+    {.name = "pto.tquant", .code = PTO_DATA, .has_fixed_scratch = true},
+    {.name = "pto.tquant.mx", .code = PTO_DATA, .scratch = 1, .uses_scratch_on_a5 = true},
     {.name = "pto.tsel", .code = PTO_DATA, .scratch = 4},
-    {.name = "pto.tcolsum", .code = PTO_DATA, .scratch = 2},
+    {.name = "pto.tcolsum", .code = PTO_DATA, .scratch = 2, .uses_scratch_on_a5 = true},
     {.name = "pto.tcolargmax", .code = PTO_DATA, .scratch = 2},
     {.name = "pto.tcolargmin", .code = PTO_DATA, .scratch = 2},
     {.name = "pto.tcvt", .code = PTO_DATA, .scratch = 2},
     {.name = "pto.trems", .code = PTO_DATA, .scratch = 2},
     {.name = "pto.trsqrt", .code = PTO_DATA, .scratch = 2},
     {.name = "pto.txors", .code = PTO_DATA, .scratch = 2},
-    {.name = "pto.trowexpandadd", .code = PTO_DATA, .scratch = 3},
-    {.name = "pto.trowexpandsub", .code = PTO_DATA, .scratch = 3},
-    {.name = "pto.trowexpandmul", .code = PTO_DATA, .scratch = 3},
-    {.name = "pto.trowexpanddiv", .code = PTO_DATA, .scratch = 3},
-    {.name = "pto.trowexpandmax", .code = PTO_DATA, .scratch = 3},
-    {.name = "pto.trowexpandmin", .code = PTO_DATA, .scratch = 3},
-    {.name = "pto.trowexpandexpdif", .code = PTO_DATA, .scratch = 3},
+    {.name = "pto.trowexpandadd", .code = PTO_DATA, .scratch = 3, .has_fixed_scratch = true},
+    {.name = "pto.trowexpandsub", .code = PTO_DATA, .scratch = 3, .has_fixed_scratch = true},
+    {.name = "pto.trowexpandmul", .code = PTO_DATA, .scratch = 3, .has_fixed_scratch = true},
+    {.name = "pto.trowexpanddiv", .code = PTO_DATA, .scratch = 3, .has_fixed_scratch = true},
+    {.name = "pto.trowexpandmax", .code = PTO_DATA, .scratch = 3, .has_fixed_scratch = true},
+    {.name = "pto.trowexpandmin", .code = PTO_DATA, .scratch = 3, .has_fixed_scratch = true},
+    {.name = "pto.trowexpandexpdif", .code = PTO_DATA, .scratch = 3, .has_fixed_scratch = true},
     {.name = "pto.tprelu", .code = PTO_DATA, .scratch = 3},
     {.name = "pto.trem", .code = PTO_DATA, .scratch = 3},
-    {.name = "pto.tsort32", .code = PTO_DATA, .scratch = 3},
+    {.name = "pto.tsort32", .code = PTO_DATA, .scratch = 3, .uses_scratch_on_a5 = true},
     {.name = "pto.txor", .code = PTO_DATA, .scratch = 3},
 };
 
@@ -201,7 +219,7 @@ static const char VECTOR_NAMES[] =
     "pto.tabs pto.tadd pto.taddc pto.taddrelu pto.tadds pto.taddsc pto.tand pto.tands pto.taxpy "
     "pto.tcmp pto.tcolexpand pto.tcolexpandadd pto.tcolexpanddiv pto.tcolexpandexpdif "
     "pto.tcolexpandmax pto.tcolexpandmin pto.tcolexpandmul pto.tcolexpandsub pto.tcolmax "
-    "pto.tcolmin pto.tcolprod pto.tdiv pto.texp pto.texpands pto.tfmod pto.tfmods pto.tgatherb "
+    "pto.tcolmin pto.tcolprod pto.tdiv pto.texp pto.tfmod pto.tfmods pto.tgatherb "
     "pto.thistogram pto.tlog pto.tlrelu pto.tmax pto.tmaxs pto.tmin pto.tmins pto.tmul pto.tmuls "
     "pto.tneg pto.tnot pto.tor pto.tors pto.tpartadd pto.tpartargmax pto.tpartargmin pto.tpartmax "
     "pto.tpartmin pto.tpartmul pto.trandom pto.trecip pto.trelu pto.tshls pto.tshrs pto.tsqrt "
@@ -237,4 +255,16 @@ const PtoSpec *pto_find_spec(const Table *table, Span name) {
   bool is_pure =
       span_starts(name, "arith.") || span_starts(name, "math.") || span_starts(name, "index.");
   return &SPECS[is_pure ? PURE_SPEC : UNKNOWN_SPEC];
+}
+
+bool pto_is_cross_set(const PtoOp *op) {
+  return span_is(op->name, "pto.sync.set") || span_starts(op->name, "pto.set_cross") ||
+         span_starts(op->name, "pto.set_intra");
+}
+
+bool pto_speaks_for_one_pipe(AscendChip chip, const PtoOp *op) {
+  if (op->code != PTO_CROSS_CORE) {
+    return op->code == PTO_PUSH || (op->code == PTO_POP && chip == ASCEND_A5);
+  }
+  return op->from < PIPE_ALL && (chip == ASCEND_A5 || pto_is_cross_set(op));
 }

@@ -16,7 +16,11 @@ typedef enum PtoRoute {
   AS_EXTRACT,
   AS_INSERT,
   AS_FILL,
-  AS_POP,
+  AS_FIFO,
+  AS_IOTA,
+  AS_CONCAT, // these three are listed under V, but may have a part on S that no flag encloses
+  AS_QUOTIENT,
+  AS_SCALAR_FIRST, // on A2 and A3, S works on the tiles without waiting for V
   AS_GATHER,
   AS_SCATTER,
   AS_MEMORY_GATHER,
@@ -45,10 +49,19 @@ struct PtoSpec {
   uint8_t route;    // PtoRoute
   uint8_t scratch;  // if not 0, the tiles in ins(...) from this one on are written; counts from 1
   uint8_t hides;
+  bool uses_scratch_on_a5; // most only take the tile, to be called as on A2 and A3
+  bool has_fixed_scratch;  // given none on A2 and A3, it may work in the last 8 KiB of the space
   bool is_unsigned;
 };
 
 enum { LAST_TILE = 255 }; // for `scratch`: the last of several
+
+// Of a flag between cores.
+bool pto_is_cross_set(const PtoOp *op);
+
+// Whether it meets another core on one pipe, and leaves the rest to run on. On A2 and A3 a wait
+// stops them all.
+bool pto_speaks_for_one_pipe(AscendChip chip, const PtoOp *op);
 
 Table pto_spec_table(Arena *arena);
 const PtoSpec *pto_find_spec(const Table *table, Span name); // never NULL

@@ -7,6 +7,7 @@ static const Rule SYNTAX = {"syntax", "give the text that `ptoas --emit-pto-ir` 
 static const Rule NOT_PLACED = {"not-placed",
                                 "ptoas reuses addresses, so sync is only safe once they are in the "
                                 "text; add --pto-level=level3 for a source that has them"};
+static const Rule UNKNOWN_CHIP = {"unknown-chip", "pto.target_arch is a2, a3, a2a3 or a5"};
 
 enum { MAX_RESULTS = 4096 };
 
@@ -130,11 +131,11 @@ static void read_results(Parser *parser) {
 
 // The words of one operation ----------------------------------------------------------------------
 
-static Span unquoted(Span word) {
-  return word.length >= 2 && *word.start == '"' ? (Span){word.start + 1, word.length - 2} : word;
-}
-
-static AscendPipe pipe_named(Span name) {
+AscendPipe pto_pipe_named(Span word) {
+  if (!span_starts(word, "PIPE_")) {
+    return PIPE_OTHER;
+  }
+  Span name = span_between(word.start + strlen("PIPE_"), span_end(word));
   AscendPipe pipe = PIPE_S;
   while (pipe < PIPE_OTHER && !span_is(name, ASCEND_PIPE_NAMES[pipe])) {
     pipe++;
@@ -145,7 +146,7 @@ static AscendPipe pipe_named(Span name) {
 static void read_sync_word(Parser *parser, Span word) {
   PtoOp *op = &parser->op;
   if (span_starts(word, "PIPE_")) {
-    AscendPipe pipe = pipe_named(span_between(word.start + 5, span_end(word)));
+    AscendPipe pipe = pto_pipe_named(word);
     if (pipe == PIPE_OTHER && op->code != PTO_CROSS_CORE) {
       fail(parser, "unknown pipe", word);
     }
@@ -166,7 +167,8 @@ static bool has_dialect(Span word) { return memchr(word.start, '.', word.length)
 // Fences around an unknown operation order nothing within its regions.
 static void refuse_hidden_work(Parser *parser, Span word) {
   PtoCode code = pto_find_spec(&parser->specs, word)->code;
-  if (code == PTO_CALL || code == PTO_DATA || (code >= PTO_TRANSFER && code != PTO_BARRIER)) {
+  if (code == PTO_CALL || code == PTO_LOCK || code == PTO_DATA ||
+      (code >= PTO_TRANSFER && code != PTO_BARRIER)) {
     fail(parser, "sync cannot be judged inside an unknown operation, and this one holds", word);
   }
 }
@@ -376,6 +378,16 @@ static void read_predicate(Parser *parser) {
   op->is_unsigned = span_starts(word, "u");
 }
 
+static bool is_a3(Span chip) {
+  static const char *const NAMES[] = {"a2", "a3", "a2a3", "A2", "A3", "A2A3"};
+  for (size_t i = 0; i < COUNT_OF(NAMES); i++) {
+    if (span_is(chip, NAMES[i])) {
+      return true;
+    }
+  }
+  return false;
+}
+
 static void read_core_and_chip(Parser *parser) {
   PtoOp *op = &parser->op;
   Span kind = op->code == PTO_SECTION ? op->name : pto_attribute(op, "pto.kernel_kind");
@@ -389,6 +401,10 @@ static void read_core_and_chip(Parser *parser) {
     parser->chip = ASCEND_A5;
   } else if (chip.length) {
     parser->chip = ASCEND_A3;
+    if (!is_a3(chip)) {
+      reject(parser->file->context, &UNKNOWN_CHIP, pto_place(parser->file, op),
+             "the pipes of the chip '%.*s' are not known", SPAN_ARGS(chip));
+    }
   }
 }
 
@@ -405,6 +421,12 @@ static bool has_its_parts(const PtoOp *op, bool has_region) {
   return op->code == PTO_BARRIER ? op->from != PIPE_OTHER : !needs_result || op->result_count == 1;
 }
 
+void pto_refuse_source(const PtoFile *file, AscendChip chip, const PtoOp *op, const char *problem) {
+  reject(file->context, &NOT_PLACED, pto_place(file, op),
+         "'%.*s' %s; run `ptoas --pto-arch=%s --emit-pto-ir %s -o placed.pto` first",
+         SPAN_ARGS(op->name), problem, chip == ASCEND_A5 ? "a5" : "a3", file->source->path);
+}
+
 static void check_op(const Parser *parser, bool has_region) {
   const PtoOp *op = &parser->op;
   if (!has_its_parts(op, has_region) ||
@@ -412,12 +434,8 @@ static void check_op(const Parser *parser, bool has_region) {
       (op->code == PTO_WHILE && parser->arguments.count != op->operand_count)) {
     fail(parser, "an operand, a result or a region is missing from", op->name);
   }
-  if (op->code == PTO_UNLOWERED ||
-      (op->code == PTO_ALLOCATE && !pto_attribute(op, "addr").length)) {
-    reject(parser->file->context, &NOT_PLACED, pto_place(parser->file, op),
-           "'%.*s' %s; run `ptoas --pto-arch=%s --emit-pto-ir %s -o placed.pto` first",
-           SPAN_ARGS(op->name), op->code == PTO_ALLOCATE ? "has no address" : "is not lowered",
-           parser->chip == ASCEND_A5 ? "a5" : "a3", parser->file->source->path);
+  if (op->code == PTO_UNLOWERED) {
+    pto_refuse_source(parser->file, parser->chip, op, "is not lowered");
   }
   bool is_frame = op->code == PTO_MODULE || op->code == PTO_FUNCTION;
   if (is_frame != (parser->function == SPS_NONE)) {

@@ -44,10 +44,12 @@ typedef enum PtoCode {
   PTO_SELECT,
 
   PTO_ALLOCATE,
-  PTO_DECLARE,  // a tile that gets its place from a pop
-  PTO_VIEW,     // stands for the memory of its first operand
-  PTO_STATEFUL, // reads or changes a tile's shape, or a scalar variable
+  PTO_DECLARE,    // a tile that gets its place from a pop
+  PTO_VIEW,       // stands for the memory of its first operand
+  PTO_STATEFUL,   // reads or changes a tile's shape, or a scalar variable
+  PTO_BIND_SCALE, // gives its second tile the address that goes with its first's
   PTO_OPEN_FIFO,
+  PTO_LOCK, // get_buf or rls_buf
 
   // These run on a pipe.
   PTO_DATA, // ins(...) outs(...)
@@ -119,9 +121,18 @@ typedef struct PtoFile {
 // Rejects text that is malformed. The result lives in `arena` and points into the source.
 PtoFile *pto_parse(Arena *arena, const Source *source);
 
+// Rejects the file for something at `op` that ptoas's own passes remove.
+_Noreturn void pto_refuse_source(const PtoFile *file, AscendChip chip, const PtoOp *op,
+                                 const char *problem);
+
+AscendPipe pto_pipe_named(Span word); // "PIPE_V"; PIPE_OTHER if it names none
+
 // The value of `key = VALUE` in the operation's text, without quotes; empty if there is none.
 Span pto_attribute(const PtoOp *op, const char *key);
 int64_t pto_integer_attribute(const PtoOp *op, const char *key, int64_t otherwise);
+
+// Whether a PTO_ALLOCATE has an address.
+static inline bool pto_is_placed(const PtoOp *op) { return pto_attribute(op, "addr").length != 0; }
 
 // The name after the operation's first '@'.
 Span pto_symbol(const PtoOp *op);
@@ -138,6 +149,17 @@ static inline sps_place pto_place(const PtoFile *file, const PtoOp *op) {
   return (sps_place){file->source->path, op->line, op->column};
 }
 
+// The place of the first error from that diagnostic on.
+static inline sps_place pto_first_error(const PtoFile *file, size_t from) {
+  const sps_diagnostic *diagnostic = sps_get_diagnostic(file->context, from);
+  while (diagnostic && diagnostic->severity != SPS_ERROR) {
+    diagnostic = sps_get_diagnostic(file->context, ++from);
+  }
+  sps_place place = diagnostic ? diagnostic->place : NOWHERE;
+  place.file = file->source->path;
+  return place;
+}
+
 // The PTO_END of the operation that opens regions at `index`.
 static inline int32_t pto_end(const PtoFile *file, int32_t index) {
   int32_t marker = file->ops.items[index].next;
@@ -146,6 +168,12 @@ static inline int32_t pto_end(const PtoFile *file, int32_t index) {
 
 static inline bool pto_runs_on_pipe(const PtoOp *op) {
   return op->code >= PTO_DATA && op->code <= PTO_FREE;
+}
+
+// Whether it may touch anything, as far as is known.
+static inline bool pto_is_opaque(const PtoOp *op) {
+  return op->code == PTO_UNKNOWN || op->code == PTO_LOCK ||
+         (op->code == PTO_CROSS_CORE && op->memory_types && !span_is(op->name, "pto.set_ffts"));
 }
 
 static inline bool pto_is_flag(const PtoOp *op) {

@@ -1,6 +1,7 @@
 // A FIFO through global memory pops into a ring of local slots, so a pop overwrites the tile from
 // that many pops before. Only the latest run of each earlier pop matters: the next run of the same
 // pop has already waited for the users of the one before.
+#include "targets/ascend/pto/fifo.h"
 #include "targets/ascend/pto/lower.h"
 #include "text/lookup.h"
 
@@ -51,24 +52,22 @@ static void visit_successors(Walk *walk, Visit from) {
 }
 
 // 0 if the FIFO's own flags guard its slots.
-static int32_t ring_slots(const Module *module, const PtoOp *pop) {
-  int32_t fifo = pto_operand(module->file, pop, 1);
-  const PtoOp *opener = pto_op(module, module->file->values.items[fifo].op);
-  int64_t slots = pto_integer_attribute(opener, "local_slot_num", 1);
-  return span_is(opener->name, "pto.initialize_l2l_pipe") ? 0
-                                                          : (int32_t)MAX(1, MIN(slots, MAX_SLOTS));
+static int32_t ring_slots(const Module *module, const Kernel *kernel, const PtoOp *pop) {
+  const PtoOp *opener = pto_fifo_opener(module->file, pop);
+  AscendChip chip = kernel->function->chip;
+  return pto_fifo_is_local(chip, opener)
+             ? 0
+             : (int32_t)MIN(pto_fifo_local_slots(chip, opener), MAX_SLOTS);
 }
 
 static bool shares_ring(const Module *module, const PtoOp *pop, const PtoOp *op) {
-  return op->code == PTO_POP &&
-         pto_operand(module->file, op, 1) == pto_operand(module->file, pop, 1) &&
-         (op->core == pop->core || op->core == ANY_CORE || pop->core == ANY_CORE);
+  return op->code == PTO_POP && pto_share_fifo(module->file, pop, op);
 }
 
 static void walk_from_pop(Walk *walk) {
   Module *module = walk->module;
   const PtoOp *pop = pto_op(module, walk->start);
-  int32_t slots = ring_slots(module, pop);
+  int32_t slots = ring_slots(module, walk->kernel, pop);
   if (slots) {
     visit(walk, walk->start + 1, 0);
   }
@@ -92,10 +91,6 @@ void pto_find_overwrites(Module *module, const Kernel *kernel) {
   for (walk.start = kernel->first; walk.start < kernel->end; walk.start++) {
     if (pto_op(module, walk.start)->code != PTO_POP) {
       continue;
-    }
-    if (!module->overwrites) {
-      module->overwrites = ZERO_ARRAY(module->arena, IntVec, module->file->ops.count);
-      module->is_guarded = ZERO_ARRAY(module->arena, bool, module->file->ops.count);
     }
     if (!walk.counts) {
       walk.started_at = NONE_ARRAY(module->arena, int32_t, kernel->end - kernel->first);
@@ -217,7 +212,8 @@ void pto_find_guarded_pops(Module *module, const Kernel *kernel, AscendCore core
   for (sps_node node = 0; whole->status == SPS_OK && node < whole->op_of_node.count; node++) {
     int32_t index = whole->op_of_node.items[node];
     const PtoOp *op = pto_op(module, index);
-    int32_t slots = op->code == PTO_POP && has_own_tile(module, op) ? ring_slots(module, op) : 0;
+    int32_t slots =
+        op->code == PTO_POP && has_own_tile(module, op) ? ring_slots(module, kernel, op) : 0;
     steps +=
         (int64_t)(slots ? POPPED + slots : 0) * (whole->op_of_node.count + whole->extents.count);
     module->is_guarded[index] =

@@ -71,6 +71,10 @@ static inline Span scanner_next(Scanner *scanner) {
   return span_between(start, at);
 }
 
+static inline Span unquoted(Span word) {
+  return word.length >= 2 && *word.start == '"' ? (Span){word.start + 1, word.length - 2} : word;
+}
+
 // Takes `word` if it comes next.
 static inline bool scanner_take(Scanner *scanner, const char *word) {
   Scanner ahead = *scanner;

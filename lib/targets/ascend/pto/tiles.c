@@ -82,7 +82,7 @@ Span last_pto_type(Span text) {
 }
 
 // The first number in a type's name is its bits, and a final "x2" packs two.
-static int64_t element_bytes(Span name) {
+int64_t element_bytes(Span name) {
   int64_t bits = 0;
   for (size_t i = 0; i < name.length && bits < 128 && (!bits || is_digit(name.start[i])); i++) {
     bits = is_digit(name.start[i]) ? bits * 10 + name.start[i] - '0' : 0;

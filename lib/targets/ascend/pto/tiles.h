@@ -16,6 +16,8 @@ typedef enum Space {
   SPACE_COUNT
 } Space;
 
+enum { BLOCK_BYTES = 32 }; // the pipes move no less at a time
+
 extern const char *const SPACE_NAMES[SPACE_COUNT];
 
 // Sizes are rows, then columns; 0 where the type does not give one.
@@ -34,6 +36,8 @@ bool read_tile_type(Span text, TileType *type);
 
 // The last type of the pto dialect in `text`, up to the text's end; empty if there is none.
 Span last_pto_type(Span text);
+
+int64_t element_bytes(Span name);
 
 // From the first byte to the last of the whole tile, or of a corner of it with `size` rows and
 // columns. 0 if the type does not tell.

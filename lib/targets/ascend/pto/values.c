@@ -2,7 +2,6 @@
 #include "targets/ascend/pto/kernel.h"
 
 enum { MAX_AREAS = 64, MAX_PASSES = 64 };
-enum { BLOCK_BYTES = 32 }; // the pipes move no less at a time
 
 static const Rule UNKNOWN_TYPE = {"unknown-type",
                                   "give the text that `ptoas --emit-pto-ir` prints"};
@@ -20,7 +19,7 @@ static bool covers(Area a, Area b) {
                       a.address.high == b.address.high && a.address.stride == b.address.stride));
 }
 
-static Areas joined(const Module *module, Areas known, Areas more) {
+Areas pto_joined(const Module *module, Areas known, Areas more) {
   if (!known.count) {
     return more;
   }
@@ -37,6 +36,19 @@ static Areas joined(const Module *module, Areas known, Areas more) {
     }
   }
   return known;
+}
+
+bool pto_areas_meet(const Area *a, const Area *b) {
+  return a->space == b->space && (!a->size || !b->size ||
+                                  (a->address.low < b->address.high + b->size &&
+                                   b->address.low < a->address.high + a->size));
+}
+
+bool pto_operand_type(const Module *module, const PtoOp *op, int32_t index, TileType *type) {
+  const PtoFile *file = module->file;
+  const PtoOp *source = pto_op(module, file->values.items[pto_operand(file, op, index)].op);
+  bool names_it = source->code >= PTO_SELECT && source->code <= PTO_VIEW;
+  return read_tile_type(names_it ? last_pto_type(source->text) : span_of(""), type);
 }
 
 static bool is_global_type(Span type) {
@@ -92,10 +104,10 @@ static void narrow_to_subview(const Module *module, const PtoOp *op, const TileT
 
 static Area allocated(const Module *module, const PtoOp *op) {
   TileType type = result_type(module, op);
-  PtoNumber address = op->operand_count ? operand_number(module, op, 0) : ANY_NUMBER;
-
+  PtoNumber address =
+      op->operand_count && pto_is_placed(op) ? operand_number(module, op, 0) : ANY_NUMBER;
   if (address.low < 0 || address.high > UINT32_MAX ||
-      (module->traits[op->first_value] & IS_REBOUND)) {
+      (module->traits[op->first_value] & (IS_REBOUND | IS_SCALE))) {
     return anywhere_in(type.space);
   }
   Area area = {
@@ -106,11 +118,28 @@ static Area allocated(const Module *module, const PtoOp *op) {
   return area;
 }
 
-static Area declared(const Module *module, const PtoOp *op) {
+static Areas declared(const Module *module, const PtoOp *op) {
   Space space = result_type(module, op).space;
   bool is_popped = (module->traits[op->first_value] & (IS_POPPED | IS_REBOUND)) == IS_POPPED;
-  return is_popped ? (Area){.space = space, .owner = op->first_value, .size = 1}
-                   : anywhere_in(space);
+  if (is_popped && module->rings[op->first_value].count) {
+    return module->rings[op->first_value];
+  }
+  return one_area(module, is_popped ? (Area){.space = space, .owner = op->first_value, .size = 1}
+                                    : anywhere_in(space));
+}
+
+// The scales of the left and of the right operand have memories of their own, laid out as theirs.
+static void bind_scale(Module *module, const PtoOp *op) {
+  enum { MEMORY_BITS = 40 };
+  Areas tiles = operand_areas(module, op, 0);
+  int32_t scale = pto_operand(module->file, op, 1);
+  Area area = anywhere_in(SPACE_SCALING);
+  if (tiles.count == 1 && tiles.items->size && !(module->traits[scale] & IS_REBOUND)) {
+    area.address =
+        pto_sum(tiles.items->address, pto_exactly((int64_t)tiles.items->space << MEMORY_BITS));
+    area.size = tiles.items->size;
+  }
+  module->areas[scale] = one_area(module, area);
 }
 
 static Areas selected(const Module *module, const PtoOp *op) {
@@ -120,7 +149,7 @@ static Areas selected(const Module *module, const PtoOp *op) {
   if (pto_is_constant(condition)) {
     return condition.low ? first : second;
   }
-  return joined(module, first, second);
+  return pto_joined(module, first, second);
 }
 
 static Areas result_areas(const Module *module, const PtoOp *op) {
@@ -128,7 +157,7 @@ static Areas result_areas(const Module *module, const PtoOp *op) {
   case PTO_ALLOCATE:
     return one_area(module, allocated(module, op));
   case PTO_DECLARE:
-    return one_area(module, declared(module, op));
+    return declared(module, op);
   case PTO_SELECT:
     return selected(module, op);
   case PTO_VIEW:
@@ -147,6 +176,9 @@ static Areas result_areas(const Module *module, const PtoOp *op) {
 
 void pto_evaluate(Module *module, const PtoOp *op) {
   bool is_arithmetic = op->code >= PTO_CONSTANT && op->code <= PTO_SELECT;
+  if (op->code == PTO_BIND_SCALE) {
+    bind_scale(module, op);
+  }
   for (int32_t value = op->first_value; value < op->first_value + op->result_count; value++) {
     module->numbers[value] =
         is_arithmetic ? pto_compute(module->file, op, module->numbers) : ANY_NUMBER;
@@ -174,7 +206,7 @@ static void pass_areas(Module *module, const PtoOp *op, int32_t first, int32_t t
   for (int32_t i = 0; i < MIN(count, op->operand_count - first); i++) {
     Areas *areas = &module->areas[target + i];
     int32_t before = areas->count;
-    *areas = joined(module, *areas, operand_areas(module, op, first + i));
+    *areas = pto_joined(module, *areas, operand_areas(module, op, first + i));
     module->areas_grew = module->areas_grew || areas->count != before;
   }
 }

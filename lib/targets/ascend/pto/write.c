@@ -1,5 +1,7 @@
 #include "targets/ascend/pto/write.h"
 
+#include "targets/ascend/pto/scanner.h"
+
 // Where a line can go before operation `index`: after the line of the one before, if that ends.
 static const char *cut_before(const PtoFile *file, int32_t index) {
   if (index == 0 || index == file->ops.count) {
@@ -82,7 +84,8 @@ static void add_line(Splices *splices, int32_t before, Splice line) {
 Splices pto_no_splices(const Module *module) {
   return (Splices){.module = module,
                    .first = NONE_ARRAY(module->arena, int32_t, module->file->ops.count),
-                   .last = NONE_ARRAY(module->arena, int32_t, module->file->ops.count)};
+                   .last = NONE_ARRAY(module->arena, int32_t, module->file->ops.count),
+                   .kinds = ZERO_ARRAY(module->arena, uint8_t, module->file->ops.count)};
 }
 
 // Signals go ahead of the scalar work between two nodes, and the rest behind it.
@@ -98,6 +101,10 @@ void pto_splice(Splices *splices, const PtoLowering *lowering, const sps_inserti
     }
     const sps_pool_info *pool = sps_get_pool(lowering->program, insertion->pool);
     sps_pipe pipe = insertion->pipe == SPS_NONE ? PIPE_ALL : insertion->pipe;
+    if (pool) {
+      splices->kinds[lowering->kernel->function->op] =
+          (uint8_t)pto_unstated_core(lowering->module, lowering->kernel);
+    }
     gap.early = insertion->kind == SPS_SIGNAL ? gap.early : gap.late;
     add_line(splices, gap.early,
              (Splice){.pair = pool ? first_pair + insertion->pair : SPS_NONE,
@@ -121,7 +128,11 @@ void pto_splice_closing(Splices *splices, const Kernel *kernel) {
 // Text --------------------------------------------------------------------------------------------
 
 typedef struct Writer {
+  const PtoFile *file;
   Text *output;
+  int32_t lines_before;     // the last operation that got any
+  const char *written;      // up to here in the input
+  const char *address_name; // what the names of new constants start with
   Span ending;
   Span indent;
   bool is_nested; // one level deeper than `indent`
@@ -167,32 +178,81 @@ static Span indent_of(const PtoOp *op) {
   return span_trim(before).length ? (Span){before.start, 0} : before;
 }
 
+static void copy_up_to(Writer *writer, const char *end) {
+  text_add_span(writer->output, span_between(writer->written, end));
+  writer->written = end;
+}
+
+static void begin_lines_before(Writer *writer, int32_t index) {
+  const PtoOp *op = &writer->file->ops.items[index];
+  const char *cut = cut_before(writer->file, index);
+  if (writer->lines_before == index) {
+    return;
+  }
+  writer->lines_before = index;
+  copy_up_to(writer, cut);
+  if (cut[-1] != writer->file->separator) {
+    text_add_span(writer->output, writer->ending);
+  }
+  writer->indent = indent_of(op);
+  writer->is_nested = is_marker(op);
+}
+
+// Nothing touches the tile, so any address will do.
+static void write_address(Writer *writer, int32_t index) {
+  Text *output = writer->output;
+  if (!writer->address_name) {
+    writer->address_name = "%idle_at";
+    while (span_find(writer->file->source->text, writer->address_name)) {
+      writer->address_name = arena_format(output->arena, "%s_", writer->address_name);
+    }
+  }
+  begin_lines_before(writer, index);
+  begin_line(writer, writer->address_name);
+  text_format(output, "%d = arith.constant 0 : i64", index);
+  text_add_span(output, writer->ending);
+  copy_up_to(writer, span_end(writer->file->ops.items[index].name));
+  text_format(output, " addr = %s%d", writer->address_name, index);
+}
+
+// ptoas infers a function's kind from its operations, and gives up at a flag of S or MTE2.
+static void write_kind(Writer *writer, const PtoOp *function, AscendCore core) {
+  const char *kind = core == CUBE_CORE ? "cube" : "vector";
+  Scanner scanner = scanner_over(function->text, writer->file->separator);
+  for (Span word = scanner_next(&scanner); word.length; word = scanner_next(&scanner)) {
+    if (span_is(word, "attributes") && scanner_take(&scanner, "{")) {
+      copy_up_to(writer, scanner.at);
+      text_format(writer->output, "pto.kernel_kind = #pto.kernel_kind<%s>%s", kind,
+                  scanner_take(&scanner, "}") ? "" : ", ");
+      return;
+    }
+  }
+  copy_up_to(writer, span_end(function->text) - 1);
+  text_format(writer->output, "attributes {pto.kernel_kind = #pto.kernel_kind<%s>} ", kind);
+}
+
 void pto_write_spliced(const Splices *splices, Text *output) {
   const PtoFile *file = splices->module->file;
   Lines lines = lines_begin(file->source);
-  Writer writer = {.output = output, .ending = span_of("\n")};
+  Writer writer = {
+      .file = file, .output = output, .written = file->source->text.start, .ending = span_of("\n")};
   if (lines_next(&lines) && lines.ending.length) {
     writer.ending = lines.ending;
   }
-  const char *written = file->source->text.start;
   VEC_RESERVE(output->arena, output, file->source->text.length + 64 * (size_t)splices->lines.count);
   for (int32_t index = 0; index < file->ops.count; index++) {
-    if (splices->first[index] == SPS_NONE) {
-      continue;
-    }
-    const char *cut = cut_before(file, index);
-    text_add_span(output, span_between(written, cut));
-    written = cut;
-    if (cut[-1] != file->separator) {
-      text_add_span(output, writer.ending);
-    }
-    writer.indent = indent_of(&file->ops.items[index]);
-    writer.is_nested = is_marker(&file->ops.items[index]);
+    const PtoOp *op = &file->ops.items[index];
     for (int32_t at = splices->first[index]; at != SPS_NONE; at = splices->lines.items[at].next) {
+      begin_lines_before(&writer, index);
       write_line(&writer, &splices->lines.items[at]);
     }
+    if (op->code == PTO_ALLOCATE && !pto_is_placed(op)) {
+      write_address(&writer, index);
+    } else if (splices->kinds[index] != ANY_CORE) {
+      write_kind(&writer, op, splices->kinds[index]);
+    }
   }
-  text_add_span(output, span_between(written, span_end(file->source->text)));
+  copy_up_to(&writer, span_end(file->source->text));
 }
 
 static void write_op(const PtoFile *file, int32_t index, Text *output) {

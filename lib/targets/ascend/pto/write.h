@@ -19,6 +19,7 @@ typedef struct Splices {
   VEC(Splice) lines;
   int32_t *first; // by the operation that they go before
   int32_t *last;
+  uint8_t *kinds; // by operation: the AscendCore that a function must be given, or ANY_CORE
   int32_t pair_count;
   int32_t signals; // how many signals, barriers on one pipe, and on all
   int32_t barriers;
@@ -32,6 +33,7 @@ void pto_splice(Splices *splices, const PtoLowering *lowering, const sps_inserti
 // Ends the kernel with PIPE_ALL, unless it does so already.
 void pto_splice_closing(Splices *splices, const Kernel *kernel);
 
+// Also adds what ptoas needs to compile the result: addresses for idle tiles, and `kinds`.
 void pto_write_spliced(const Splices *splices, Text *output);
 
 // `taken_by[i]` is the operation that takes the place of operation i, or SPS_NONE if it stays.

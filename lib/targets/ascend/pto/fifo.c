@@ -1,0 +1,234 @@
+#include "targets/ascend/pto/fifo.h"
+
+int32_t pto_fifo_value(const PtoFile *file, const PtoOp *op) {
+  return pto_operand(file, op, op->code == PTO_FREE ? op->operand_count - 1 : 1);
+}
+
+const PtoOp *pto_fifo_opener(const PtoFile *file, const PtoOp *op) {
+  return &file->ops.items[file->values.items[pto_fifo_value(file, op)].op];
+}
+
+// On A5 ptoas gives a two-way FIFO the local form, whichever operation opens it.
+bool pto_fifo_is_local(AscendChip chip, const PtoOp *opener) {
+  return chip == ASCEND_A5 && (span_is(opener->name, "pto.initialize_l2l_pipe") ||
+                               pto_integer_attribute(opener, "dir_mask", 0) == BOTH_WAYS);
+}
+
+int64_t pto_fifo_local_slots(AscendChip chip, const PtoOp *opener) {
+  int64_t slots = pto_integer_attribute(opener, "slot_num", 1);
+  if (!pto_fifo_is_local(chip, opener)) {
+    slots = pto_integer_attribute(opener, "local_slot_num", slots);
+  }
+  return MAX(1, MIN(slots, INT32_MAX));
+}
+
+AscendPipe pto_fifo_pipe(AscendChip chip, const PtoOp *opener, bool on_cube, FifoMove move) {
+  if (move <= SEND_TILE) {
+    return on_cube ? PIPE_FIX : PIPE_MTE3;
+  }
+  if (pto_fifo_is_local(chip, opener) || (chip == ASCEND_A5 && on_cube && move == SEND_CREDIT)) {
+    return on_cube ? PIPE_MTE1 : PIPE_V;
+  }
+  return PIPE_MTE2;
+}
+
+bool pto_share_fifo(const PtoFile *file, const PtoOp *a, const PtoOp *b) {
+  return pto_fifo_value(file, a) == pto_fifo_value(file, b) &&
+         (a->core == b->core || a->core == ANY_CORE || b->core == ANY_CORE);
+}
+
+// Where the popped tiles lie ----------------------------------------------------------------------
+
+typedef struct Ring {
+  const PtoOp *opener;
+  Area area;
+  const PtoOp *intruder;
+} Ring;
+
+typedef VEC(Ring) Rings;
+
+static bool pops_tile(const Module *module, const PtoOp *op) {
+  return op->code == PTO_POP && pto_space(module, op, 0) != SPACE_GM;
+}
+
+// The addresses come last: that of the ring on the vector core, then that on the cube core.
+static PtoNumber ring_address(const Module *module, const PtoOp *opener, Space space) {
+  if (opener->code != PTO_OPEN_FIFO) {
+    return ANY_NUMBER;
+  }
+  int32_t first = span_is(opener->name, "pto.initialize_l2g2l_pipe");
+  int32_t operand = space == SPACE_VEC ? first : MAX(first, opener->operand_count - 1);
+  return operand < opener->operand_count ? operand_number(module, opener, operand) : pto_exactly(0);
+}
+
+static Ring ring_of(const Module *module, AscendChip chip, const PtoOp *pop) {
+  const PtoOp *opener = pto_fifo_opener(module->file, pop);
+  Space space = pto_space(module, pop, 0);
+  Ring ring = {opener, {.space = space, .owner = SPS_NONE}, NULL};
+  TileType type;
+  pto_operand_type(module, pop, 0, &type);
+  int64_t tile = tile_bytes(&type);
+  int64_t pitch = chip == ASCEND_A5 && !pto_fifo_is_local(chip, opener)
+                      ? tile
+                      : pto_integer_attribute(opener, "slot_size", 0);
+  PtoNumber address = ring_address(module, opener, space);
+  if (tile && pitch > 0 && pitch <= INT32_MAX && address.low >= 0 && address.high <= UINT32_MAX) {
+    ring.area.address = address;
+    ring.area.size = (pto_fifo_local_slots(chip, opener) - 1) * pitch + tile;
+    ring.intruder = tile > pitch ? pop : NULL;
+  }
+  return ring;
+}
+
+// One for each FIFO and space, which covers the largest tile that it pops.
+static Ring *find_ring(Arena *arena, Rings *rings, Ring wanted) {
+  for (Ring *ring = rings->items; ring && ring < rings->items + rings->count; ring++) {
+    if (ring->opener == wanted.opener && ring->area.space == wanted.area.space) {
+      ring->area.size =
+          wanted.area.size && ring->area.size ? MAX(ring->area.size, wanted.area.size) : 0;
+      ring->intruder = ring->intruder ? ring->intruder : wanted.intruder;
+      return ring;
+    }
+  }
+  VEC_PUSH(arena, rings, wanted);
+  return &VEC_LAST(rings);
+}
+
+// A tile whose address is not known covers its space, and so needs no ring to conflict.
+static bool has_tile_in(const Module *module, const PtoOp *op, const Area *ring) {
+  for (int32_t operand = 0; operand < op->operand_count; operand++) {
+    Areas areas = operand_areas(module, op, operand);
+    for (int32_t i = 0; i < areas.count; i++) {
+      if (areas.items[i].size && areas.items[i].owner == SPS_NONE &&
+          pto_areas_meet(&areas.items[i], ring)) {
+        return true;
+      }
+    }
+  }
+  return false;
+}
+
+static void find_intruder(const Module *module, const Kernel *kernel, const Rings *rings,
+                          Ring *ring) {
+  for (int32_t i = 0; i < rings->count && !ring->intruder; i++) {
+    const Ring *other = &rings->items[i];
+    if (other != ring && other->area.size && pto_areas_meet(&other->area, &ring->area)) {
+      ring->intruder = other->opener;
+    }
+  }
+  for (int32_t index = kernel->first; index < kernel->end && !ring->intruder; index++) {
+    const PtoOp *op = pto_op(module, index);
+    if (pto_runs_on_pipe(op) && has_tile_in(module, op, &ring->area)) {
+      ring->intruder = op;
+    }
+  }
+}
+
+bool pto_place_rings(Module *module, const Kernel *kernel) {
+  AscendChip chip = kernel->function->chip;
+  Rings rings = {0};
+  for (const PtoOp *op = pto_op(module, kernel->first); op < pto_op(module, kernel->end); op++) {
+    if (pops_tile(module, op)) {
+      find_ring(module->arena, &rings, ring_of(module, chip, op));
+    }
+  }
+  for (int32_t i = 0; i < rings.count; i++) {
+    if (rings.items[i].area.size) {
+      find_intruder(module, kernel, &rings, &rings.items[i]);
+    }
+  }
+  bool has_changed = false;
+  for (int32_t index = kernel->first; rings.count && index < kernel->end; index++) {
+    const PtoOp *op = pto_op(module, index);
+    if (!pops_tile(module, op)) {
+      continue;
+    }
+    const Ring *ring = find_ring(module->arena, &rings, ring_of(module, chip, op));
+    int32_t tile = pto_operand(module->file, op, 0);
+    if (pto_fifo_is_local(chip, ring->opener)) {
+      module->traits[tile] |= IS_LENT;
+      module->intruders[index] = ring->intruder;
+    } else if (ring->intruder || !ring->area.size) {
+      module->rings[tile] = pto_joined(module, module->rings[tile], (Areas){&ring->area, 1});
+      has_changed = true;
+    }
+  }
+  return has_changed;
+}
+
+// SPS_NONE unless it is a known part of global memory.
+static int32_t tensor_at(const Module *module, const Area *area) {
+  return area->space == SPACE_GM && area->owner != SPS_NONE ? module->tensor_of[area->owner]
+                                                            : SPS_NONE;
+}
+
+// Marks the operation's tensors, or asks whether any is marked.
+static bool visit_tensors(const Module *module, const PtoOp *op, bool *marks, bool sets) {
+  bool found = false;
+  for (int32_t operand = 0; operand < op->operand_count; operand++) {
+    Areas areas = operand_areas(module, op, operand);
+    for (int32_t i = 0; i < areas.count; i++) {
+      int32_t tensor = tensor_at(module, &areas.items[i]);
+      if (tensor != SPS_NONE) {
+        marks[tensor] |= sets;
+        found |= marks[tensor];
+      }
+    }
+  }
+  return found;
+}
+
+const PtoOp *pto_find_slot_user(const Module *module) {
+  const PtoFile *file = module->file;
+  const PtoOp *end = file->ops.items + file->ops.count;
+  bool *holds_slots = ZERO_ARRAY(module->arena, bool, file->values.count);
+  for (const PtoOp *op = file->ops.items; op < end; op++) {
+    if (op->code == PTO_OPEN_FIFO) {
+      visit_tensors(module, op, holds_slots, true);
+    }
+  }
+  for (const PtoOp *op = file->ops.items; op < end; op++) {
+    if (pto_runs_on_pipe(op) && visit_tensors(module, op, holds_slots, false)) {
+      return op;
+    }
+  }
+  return NULL;
+}
+
+// Which tile a free hands back --------------------------------------------------------------------
+
+// It is the oldest. That is one pop's if each region frees all that it pops, with no pop or free
+// of another region in between; otherwise it may be any.
+static void match_frees_of(Module *module, const Kernel *kernel, const PtoOp *first) {
+  IntVec pops = {0};
+  IntVec frees = {0};
+  bool is_exact = true;
+  for (int32_t index = kernel->first; index < kernel->end; index++) {
+    const PtoOp *op = pto_op(module, index);
+    if ((op->code == PTO_POP || op->code == PTO_FREE) && pto_share_fifo(module->file, first, op)) {
+      is_exact &= frees.count < pops.count
+                      ? pto_op(module, pops.items[frees.count])->parent == op->parent
+                      : op->code == PTO_POP;
+      VEC_PUSH(module->arena, op->code == PTO_POP ? &pops : &frees, index);
+    }
+  }
+  is_exact &= pops.count == frees.count;
+  for (int32_t i = 0; i < frees.count; i++) {
+    module->overwrites[frees.items[i]] = is_exact ? (IntVec){pops.items + i, 1, 1} : pops;
+  }
+}
+
+void pto_match_frees(Module *module, const Kernel *kernel) {
+  Table matched = {.arena = module->arena};
+  for (const PtoOp *op = pto_op(module, kernel->first); op < pto_op(module, kernel->end); op++) {
+    if (op->code != PTO_FREE ||
+        !pto_fifo_is_local(kernel->function->chip, pto_fifo_opener(module->file, op))) {
+      continue;
+    }
+    int32_t key[] = {pto_fifo_value(module->file, op), op->core};
+    if (table_get(&matched, KEY_OF(key)) == SPS_NONE) {
+      *table_slot(&matched, KEY_OF(key)) = 1;
+      match_frees_of(module, kernel, op);
+    }
+  }
+}

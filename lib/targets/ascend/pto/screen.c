@@ -1,0 +1,60 @@
+// Faults that no flag can mend, so that `sync` refuses them as `check` does.
+#include "targets/ascend/pto/lower.h"
+
+static const Rule MISALIGNED = {"misaligned-tile", "place the tile at a multiple of 32 bytes"};
+static const Rule RING_OVERLAP = {"ring-overlap", "keep the FIFO's slots clear of other tiles"};
+
+// Only S reaches single bytes; the other pipes fault or hang.
+static bool is_misaligned(const Module *module, AscendChip chip, const PtoOp *op, int32_t operand) {
+  Areas areas = operand_areas(module, op, operand);
+  bool is_off = areas.count > 0;
+  for (int32_t i = 0; i < areas.count; i++) {
+    PtoNumber address = areas.items[i].address;
+    is_off &= address.low % BLOCK_BYTES != 0 && address.stride % BLOCK_BYTES == 0;
+  }
+  if (!is_off || pto_ignores(module, chip, op, operand)) {
+    return false;
+  }
+  Phases phases = pto_phases(module, chip, op);
+  return phases.count == 1 && phases.pipes[0] != PIPE_S;
+}
+
+static sps_status screen_op(const Module *module, AscendChip chip, const PtoOp *op) {
+  const PtoFile *file = module->file;
+  for (int32_t i = 0; i < op->operand_count; i++) {
+    if (is_misaligned(module, chip, op, i)) {
+      report_error(file->context, &MISALIGNED, pto_place(file, op),
+                   "'%.*s' uses '%.*s', whose address is not aligned", SPAN_ARGS(op->name),
+                   SPAN_ARGS(file->values.items[pto_operand(file, op, i)].name));
+      return SPS_ILLEGAL;
+    }
+  }
+  const PtoOp *intruder = op->code == PTO_POP ? module->intruders[op - file->ops.items] : NULL;
+  if (intruder) {
+    report_error(file->context, &RING_OVERLAP, pto_place(file, op),
+                 "undecided: the other core may fill this FIFO's slots while '%.*s' on line %u "
+                 "uses their bytes",
+                 SPAN_ARGS(intruder->name), intruder->line);
+    return SPS_UNDECIDED;
+  }
+  return SPS_OK;
+}
+
+sps_status pto_screen(Module *module) {
+  sps_status verdict = SPS_OK;
+  for (int32_t index = 0; index < module->file->functions.count; index++) {
+    const Kernel *kernel = &module->kernels[index];
+    sps_status status = SPS_OK;
+    for (int32_t at = kernel->first; at < kernel->end && status != SPS_ILLEGAL; at++) {
+      const PtoOp *op = pto_op(module, at);
+      if (pto_runs_on_pipe(op)) {
+        status = worse_status(status, screen_op(module, kernel->function->chip, op));
+      }
+    }
+    for (int32_t i = 0; i < kernel->core_count; i++) {
+      status = worse_status(status, pto_check_locks(module, kernel, kernel->cores[i]));
+    }
+    verdict = worse_status(verdict, status);
+  }
+  return verdict;
+}
