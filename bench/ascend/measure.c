@@ -22,7 +22,7 @@ static Module *study(Arena *arena, Span text) {
 static Module *load(const Request *request, const char *ending) {
   const char *path = arena_format(request->arena, "%s.%s.pto", request->stem, ending);
   Source source;
-  load_source(request->arena, path, &source);
+  load_source(request->arena, path, false, &source);
   return study(request->arena, source.text);
 }
 

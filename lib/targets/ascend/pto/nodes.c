@@ -168,7 +168,9 @@ static void hide_ids(const PtoLowering *lowering, sps_node node, const IdUse *us
 static sps_node add_opaque(PtoLowering *lowering, const PtoOp *op) {
   sps_node_info info = pto_node_for(lowering, op);
   sps_node node = pto_add_node(lowering, op, &info);
-  must(lowering->context, sps_mark_node(lowering->program, node, SPS_OPAQUE));
+  if (!(lowering->mode & FOR_ORDER)) { // there it is immovable, and its fences are yet to come
+    must(lowering->context, sps_mark_node(lowering->program, node, SPS_OPAQUE));
+  }
   return node;
 }
 
