@@ -49,7 +49,8 @@ static bool find_positions(Judge *judge) {
   return true;
 }
 
-static void report_broken(Judge *judge, sps_node earlier, sps_node later, const char *why) {
+__attribute__((cold)) static void report_broken(Judge *judge, sps_node earlier, sps_node later,
+                                                const char *why) {
   const sps_program *program = judge->program;
   if (judge->faults++ < MOST_FAULTS) {
     attach_nodes(report_error(program->context, &BROKEN_DEPENDENCE, node_place(program, later),
@@ -65,8 +66,8 @@ static void require_before(Judge *judge, sps_node earlier, sps_node later, const
   }
 }
 
-static void report_conflict(Judge *judge, const Footprints *footprints, int32_t piece,
-                            int32_t overtaken, sps_node node) {
+__attribute__((cold)) static void report_conflict(Judge *judge, const Footprints *footprints,
+                                                  int32_t piece, int32_t overtaken, sps_node node) {
   const sps_program *program = judge->program;
   sps_token token = footprints->token_of_piece && !is_nested(footprints, piece)
                         ? footprints->token_of_piece[piece]
@@ -78,28 +79,39 @@ static void report_conflict(Judge *judge, const Footprints *footprints, int32_t 
   report_broken(judge, judge->order[overtaken], node, why);
 }
 
-static void check_tokens(Judge *judge) {
-  const sps_program *program = judge->program;
-  Footprints footprints = find_footprints(program);
-  Uses *uses = NONE_ARRAY(&program->context->scratch, Uses, footprints.piece_count);
-  for (sps_node node = 0; node < program->nodes.count; node++) {
-    const Node *touches = &footprints.nodes[node];
+__attribute__((always_inline)) static inline void
+check_accesses(Judge *judge, const Footprints *footprints, Uses *uses, bool is_dense) {
+  for (sps_node node = 0; node < judge->program->nodes.count; node++) {
+    const Node *touches = &footprints->nodes[node];
     int32_t at = judge->position[node];
-    for (int32_t access = touches->first_read; access < touches->end_access; access++) {
-      int32_t piece = footprints.pieces[access];
-      bool writes = access >= touches->first_write;
-      Uses rival = uses[rival_piece(&footprints, piece)];
-      int32_t bound = writes ? rival.latest : rival.write;
-      if (bound > at) {
-        report_conflict(judge, &footprints, piece, bound, node);
+    for (int32_t access = touches->first_read; access < touches->first_write; access++) {
+      int32_t piece = footprints->pieces[access];
+      int32_t write = uses[is_dense ? rival_piece(footprints, piece) : piece].write;
+      if (write > at) {
+        report_conflict(judge, footprints, piece, write, node);
       }
-      if (writes && !is_nested(&footprints, piece)) {
-        uses[piece] = (Uses){at, at};
-      } else {
-        uses[piece] =
-            (Uses){MAX(uses[piece].write, writes ? at : SPS_NONE), MAX(uses[piece].latest, at)};
-      }
+      uses[piece].latest = MAX(uses[piece].latest, at);
     }
+    for (int32_t access = touches->first_write; access < touches->end_access; access++) {
+      int32_t piece = footprints->pieces[access];
+      int32_t rival = is_dense ? rival_piece(footprints, piece) : piece;
+      if (uses[rival].latest > at) {
+        report_conflict(judge, footprints, piece, uses[rival].latest, node);
+      }
+      uses[piece] = rival == piece
+                        ? (Uses){at, at}
+                        : (Uses){MAX(uses[piece].write, at), MAX(uses[piece].latest, at)};
+    }
+  }
+}
+
+static void check_tokens(Judge *judge) {
+  Footprints footprints = find_footprints(judge->program);
+  Uses *uses = NONE_ARRAY(&judge->program->context->scratch, Uses, footprints.piece_count);
+  if (footprints.is_dense) { // a constant, so that the usual copy never looks for rivals
+    check_accesses(judge, &footprints, uses, true);
+  } else {
+    check_accesses(judge, &footprints, uses, false);
   }
 }
 

@@ -13,7 +13,8 @@ typedef struct Splice {
   sps_node nodes_done;
   int32_t choices_done; // of its open choices
   const sps_insertion *insertions;
-  Table newest_on_id; // by pool and id: the last new signal so far that stands before a node
+  Table newest_on_id;     // by pool and id: the last new signal so far that stands before a node
+  bool has_passed_signal; // of the document's own; no id is borrowed before that
   Words words;
   int64_t first_number;
   int32_t pairs, signals, barriers, fences;
@@ -113,6 +114,7 @@ static void copy_up_to(Splice *splice, uint32_t end) {
          document->nodes.items[splice->nodes_done].code_end <= end;
        splice->nodes_done++) {
     sps_node_info info = node_in(document->program, splice->nodes_done);
+    splice->has_passed_signal |= info.kind == SPS_SIGNAL;
     if (splice->choices_done < document->open_choices.count &&
         document->open_choices.items[splice->choices_done] == splice->nodes_done) {
       add_chosen_id(splice, document->open_choices.items[splice->choices_done++]);
@@ -137,7 +139,7 @@ static void splice_before(Splice *splice, const sps_insertion *insertion) {
   text_add_span(splice->text, indentation(splice->document, insertion->before));
   write_insertion(splice, insertion);
   text_add_span(splice->text, splice->document->newline);
-  if (insertion->kind == SPS_SIGNAL) {
+  if (insertion->kind == SPS_SIGNAL && splice->has_passed_signal) {
     int64_t id[2] = {insertion->pool, insertion->id};
     *table_slot(&splice->newest_on_id, KEY_OF(id)) = (int32_t)(insertion - splice->insertions);
   }

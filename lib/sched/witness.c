@@ -57,6 +57,7 @@ static bool enter_pairs(const Task *task, Ledger *ledger, const int32_t *order, 
     }
   }
   bool fits = true;
+  bool has_hiders = pairs->first_hidden != NULL;
   for (int32_t pair = 0; fits && pair < pairs->count; pair++) {
     lanes[pair] = pairs->items[pair].lane;
     fits = pairs->items[pair].signal != SPS_NONE ||
@@ -66,7 +67,7 @@ static bool enter_pairs(const Task *task, Ledger *ledger, const int32_t *order, 
     int32_t node = order ? order[at] : at;
     int32_t pair = pair_of(pairs, node);
     if (pair == SPS_NONE) {
-      fits = !pairs->first_hidden || enter_hider(task, ledger, node, at);
+      fits = !has_hiders || enter_hider(task, ledger, node, at);
     } else if (pairs->items[pair].signal == node) {
       fits = enter_pair(task, ledger, pair, (Hold){at, ends[pair]});
     }

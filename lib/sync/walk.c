@@ -99,7 +99,7 @@ static bool reuses_id(const Plan *plan, const Pair *pair) {
 // another pair to that pipe can have it.
 static int32_t take_over_bit(const Plan *plan, sps_pipe to, sps_block here) {
   Walker *walker = plan->walker;
-  for (uint64_t bits = walker->carriers_to[to]; bits; bits &= bits - 1) {
+  for (uint64_t bits = walker->lost_carrier ? 0 : walker->carriers_to[to]; bits; bits &= bits - 1) {
     Pair *old = walker->carriers[__builtin_ctzll(bits)];
     if (!old->given && !is_carried(old) && step_at(plan, old->open)->block != here &&
         step_at(plan, old->open)->block == step_at(plan, old->close)->block) {

@@ -159,7 +159,8 @@ static int64_t peak_bytes(int32_t rows, int32_t form) {
   assert_int_equal(schedule_at(program, SPS_FAST), SPS_ILLEGAL); // for want of sync
   assert_non_null(find_diagnostic(program, "unordered-conflict"));
   assert_ok(sps_sync(program, &insertions, &count));
-  assert_in_range(count, 2, form & 4 ? 2 * rows : 2);
+  // One pair will do, but for windows; past 1,000 rows some are placed with no walk.
+  assert_in_range(count, 2, form < 4 && rows <= 1000 ? 2 : rows / 4);
   sps_context_destroy(context);
   return ledger.peak_bytes;
 }
