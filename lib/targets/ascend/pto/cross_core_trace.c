@@ -63,19 +63,17 @@ void trace_within(const CoreRun *run, const PtoOp *op) {
   }
   PtoNumber id = op->operand_count ? run->numbers[pto_operand(run->plan->file, op, 0)]
                                    : pto_exactly(op->number);
-  if (run->guesses) {
+  bool is_known =
+      op->code == PTO_BARRIER || (pto_is_constant(id) && id.low >= 0 && id.low < ASCEND_EVENT_IDS &&
+                                  MAX(op->from, op->to) < PIPE_ALL);
+  if (run->guesses || !is_known) {
     run->trace->is_rough = true;
-  } else if (op->code == PTO_BARRIER) {
-    if (op->from == PIPE_ALL) {
-      add_act(run, op, FENCES, PIPE_ALL, 0, 0);
-    }
-  } else if (pto_is_constant(id) && id.low >= 0 && id.low < ASCEND_EVENT_IDS &&
-             MAX(op->from, op->to) < PIPE_ALL) {
+  } else if (pto_is_flag(op)) {
     bool sets = op->code == PTO_SET_FLAG;
     add_act(run, op, sets ? SETS_EVENT : AWAITS_EVENT, sets ? op->from : op->to, 0,
             ((op->from * ASCEND_PIPES) + op->to) * (int64_t)ASCEND_EVENT_IDS + id.low);
-  } else {
-    run->trace->is_rough = true;
+  } else if (op->from == PIPE_ALL) {
+    add_act(run, op, FENCES, PIPE_ALL, 0, 0);
   }
 }
 

@@ -82,7 +82,8 @@ static Ring ring_of(const Module *module, AscendChip chip, const PtoOp *pop) {
 
 // One for each FIFO and space, which covers the largest tile that it pops.
 static Ring *find_ring(Arena *arena, Rings *rings, Ring wanted) {
-  for (Ring *ring = rings->items; ring && ring < rings->items + rings->count; ring++) {
+  for (int32_t i = 0; i < rings->count; i++) {
+    Ring *ring = &rings->items[i];
     if (ring->opener == wanted.opener && ring->area.space == wanted.area.space) {
       ring->area.size =
           wanted.area.size && ring->area.size ? MAX(ring->area.size, wanted.area.size) : 0;
@@ -206,7 +207,7 @@ static void match_frees_of(Module *module, const Kernel *kernel, const PtoOp *fi
   for (int32_t index = kernel->first; index < kernel->end; index++) {
     const PtoOp *op = pto_op(module, index);
     if ((op->code == PTO_POP || op->code == PTO_FREE) && pto_share_fifo(module->file, first, op)) {
-      is_exact &= frees.count < pops.count
+      is_exact &= pops.items && frees.count < pops.count
                       ? pto_op(module, pops.items[frees.count])->parent == op->parent
                       : op->code == PTO_POP;
       VEC_PUSH(module->arena, op->code == PTO_POP ? &pops : &frees, index);

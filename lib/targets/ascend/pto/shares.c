@@ -124,7 +124,7 @@ static void bind_parts(const Sharing *sharing) {
 static bool writes(const Module *module, AscendChip chip, const PtoOp *op, int32_t operand) {
   Phases phases = pto_phases_or_fence(module, chip, op);
   bool found = phases.pipes[0] == PIPE_ALL;
-  for (int32_t i = 0; i < phases.count && !found; i++) {
+  for (int32_t i = 0; i < MIN(phases.count, MAX_PHASES) && !found; i++) {
     found = pto_touches(module, chip, op, phases.pipes[i], operand) &&
             pto_writes(module, op, phases.pipes[i], operand);
   }
