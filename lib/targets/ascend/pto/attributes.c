@@ -41,3 +41,9 @@ Span pto_symbol(const PtoOp *op) {
   span_cut(&rest, '@');
   return span_trim(span_cut(&rest, '('));
 }
+
+bool pto_is_placed(const PtoFile *file, const PtoOp *op) {
+  Span rest = span_between(span_end(op->name), span_end(op->text));
+  Scanner scanner = scanner_over(rest, file->separator);
+  return scanner_take(&scanner, "addr");
+}

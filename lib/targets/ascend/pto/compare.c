@@ -38,10 +38,11 @@ static int32_t nth_meaning(const Outline *outline, int32_t meaning, int32_t nth)
 // `sync` may give an idle tile an address, and a function the kind that its tiles imply. So the
 // first has none here, and the second has its kind as a number. Returns the operands passed over.
 static int32_t skip_what_sync_adds(const Module *module, const PtoOp *op, Scanner *scanner) {
+  Scanner ahead = *scanner;
   if (op->code == PTO_ALLOCATE && !(module->traits[op->first_value] & IS_NEEDED) &&
-      scanner_take(scanner, "addr")) {
-    scanner_next(scanner);
-    scanner_next(scanner);
+      scanner_take(&ahead, "addr") && scanner_take(&ahead, "=") &&
+      span_starts(scanner_next(&ahead), "%")) {
+    *scanner = ahead;
     return 1;
   }
   while (op->code == PTO_FUNCTION) {

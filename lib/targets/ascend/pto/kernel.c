@@ -50,7 +50,7 @@ static void require_addresses(const Module *module, const Kernel *kernel) {
         continue;
       }
       module->traits[value] |= IS_NEEDED;
-      if (!pto_is_placed(source)) {
+      if (!pto_is_placed(file, source)) {
         pto_refuse_source(file, chip, source, "has no address");
       }
     }

@@ -132,7 +132,7 @@ Span pto_attribute(const PtoOp *op, const char *key);
 int64_t pto_integer_attribute(const PtoOp *op, const char *key, int64_t otherwise);
 
 // Whether a PTO_ALLOCATE has an address.
-static inline bool pto_is_placed(const PtoOp *op) { return pto_attribute(op, "addr").length != 0; }
+bool pto_is_placed(const PtoFile *file, const PtoOp *op);
 
 // The name after the operation's first '@'.
 Span pto_symbol(const PtoOp *op);

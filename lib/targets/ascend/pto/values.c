@@ -104,8 +104,9 @@ static void narrow_to_subview(const Module *module, const PtoOp *op, const TileT
 
 static Area allocated(const Module *module, const PtoOp *op) {
   TileType type = result_type(module, op);
-  PtoNumber address =
-      op->operand_count && pto_is_placed(op) ? operand_number(module, op, 0) : ANY_NUMBER;
+  PtoNumber address = op->operand_count && pto_is_placed(module->file, op)
+                          ? operand_number(module, op, 0)
+                          : ANY_NUMBER;
   if (address.low < 0 || address.high > UINT32_MAX ||
       (module->traits[op->first_value] & (IS_REBOUND | IS_SCALE))) {
     return anywhere_in(type.space);

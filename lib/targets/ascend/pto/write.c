@@ -246,7 +246,7 @@ void pto_write_spliced(const Splices *splices, Text *output) {
       begin_lines_before(&writer, index);
       write_line(&writer, &splices->lines.items[at]);
     }
-    if (op->code == PTO_ALLOCATE && !pto_is_placed(op)) {
+    if (op->code == PTO_ALLOCATE && !pto_is_placed(file, op)) {
       write_address(&writer, index);
     } else if (splices->kinds[index] != ANY_CORE) {
       write_kind(&writer, op, splices->kinds[index]);
