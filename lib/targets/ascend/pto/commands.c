@@ -112,6 +112,7 @@ static bool sync_core(Module *module, Kernel *kernel, AscendCore core, Splices *
 static bool sync_kernel(Module *module, Kernel *kernel, Splices *splices) {
   bool needs_check = false;
   int32_t first = splices->lines.count;
+  int32_t signals = splices->signals;
   for (int32_t i = 0; i < kernel->core_count; i++) {
     needs_check = sync_core(module, kernel, kernel->cores[i], splices) || needs_check;
   }
@@ -120,6 +121,9 @@ static bool sync_kernel(Module *module, Kernel *kernel, Splices *splices) {
     if (line->kind == SPS_SIGNAL) {
       kernel->ids.masks[line->from][line->to] |= (uint8_t)(1U << line->id);
     }
+  }
+  if (kernel->has_flags || splices->signals > signals) {
+    splices->kinds[kernel->function->op] = (uint8_t)pto_unstated_core(module, kernel);
   }
   pto_splice_closing(splices, kernel);
   return needs_check;

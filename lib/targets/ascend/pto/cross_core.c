@@ -4,6 +4,9 @@
 
 enum { MAX_BLOCKS = 1024 };
 
+// A command that writes a result does so even if its FIFOs are undecided, so it gives up sooner.
+enum { MAX_STEPS = 1 << 26, MAX_STEPS_FOR_RESULT = 1 << 22 };
+
 static const Rule BAD_OPTION = {"bad-option", "see 'splitsched --help'"};
 static const Rule LOOSE_END = {"fifo-end-missing",
                                "check a file that holds both parts of the kernel"};
@@ -327,6 +330,7 @@ static sps_status check_launch(void *argument) {
                     .module = request->module,
                     .file = request->module->file,
                     .with_fifos = request->with_fifos};
+  plan.max_steps = plan.with_fifos && job->output.count ? MAX_STEPS_FOR_RESULT : MAX_STEPS;
   find_callees(&plan);
   plan.takes_part = find_sharers(&plan);
   plan.crossings[0] = count_crossings(&plan, plan.takes_part, false);

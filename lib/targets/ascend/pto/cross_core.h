@@ -48,6 +48,7 @@ typedef struct CrossPlan {
   const PtoFunction *parts[2]; // the cube's and the vector's; either may be NULL
   AscendLaunch launch;
   int32_t blocks;
+  int32_t max_steps;
   VEC(Argument) arguments;
 } CrossPlan;
 

@@ -2,7 +2,7 @@
 // flag or barrier in it is skipped, and its results are unknown.
 #include "targets/ascend/pto/cross_core.h"
 
-enum { MAX_STEPS = 1 << 26, STOP = SPS_NONE };
+enum { STOP = SPS_NONE };
 
 typedef struct Walk {
   CoreRun *run;
@@ -345,7 +345,7 @@ static void run_part(CoreRun *run, const PtoFunction *part) {
       give_up(run, &walk.ops[at],
               arena_format(run->lowering->arena,
                            "the cores run more than %d operations; check a smaller launch",
-                           MAX_STEPS));
+                           run->plan->max_steps));
       return;
     }
   }
@@ -378,7 +378,7 @@ const Trace *lower_cores(const CrossPlan *plan, sps_program *program, Stall stal
                  .loans =
                      has_loans ? ZERO_ARRAY(plan->arena, Loan, plan->file->values.count) : NULL,
                  .is_whole = true,
-                 .steps_left = MAX_STEPS};
+                 .steps_left = plan->max_steps};
   for (int32_t value = 0; value < plan->file->values.count; value++) {
     run.numbers[value] = ANY_NUMBER;
   }

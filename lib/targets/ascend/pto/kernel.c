@@ -86,10 +86,24 @@ static unsigned cores_for(const Module *module, const PtoOp *op) {
   return 0;
 }
 
+// A bit for the one kind of core that has the pipes of all its flags, if only one has.
+static unsigned cores_for_flags(const Kernel *kernel) {
+  unsigned pipes = 0;
+  for (AscendPipe from = PIPE_S; from < PIPE_ALL; from++) {
+    for (AscendPipe to = PIPE_S; to < PIPE_ALL; to++) {
+      pipes |= kernel->ids.masks[from][to] ? 1U << from | 1U << to : 0;
+    }
+  }
+  bool on_vector = (pipes & 1U << PIPE_V) != 0;
+  bool on_cube = (pipes & (1U << PIPE_MTE1 | 1U << PIPE_M | 1U << PIPE_FIX)) != 0;
+  return on_cube == on_vector ? 0 : 1U << (on_cube ? CUBE_CORE : VECTOR_CORE);
+}
+
 static void choose_cores(const Module *module, Kernel *kernel, unsigned in_sections,
                          unsigned by_tiles) {
   const PtoOp *head = pto_op(module, kernel->function->op);
   unsigned cores = in_sections | (head->core == ANY_CORE ? by_tiles : 1U << head->core);
+  cores = cores ? cores : cores_for_flags(kernel);
   if (cores == (1U << CUBE_CORE | 1U << VECTOR_CORE) && !in_sections) {
     pto_refuse_source(module->file, kernel->function->chip, head,
                       "has work for both kinds of core, and no sections");

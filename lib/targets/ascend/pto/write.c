@@ -101,10 +101,6 @@ void pto_splice(Splices *splices, const PtoLowering *lowering, const sps_inserti
     }
     const sps_pool_info *pool = sps_get_pool(lowering->program, insertion->pool);
     sps_pipe pipe = insertion->pipe == SPS_NONE ? PIPE_ALL : insertion->pipe;
-    if (pool) {
-      splices->kinds[lowering->kernel->function->op] =
-          (uint8_t)pto_unstated_core(lowering->module, lowering->kernel);
-    }
     gap.early = insertion->kind == SPS_SIGNAL ? gap.early : gap.late;
     add_line(splices, gap.early,
              (Splice){.pair = pool ? first_pair + insertion->pair : SPS_NONE,
