@@ -1,2 +1,4 @@
 splitsched_add_test(nvidia_arithmetic arithmetic_test.c)
 splitsched_add_test(nvidia_trace trace_test.c)
+splitsched_add_test(nvidia_hangs hangs_test.c)
+splitsched_add_test(nvidia_skipping skipping_test.c)

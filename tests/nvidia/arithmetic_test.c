@@ -1,6 +1,5 @@
 // Each sum decides whether a warp goes to a barrier that it cannot fill, so the verdict shows it.
-#include "core/fixture.h"
-#include "targets/language.h"
+#include "nvidia/verdict.h"
 
 typedef struct Sum {
   const char *code; // leaves its result in r
@@ -36,6 +35,20 @@ static const Sum SUMS[] = {
     {"bfi.b32 r, 0x123, 0xffffffff, 8, 8;", "0xffff23ff"},
     {"prmt.b32 r, 0x04030281, 0x08070605, 0x8407;", "0xff058108"},
     {"lop3.b32 r, 0xf0, 0xcc, 0xaa, 0x1a;", "0x1a"},
+    {"bmsk.clamp.b32 r, 4, 40;", "0xfffffff0"},
+    {"bmsk.wrap.b32 r, 33, 34;", "6"},
+    {"szext.wrap.s32 r, 0x1c, 35;", "-4"},
+    {"szext.clamp.u32 r, -1, 35;", "-1"},
+    {"mul24.lo.s32 r, 0x1ffffff, 3;", "-3"},
+    {"mad24.hi.u32 r, 0x800000, 6, 1;", "0x301"},
+    {"sad.s32 r, -2, 5, 1;", "8"},
+    {"slct.u32.s32 r, 4, 5, -1;", "5"},
+    {"set.lt.u32.s32 r, -1, 1;", "-1"},
+    {"redux.sync.add.u32 r, %laneid, -1;", "496"},
+    {"sub.u32 s, 3, %laneid; redux.sync.min.s32 r, s, -1;", "-28"},
+    {"sub.u32 s, 3, %laneid; redux.sync.max.u32 r, s, -1;", "-1"},
+    {"match.any.sync.b32 s, %tid.x, -1; shfl.sync.idx.b32 r, s, 2, 31, -1;", "0x44444444"},
+    {"match.all.sync.b32 r, %tid.x, -1;", "0"},
     {"popc.b32 r, -2;", "31"},
     {"clz.b32 r, 0x100;", "23"},
     {"brev.b32 r, 6;", "0x60000000"},
@@ -69,8 +82,6 @@ static const char *const UNKNOWNS[] = {
     "setp.eq.u32 p, %smid, 0; mov.u32 r, 0; @p mov.u32 r, 1;",
     "setp.eq.u32 p, %smid, 0; mov.u32 r, 0; @p bra ON; mov.u32 r, 1; ON:"};
 
-static sps_status run_check(void *job) { return PTX_LANGUAGE.check(job); }
-
 static void expect_verdict(const char *code, const char *test, const char *result,
                            sps_status expected) {
   char text[1024];
@@ -78,11 +89,7 @@ static void expect_verdict(const char *code, const char *test, const char *resul
                  ".entry k() .reqntid 4, 8 { .reg .b32 r, s; .reg .b64 d; .reg .b16 h;"
                  ".reg .pred p, q; %s setp.%s.b32 p, r, %s; @p bar.sync 0, 64; }",
                  code, test, result);
-  Job job = {.input = {"sum.ptx", span_of(text)}};
-  assert_int_equal(sps_context_create(NULL, NULL, &job.context), SPS_OK);
-  job.arena = job.summary.arena = &job.context->text_arena;
-  sps_status status = protect(job.context, run_check, &job);
-  sps_context_destroy(job.context);
+  sps_status status = verdict_on(text, (Setting){0}).status;
   if (status != expected) {
     fail_msg("%s with r %s %s gives status %d", code, test, result, status);
   }

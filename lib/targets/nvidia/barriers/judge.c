@@ -44,13 +44,37 @@ static bool has_event(const ClusterLog *log, EventKind kind, uint32_t flags) {
   return false;
 }
 
+static bool finds_dead_mbarrier(const sps_diagnostic *fault) {
+  return strcmp(fault->name, "barrier-not-initialised") == 0;
+}
+
+// The checker sees only that the mbarrier is dead, which the store explains.
+static void note_overwrite(sps_context *context, const ClusterLog *log, size_t first) {
+  Arena *arena = &context->scratch;
+  const sps_diagnostic *fault = sps_get_diagnostic(context, first);
+  for (const WarpLog *warp = log->warps; warp < log->warps + log->warp_count; warp++) {
+    for (int32_t i = 0; i < warp->events.count && finds_dead_mbarrier(fault); i++) {
+      const WarpEvent *event = &warp->events.items[i];
+      const char *name = event->kind == EVENT_OVERWRITE
+                             ? log->describe_mbarrier(log->user, arena, event->object)
+                             : NULL;
+      if (name && strstr(fault->message, arena_format(arena, "%s while", name))) {
+        report_note(context, (sps_place){log->file, event->line, 0},
+                    "%s writes over %s, which ends its life",
+                    log->describe_site(log->user, arena, event->site), name);
+        return;
+      }
+    }
+  }
+}
+
 // Stock kernels invalidate an mbarrier while a commit that nobody awaits is still on its way.
 static sps_status excuse_late_commit(Judge *judge, const ClusterLog *log, size_t first,
                                      Variant *variant) {
   sps_context *context = judge->context;
   const sps_diagnostic *fault = sps_get_diagnostic(context, first);
   sps_place place = {log->file, fault->place.line, 0};
-  if (strcmp(fault->name, "barrier-not-initialised") != 0 || !has_event(log, EVENT_INVAL, 0) ||
+  if (!finds_dead_mbarrier(fault) || !has_event(log, EVENT_INVAL, 0) ||
       !has_event(log, EVENT_ARRIVE, EVENT_COMMITS)) {
     return SPS_ILLEGAL;
   }
@@ -96,6 +120,8 @@ static sps_status check_cluster(Judge *judge, const ClusterLog *log) {
   }
   if (status == SPS_OK) {
     warn_of_repeat(judge, log);
+  } else if (status == SPS_ILLEGAL) {
+    note_overwrite(context, log, first);
   }
   return status;
 }

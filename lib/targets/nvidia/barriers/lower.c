@@ -236,16 +236,27 @@ static void join(Lowering *lowering, uint32_t lanes, uint32_t awaited) {
   }
 }
 
-const Group *gather_warp(Lowering *lowering, uint32_t lanes) {
+static const Group *leader_of(const Lowering *lowering, uint32_t lanes) {
   const Group *leader = lowering->groups->groups;
   while (!(leader->lanes & lanes)) {
     leader++;
   }
-  join(lowering, lanes, ALL_LANES);
   return leader;
 }
 
+const Group *gather_warp(Lowering *lowering, uint32_t lanes) {
+  join(lowering, lanes, ALL_LANES);
+  return leader_of(lowering, lanes);
+}
+
 void release_warp(Lowering *lowering, uint32_t lanes) { join(lowering, lanes, 0); }
+
+// The hardware runs an init or an inval once for all the lanes that come to it together.
+static void lower_for_all_lanes(Lowering *lowering, const WarpEvent *event) {
+  join(lowering, event->lanes, 0);
+  lower_mbarrier(lowering, leader_of(lowering, event->lanes), event);
+  join(lowering, event->lanes, 0);
+}
 
 // The warp gathers, and counts as 32 threads however many lanes it has left.
 static void lower_counted(Lowering *lowering, const WarpEvent *event, int32_t quorum) {
@@ -341,6 +352,8 @@ static void lower_event(Lowering *lowering, const WarpEvent *event) {
   begin_event(lowering, event);
   if (is_on_named_barrier(event)) {
     lower_named(lowering, event);
+  } else if (event->kind <= EVENT_INVAL) {
+    lower_for_all_lanes(lowering, event);
   } else if (is_on_resource(event)) {
     lower_resource(lowering, event);
   } else if (event->kind == EVENT_JOIN) {

@@ -347,11 +347,14 @@ void evaluate_lanes(const Instruction *instruction, int32_t pc, int index,
                     const Value *const sources[MAX_SOURCES], uint32_t lanes, Value *result) {
   Calculation calculation = {instruction, index, 0, instruction->types[0]};
   bool uniform = true;
+  bool is_from_launch = true;
   for (; calculation.source_count < MAX_SOURCES && sources[calculation.source_count];
        calculation.source_count++) {
     uniform &= sources[calculation.source_count]->uniform;
+    is_from_launch &= is_known_or_from_launch(sources[calculation.source_count], lanes);
   }
   set_varied(result);
+  result->is_from_launch = is_from_launch;
   FOR_EACH_BIT(number, uniform ? 1 : lanes) {
     Lane lane = {{0}, 0, 0};
     for (int i = 0; i < calculation.source_count; i++) {

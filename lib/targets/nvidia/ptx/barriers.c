@@ -13,6 +13,7 @@ int32_t log_event(const Step *step, WarpEvent event) {
   if (machine->event_count++ >= MAX_CLUSTER_EVENTS) {
     stop_unmodelled(step, "comes after 8388608 barrier operations in one cluster, the limit");
   }
+  step->warp->idle_trips = 0;
   event.lanes = event.lanes ? event.lanes : step->lanes;
   event.site = step->pc;
   event.line = step->instruction->line;
@@ -148,6 +149,9 @@ static void log_copy(const Step *step, WarpEvent event, uint32_t ranks) {
     uint32_t address = (uint32_t)lane_bits(destination, first_lane(step->lanes));
     clobber_shared(step, shared_address(rank, address), (uint32_t)event.bytes, cause);
   }
+  if (step->machine->slice->suspects[step->pc]) {
+    watch_overwrites(step, (uint32_t)event.bytes, NULL);
+  }
   event.flags = EVENT_LATER;
   event.bytes = -event.bytes;
   log_for_each_rank(step, event, ranks);
@@ -241,6 +245,14 @@ static bool read_token(const Step *step, const Value *tokens, uint32_t lane, Pol
   return false;
 }
 
+static void fill_poll(Poll *record, uint32_t address, int32_t phase, int32_t time) {
+  for (int lane = 0; lane < 32; lane++) {
+    record->addresses[lane] = address;
+    record->phases[lane] = phase;
+    record->times[lane] = time;
+  }
+}
+
 static void run_poll(const Step *step) {
   bool by_parity = step->instruction->flags & FLAG_PARITY;
   Value rooms[2];
@@ -250,7 +262,16 @@ static void run_poll(const Step *step) {
     return;
   }
   Poll *record = poll_record(step, step->pc);
-  FOR_EACH_BIT(lane, step->lanes) {
+  uint32_t left = step->lanes;
+  if (by_parity && addresses->uniform && phases->uniform && step->lanes == ALL_LANES) {
+    uint32_t address = 0;
+    if (!read_mbarrier(step, addresses->bits[0], &address)) {
+      return;
+    }
+    fill_poll(record, address, (int32_t)(phases->bits[0] & 1), step->warp->log->events.count);
+    left = 0;
+  }
+  FOR_EACH_BIT(lane, left) {
     record->phases[lane] = (int32_t)(lane_bits(phases, lane) & 1);
     record->times[lane] = step->warp->log->events.count;
     if (!read_mbarrier(step, lane_bits(addresses, lane), &record->addresses[lane]) ||

@@ -29,9 +29,8 @@ static bool find_special(Span name, Operand *operand) {
 
 // Of the special registers that are not evaluated, these alone end in a digit.
 static bool is_mistaken_register(Span name) {
-  return span_starts(name, "%") && is_digit(span_end(name)[-1]) && !span_starts(name, "%clock") &&
-         !span_starts(name, "%pm") && !span_starts(name, "%envreg") &&
-         !span_starts(name, "%reserved");
+  return span_starts(name, "%") && is_digit(span_end(name)[-1]) && !span_starts(name, "%pm") &&
+         !span_starts(name, "%envreg") && !span_starts(name, "%reserved");
 }
 
 static Operand resolve(Parser *parser, Span name) {
@@ -41,6 +40,9 @@ static Operand resolve(Parser *parser, Span name) {
   if (!symbol) {
     if (span_is(name, "WARP_SZ")) {
       return (Operand){OPERAND_NUMBER, .value = 32};
+    }
+    if (span_starts(name, "%clock") || span_starts(name, "%globaltimer")) {
+      return (Operand){.kind = OPERAND_CLOCK};
     }
     if (!find_special(name, &operand) && is_mistaken_register(name)) {
       reject_name(parser, name, "is not declared");
@@ -119,6 +121,12 @@ static Operand parse_operand(Parser *parser) {
   Operand operand =
       named ? resolve(parser, take_ptx_token(lexer).text) : (Operand){.kind = OPERAND_NUMBER};
   uint64_t sum = 0;
+  if (named && take_mark(lexer, '[')) { // an array's element, at an address that is not worked out
+    skip_expression(lexer);
+    expect_ptx_mark(lexer, ']');
+    parser->saw_element = true;
+    return (Operand){.kind = OPERAND_UNKNOWN};
+  }
   bool exact = named || take_constant(lexer, &sum);
   while (exact && (at_mark(lexer, '+') || at_mark(lexer, '-'))) {
     exact = take_constant(lexer, &sum);
@@ -165,16 +173,18 @@ static void parse_argument(Parser *parser, Instruction *instruction, bool is_cal
     reject_ptx_token(lexer, "fewer operands");
   }
   bool bracketed = take_mark(lexer, '[');
+  parser->saw_element = false;
   do {
     parse_vector(parser, is_call ? '(' : '{', is_call ? ')' : '}');
   } while (take_mark(lexer, bracketed ? ',' : '|'));
   if (bracketed) {
     expect_ptx_mark(lexer, ']');
-    instruction->addresses |= (uint16_t)(1U << instruction->argument_count);
     while (lexer->token.kind == TOKEN_DIRECTIVE) { // such as .unified
       take_ptx_token(lexer);
     }
   }
+  instruction->addresses |=
+      (uint16_t)((bracketed || parser->saw_element) << instruction->argument_count);
   instruction->starts[++instruction->argument_count] = (uint16_t)parser->operands.count;
 }
 

@@ -3,20 +3,23 @@
 // same phase again.
 #include "targets/nvidia/ptx/machine.h"
 
-enum { MAX_RETRY_BRANCHES = 16 };
+enum { MAX_RETRY_BRANCHES = 16, MAX_IDLE_TRIPS = 1 << 14 };
 
 // What can run between one way out of a branch and the branch's join.
 struct Side {
   int32_t barrier; // an instruction that touches one, other than a poll; or SPS_NONE
   int32_t poll;
-  int32_t warp_barrier;
-  int32_t spin; // a branch that waits on memory
+  int32_t spin;    // a branch of a loop that may never end
+  int32_t suspect; // a store that may land on an mbarrier
+  int32_t meeting;
+  uint32_t awaited_somewhere;  // the lanes that some meeting awaits
+  uint32_t awaited_everywhere; // none, if they can be parted on the way
   bool edits_maps;
-  bool joins;
   bool commits;
   bool has_tensor_work;
   IntVec slots; // that it writes
   IntVec stores;
+  IntVec choices; // branches, and instructions with a guard
 };
 
 static void begin_walk(Machine *machine, int32_t from) {
@@ -53,10 +56,17 @@ static void add_to_side(Machine *machine, Side *side, int32_t pc) {
   if (stores(instruction) && machine->slice->holds[pc]) {
     VEC_PUSH(machine->arena, &side->stores, pc);
   }
-  side->warp_barrier = is_warp_barrier(instruction) ? pc : side->warp_barrier;
+  if (!touches_barrier(op) && is_meeting(machine->facts, pc)) {
+    side->meeting = pc;
+    side->awaited_somewhere |= meeting_mask(machine->facts, pc);
+    side->awaited_everywhere &= meeting_mask(machine->facts, pc);
+  }
+  if (instruction->guard.kind != OPERAND_SINK || op == OP_SWITCH) {
+    VEC_PUSH(machine->arena, &side->choices, pc);
+  }
+  side->suspect = machine->slice->suspects[pc] ? pc : side->suspect;
   side->spin = machine->flow->spins[pc] ? pc : side->spin;
   side->edits_maps |= edits_tensor_map(op);
-  side->joins |= joins_lanes(op);
   side->has_tensor_work |= op == OP_TENSOR_WORK;
   side->commits |= op == OP_GROUP_COMMIT;
   for (int i = 0; i < instruction->result_count; i++) {
@@ -71,14 +81,21 @@ static const Side *side_of(Machine *machine, int32_t branch, int32_t edge) {
   const Flow *flow = machine->flow;
   if (!machine->sides[edge]) {
     Side *side = machine->sides[edge] = NEW_ARRAY(machine->arena, Side, 1);
-    *side =
-        (Side){.barrier = SPS_NONE, .poll = SPS_NONE, .warp_barrier = SPS_NONE, .spin = SPS_NONE};
+    *side = (Side){.barrier = SPS_NONE,
+                   .poll = SPS_NONE,
+                   .spin = SPS_NONE,
+                   .suspect = SPS_NONE,
+                   .meeting = SPS_NONE,
+                   .awaited_everywhere = ALL_LANES};
     for (begin_walk(machine, flow->successors.items[edge]); machine->work.count > 0;) {
       int32_t pc = VEC_POP(&machine->work);
       if (pc != flow->joins[branch] && pc != flow->end) {
         add_to_side(machine, side, pc);
         walk_on(machine, pc);
       }
+    }
+    for (int32_t i = 0; side->meeting != SPS_NONE && i < side->choices.count; i++) {
+      side->awaited_everywhere *= !can_strand_lanes(machine->facts, side->choices.items[i]);
     }
   }
   return machine->sides[edge];
@@ -93,7 +110,9 @@ static void forget_effects(const Step *step, const Side *side, Cause cause) {
     clobber_skipped(step, &step->machine->code[side->stores.items[i]], cause);
   }
   step->machine->maps_unknown |= side->edits_maps;
-  step->warp->skipped_a_join |= side->joins;
+  if (side->suspect != SPS_NONE) {
+    doubt_overwrite(step, side->suspect, cause);
+  }
   step->warp->committed &= side->has_tensor_work ? ~step->lanes : ALL_LANES;
   if (side->commits) {
     commit_copies(step, false);
@@ -116,43 +135,48 @@ static bool skip_side(const Step *step, int32_t edge, Cause cause) {
   return spend_steps(step, (uint64_t)side->slots.count + side->stores.count);
 }
 
+// The lanes that the meetings of the branch's sides await, but that are not here.
+static uint32_t missing_lanes(const Step *step) {
+  const int32_t *starts = step->machine->flow->successors.starts;
+  uint32_t awaited = 0;
+  for (int32_t edge = starts[step->pc]; edge < starts[step->pc + 1]; edge++) {
+    awaited |= side_of(step->machine, step->pc, edge)->awaited_somewhere;
+  }
+  return awaited & step->warp->live & ~step->lanes;
+}
+
+// A meeting on the way to the join needs the lanes that are here to stay together, and no others.
+// Returns one that may hang, or SPS_NONE.
+static int32_t risky_meeting(const Step *step) {
+  const int32_t *starts = step->machine->flow->successors.starts;
+  int32_t meeting = SPS_NONE;
+  uint32_t awaited = ALL_LANES;
+  for (int32_t edge = starts[step->pc]; edge < starts[step->pc + 1]; edge++) {
+    const Side *side = side_of(step->machine, step->pc, edge);
+    meeting = MAX(meeting, side->meeting);
+    awaited &= side->awaited_everywhere;
+  }
+  bool is_safe = meeting == SPS_NONE || ((step->lanes & ~awaited) == 0 &&
+                                         missing_lanes(step) == 0 && !may_strand_lanes(step));
+  return is_safe ? SPS_NONE : meeting;
+}
+
 // Returns the join, or SPS_NONE if the warp has stopped.
 static int32_t skip_branch(const Step *step, Cause cause) {
   const Flow *flow = step->machine->flow;
+  int32_t risk = flow->spins[step->pc] == SPIN_ENDLESS ? step->pc : risky_meeting(step);
   for (int32_t edge = flow->successors.starts[step->pc];
        edge < flow->successors.starts[step->pc + 1]; edge++) {
     if (!skip_side(step, edge, cause)) {
       return SPS_NONE;
     }
   }
-  if (flow->joins[step->pc] == SPS_NONE) {
+  if (risk != SPS_NONE) {
+    doubt_branch(step, cause, risk);
+  } else if (flow->joins[step->pc] == SPS_NONE) {
     stop_unmodelled(step, "leads only to a trap or an endless loop");
   }
-  return flow->joins[step->pc];
-}
-
-static bool leads_to_exit(const Machine *machine, int32_t pc) {
-  const Flow *flow = machine->flow;
-  pc = machine->slice->skips[pc];
-  return pc == flow->end ||
-         (machine->code[pc].op == OP_BRANCH && !forks(flow, pc) && flow->joins[pc] == flow->end);
-}
-
-// Lanes that miss a bar.warp.sync strand the others there, unless all that they do is exit.
-static int32_t skip_guarded_branch(const Step *step, Cause cause) {
-  Machine *machine = step->machine;
-  const Flow *flow = machine->flow;
-  int32_t join = flow->joins[step->pc];
-  bool exits = join == SPS_NONE || leads_to_exit(machine, join);
-  for (int32_t edge = flow->successors.starts[step->pc];
-       !exits && edge < flow->successors.starts[step->pc + 1]; edge++) {
-    int32_t barrier = side_of(machine, step->pc, edge)->warp_barrier;
-    if (barrier != SPS_NONE && may_part_lanes(step)) {
-      doubt_branch(step, cause, barrier);
-      return SPS_NONE;
-    }
-  }
-  return skip_branch(step, cause);
+  return step->warp->log->stopped ? SPS_NONE : flow->joins[step->pc];
 }
 
 // Retrying a poll ---------------------------------------------------------------------------------
@@ -192,7 +216,8 @@ static bool polls_the_same(const Retry *retry, int32_t poll) {
   const Step *step = &retry->step;
   const Poll *record = poll_record(step, poll);
   uint32_t differing = step->machine->code[poll].flags ^ step->machine->code[retry->poll].flags;
-  FOR_EACH_BIT(lane, step->lanes) {
+  bool is_whole_same = memcmp(record, &retry->awaited, offsetof(Poll, times)) == 0;
+  FOR_EACH_BIT(lane, is_whole_same ? 0 : step->lanes) {
     if (record->addresses[lane] != retry->awaited.addresses[lane] ||
         record->phases[lane] != retry->awaited.phases[lane]) {
       return false;
@@ -350,8 +375,9 @@ static int32_t retry_poll(const Step *step, int32_t poll, bool failure_jumps) {
                  *poll_record(step, poll),
                  .join = machine->flow->joins[step->pc],
                  .failure = failure};
-  if (failure->barrier != SPS_NONE || retry.join == SPS_NONE) {
-    doubt_branch(step, retry.cause, failure->barrier);
+  int32_t decided = failure->barrier != SPS_NONE ? failure->barrier : risky_meeting(step);
+  if (decided != SPS_NONE || retry.join == SPS_NONE) {
+    doubt_branch(step, retry.cause, decided);
     return SPS_NONE;
   }
   save_slots(step, failure);
@@ -375,12 +401,29 @@ static void go(const Step *step, int32_t pc, uint32_t lanes) {
   }
 }
 
+Cause unknown_choice(const Step *step) {
+  Guard guard = read_guard(step);
+  Value room;
+  return guard.unsure != 0 || step->instruction->op != OP_SWITCH
+             ? guard.cause
+             : read_argument(step, 0, &room)->cause;
+}
+
+// Other lanes may be on their way here.
+static void go_past(const Step *step) {
+  if (missing_lanes(step) != 0) {
+    add_strand(step->warp, (Strand){step->pc, step->lanes, .state = STRAND_PARKED});
+  } else {
+    go(step, skip_branch(step, unknown_choice(step)), step->lanes);
+  }
+}
+
 static void run_switch(const Step *step, uint32_t passing) {
   const Instruction *instruction = step->instruction;
   Value room;
   const Value *index = read_argument(step, 0, &room);
   if (passing & ~index->known) {
-    go(step, skip_branch(step, index->cause), step->lanes);
+    go_past(step);
     return;
   }
   FOR_EACH_BIT(lane, passing) {
@@ -406,10 +449,14 @@ void run_branch(const Step *step) {
     bool failure_jumps = false;
     int32_t poll = deciding_poll(&unsure, &failure_jumps);
     if (poll == SPS_NONE) {
-      go(step, skip_guarded_branch(step, guard.cause), step->lanes);
+      go_past(step);
       return;
     }
     go(step, retry_poll(&unsure, poll, failure_jumps), unsure.lanes);
+  }
+  if (guard.unsure == 0 && step->machine->flow->spins[step->pc] == SPIN_ON_MEMORY &&
+      ++step->warp->idle_trips == MAX_IDLE_TRIPS) {
+    stop_unmodelled(step, "has waited on memory 16384 times in a row, and may do so for ever");
   }
   Step sure = *step;
   sure.lanes &= ~guard.unsure;

@@ -301,6 +301,7 @@ static Op refine(Instruction *instruction) {
   }
   if (op == OP_ALLOCATE) {
     instruction->flags |= FLAG_SHARED;
+    instruction->size = sizeof(uint32_t);
   }
   if (op == OP_GROUP_ISSUE) {
     instruction->size = 16; // at most

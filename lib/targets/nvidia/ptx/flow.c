@@ -1,7 +1,7 @@
 // Post-dominators by Cooper, Harvey and Kennedy's "A Simple, Fast Dominance Algorithm".
 #include "targets/nvidia/ptx/flow.h"
 
-enum { MAX_LINKS = 1 << 26 };
+enum { MAX_LINKS = 1 << 26, MAX_STEPS_BACK = 256, MAX_MOVES = 16 };
 
 typedef struct Link {
   int32_t from;
@@ -121,15 +121,15 @@ Flow analyse_ptx_flow(Arena *arena, const Kernel *kernel) {
   Flow flow = {kernel,
                end,
                gather(arena, &edges, end + 1, false),
+               gather(arena, &edges, end + 1, true),
                NONE_ARRAY(arena, int32_t, end + 1),
                ZERO_ARRAY(arena, int32_t, end + 1),
                ZERO_ARRAY(arena, bool, end + 1),
                find_definitions(arena, kernel),
                .pointers = find_pointers(arena, kernel),
-               ZERO_ARRAY(arena, bool, end + 1)};
-  Lists predecessors = gather(arena, &edges, end + 1, true);
+               ZERO_ARRAY(arena, uint8_t, end + 1)};
   int32_t *numbers = NONE_ARRAY(arena, int32_t, end + 1);
-  IntVec order = postorder(arena, &predecessors, end, numbers);
+  IntVec order = postorder(arena, &flow.predecessors, end, numbers);
   flow.joins[end] = end;
   for (bool changed = true; changed;) {
     changed = false;
@@ -148,4 +148,58 @@ Flow analyse_ptx_flow(Arena *arena, const Kernel *kernel) {
   }
   flow.deciders = find_deciders(arena, &flow);
   return flow;
+}
+
+// The only item of the node's list that counts, or SPS_NONE.
+static int32_t only_item(const Lists *lists, int32_t node, const bool *within) {
+  int32_t found = SPS_NONE;
+  for (int32_t i = lists->starts[node]; i < lists->starts[node + 1]; i++) {
+    if (i - lists->starts[node] == MAX_STEPS_BACK) {
+      return SPS_NONE;
+    }
+    if (!within || within[lists->items[i]]) {
+      if (found != SPS_NONE) {
+        return SPS_NONE;
+      }
+      found = lists->items[i];
+    }
+  }
+  return found;
+}
+
+static bool writes_register(const Instruction *instruction, int32_t number) {
+  for (int i = 0; i < instruction->result_count; i++) {
+    if (instruction->operands[i].kind == OPERAND_REGISTER &&
+        instruction->operands[i].index == number) {
+      return true;
+    }
+  }
+  return false;
+}
+
+// A register that several instructions write is followed back for as long as one path leads here.
+const Instruction *reaching_writer(const Flow *flow, const Instruction *reader,
+                                   const Operand *operand, const bool *within) {
+  const Instruction *code = flow->kernel->code.items;
+  if (operand->kind != OPERAND_REGISTER) {
+    return NULL;
+  }
+  int32_t found = only_item(&flow->definitions, operand->index, within);
+  int32_t pc = (int32_t)(reader - code);
+  for (int steps = 0; found == SPS_NONE && steps < MAX_STEPS_BACK && pc > 0; steps++) {
+    pc = only_item(&flow->predecessors, pc, within);
+    found = pc != SPS_NONE && writes_register(&code[pc], operand->index) ? pc : SPS_NONE;
+  }
+  return found != SPS_NONE && code[found].guard.kind == OPERAND_SINK ? &code[found] : NULL;
+}
+
+const Instruction *original_writer(const Flow *flow, const Instruction *reader,
+                                   const Operand *operand) {
+  const Instruction *writer = reaching_writer(flow, reader, operand, NULL);
+  for (int moves = 0; moves < MAX_MOVES && writer && writer->op == OP_MOV &&
+                      writer->operands[1].kind == OPERAND_REGISTER;
+       moves++) {
+    writer = reaching_writer(flow, writer, &writer->operands[1], NULL);
+  }
+  return writer;
 }

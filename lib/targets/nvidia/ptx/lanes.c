@@ -166,20 +166,13 @@ static void run_members(const Step *step, uint32_t mask) {
   }
 }
 
-// The hardware's own answer to which lanes are here together, or agree on a value.
-static bool names_present_lanes(const Machine *machine, Cause cause) {
-  return cause.kind == CAUSE_RESULT && (span_starts(machine->code[cause.pc].name, "activemask") ||
-                                        span_starts(machine->code[cause.pc].name, "match"));
-}
-
 void run_across_lanes(const Step *step) {
   Value room;
   Value masks = *read_argument(step, mask_argument(step->instruction), &room);
   if (step->lanes & ~masks.known) {
-    if (!names_present_lanes(step->machine, masks.cause)) {
+    if (is_meeting(step->machine->facts, step->pc)) {
       require_known(step, &masks, "this member mask");
     }
-    step->warp->skipped_a_join = true;
     forget_results(step, masks.cause);
     return;
   }

@@ -12,6 +12,8 @@ typedef struct Check {
   Subject subject;
   Launch launch;
   Flow flow;
+  Facts facts;
+  bool *suspects;
   Slice slice;
   Watch *watch;
   Arena *run_arena;
@@ -21,11 +23,20 @@ typedef struct Check {
   bool warned;
 } Check;
 
+static void slice_again(Check *check) {
+  check->slice =
+      slice_kernel(check->job->arena, &check->flow, check->watch->page_count > 0, check->suspects);
+}
+
 // Whether another run would know more.
 static bool learn(Check *check) {
   const Machine *machine = &check->machine;
   Watch *watch = check->watch;
   if (machine->found_race) {
+    return true;
+  }
+  if (learn_mbarriers(machine, check->suspects)) {
+    slice_again(check);
     return true;
   }
   if (machine->doubt.kind != DOUBT_VALUE || machine->doubt.cause.kind != CAUSE_UNWATCHED ||
@@ -34,7 +45,7 @@ static bool learn(Check *check) {
   }
   watch->pages[address_offset(machine->doubt.cause.detail) / PAGE_BYTES] = true;
   if (watch->page_count++ == 0) {
-    check->slice = slice_kernel(check->job->arena, &check->flow, true);
+    slice_again(check);
   }
   return true;
 }
@@ -42,13 +53,9 @@ static bool learn(Check *check) {
 static void run(Check *check, const uint32_t *corner) {
   do {
     arena_reset(check->run_arena);
-    check->machine = (Machine){check->run_arena,
-                               &check->flow,
-                               &check->slice,
-                               &check->launch,
-                               corner,
-                               check->watch,
-                               .steps_left = check->steps_left};
+    check->machine =
+        (Machine){check->run_arena, &check->flow, &check->slice, &check->launch,
+                  &check->facts,    corner,       check->watch,  .steps_left = check->steps_left};
     run_cluster(&check->machine);
     check->steps_left = check->machine.steps_left;
   } while (learn(check));
@@ -120,10 +127,19 @@ static sps_status check_each_cluster(Check *check) {
   return status;
 }
 
-static bool can_hang(const Flow *flow) {
+static bool can_hang(Facts *facts) {
+  const Flow *flow = facts->flow;
+  bool has_meeting = false;
   for (int32_t pc = 0; pc < flow->end; pc++) {
     Op op = flow->kernel->code.items[pc].op;
-    if (flow->spins[pc] || touches_barrier(op) || op == OP_WARP_SYNC || op == OP_GROUP_WAIT) {
+    if (flow->spins[pc] || touches_barrier(op) || op == OP_GROUP_WAIT) {
+      return true;
+    }
+    has_meeting |= gathers_lanes(&flow->kernel->code.items[pc]);
+  }
+  for (int32_t pc = 0; has_meeting && pc < flow->end; pc++) {
+    if (can_strand_lanes(facts, pc) ||
+        (is_meeting(facts, pc) && meeting_mask(facts, pc) != ALL_LANES)) {
       return true;
     }
   }
@@ -135,17 +151,21 @@ static sps_status check_kernel(Check *check) {
   const Launch *launch = &check->launch;
   Arena *arena = check->job->arena;
   check->flow = analyse_ptx_flow(arena, kernel);
+  check->subject.flow = &check->flow;
+  check->facts = facts_create(arena, &check->flow, launch);
   if (!find_setting(check->job, "allow-spin")) {
-    find_spins(arena, &check->flow);
+    find_spins(&check->facts, &check->flow);
   }
-  if (!can_hang(&check->flow)) {
+  if (!can_hang(&check->facts)) {
     return SPS_OK;
   }
   if (launch->block[0] == 0 || (kernel->needs_cluster && launch->cluster[0] == 0)) {
     return report_missing_shape(&check->subject, launch->block[0] != 0);
   }
-  check->slice = slice_kernel(arena, &check->flow, false);
   memset(check->watch, 0, sizeof *check->watch);
+  check->suspects = ZERO_ARRAY(arena, bool, check->flow.end);
+  foresee_mbarriers(&check->facts, check->watch, check->suspects);
+  slice_again(check);
   check->steps_left = launch->steps;
   check->warned = check->judge.warned_of_repeat = check->judge.warned_of_inval = false;
   run(check, NULL);

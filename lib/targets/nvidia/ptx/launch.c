@@ -25,9 +25,10 @@ const Option PTX_OPTIONS[] = {
      1 << CHECK},
     {"allow-peer-exit", NULL, "accept a block that may exit while a peer still arrives on it",
      1 << CHECK},
-    {"allow-spin", NULL, "take a loop that waits on memory to end, and to order nothing",
-     1 << CHECK},
+    {"allow-spin", NULL, "take a loop that may never end, such as a lock's, to end", 1 << CHECK},
     {"allow-unknown-inval", NULL, "leave unchecked an mbarrier.inval behind an unknown branch",
+     1 << CHECK},
+    {"allow-unknown-store", NULL, "take a store whose address is not known to miss the mbarriers",
      1 << CHECK},
     {0}};
 
@@ -188,6 +189,8 @@ static bool read_setting(Reading *reading) {
     launch->steps = read_number(reading, span_of(reading->setting->value), 1, INT64_MAX);
   } else if (span_is(name, "allow-unknown-inval")) {
     launch->skips_invals = true;
+  } else if (span_is(name, "allow-unknown-store")) {
+    launch->trusts_stores = true;
   } else if (span_is(name, "param")) {
     return read_param(reading);
   } else if (span_is(name, "tensor-bytes")) {

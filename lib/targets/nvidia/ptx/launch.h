@@ -31,7 +31,8 @@ typedef struct Launch {
   VEC(Override) overrides;
   uint32_t registers; // of each thread at the start; 0 if it is not known or does not matter
   uint64_t steps;
-  bool skips_invals; // that an unknown branch decides
+  bool trusts_stores; // that are not known to miss the mbarriers
+  bool skips_invals;  // that an unknown branch decides
 } Launch;
 
 extern const Option PTX_OPTIONS[];

@@ -217,21 +217,22 @@ static int32_t place_variable(Linker *linker, const SharedVariable *variable, ui
            "'%.*s' does not fit in shared memory", SPAN_ARGS(variable->name));
   }
   VEC_PUSH(linker->arena, &kernel->shared, placed);
-  return (int32_t)placed.offset;
+  return kernel->shared.count - 1;
 }
 
 static void place_shared(Linker *linker, bool dynamic, uint32_t *end) {
   const SharedVariable *variables = linker->module->shared.items;
-  int32_t *offsets = NONE_ARRAY(linker->arena, int32_t, linker->module->shared.count);
+  int32_t *numbers = NONE_ARRAY(linker->arena, int32_t, linker->module->shared.count);
   for (int32_t pc = 0; pc < linker->kernel.code.count; pc++) {
     const Instruction *instruction = &linker->kernel.code.items[pc];
     for (int i = 0; i < operand_count(instruction); i++) {
       Operand *operand = &instruction->operands[i];
       if (operand->kind == OPERAND_SHARED && variables[operand->index].is_dynamic == dynamic) {
-        int32_t *offset = &offsets[operand->index];
-        *offset =
-            *offset == SPS_NONE ? place_variable(linker, &variables[operand->index], end) : *offset;
-        operand->value = (int64_t)((uint64_t)operand->value + (uint64_t)*offset);
+        int32_t *number = &numbers[operand->index];
+        *number =
+            *number == SPS_NONE ? place_variable(linker, &variables[operand->index], end) : *number;
+        operand->value =
+            (int64_t)((uint64_t)operand->value + linker->kernel.shared.items[*number].offset);
       }
     }
   }

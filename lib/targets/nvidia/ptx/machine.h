@@ -6,19 +6,19 @@
 #ifndef SPS_TARGETS_NVIDIA_PTX_MACHINE_H
 #define SPS_TARGETS_NVIDIA_PTX_MACHINE_H
 
-#include "targets/nvidia/ptx/flow.h"
-#include "targets/nvidia/ptx/launch.h"
+#include "targets/nvidia/ptx/facts.h"
 #include "targets/nvidia/ptx/value.h"
 
 enum { SHARED_BYTES = 1 << 18, PAGE_BYTES = 256, SHARED_PAGES = SHARED_BYTES / PAGE_BYTES };
 
-// The stretches of shared memory to follow, and the bytes there that are read in a race. Both are
-// learnt by running, and the run then starts again.
+// The stretches of shared memory to follow, the bytes there that are read in a race, and where the
+// mbarriers are. All are learnt by running, and the run then starts again.
 typedef struct Watch {
   bool pages[SHARED_PAGES];
   int32_t page_count;
   uint8_t racy[SHARED_BYTES / 8];
-  bool changes_after_standstill; // some byte that is read does
+  uint64_t mbarriers[SHARED_BYTES / 512]; // a bit for each 8 bytes
+  bool changes_after_standstill;          // some byte that is read does
 } Watch;
 
 typedef enum DoubtKind {
@@ -70,7 +70,7 @@ typedef struct Warp {
   VEC(StackWord) words;
   Poll *polls;
   uint32_t *override_uses; // for each override, by lane
-  bool skipped_a_join;
+  int32_t idle_trips;      // round loops that wait on memory, since its last event
   bool gmma_open;
   uint32_t committed; // the lanes that have issued no tcgen05 work since a commit
   // For cp.async and for bulk copies: the lanes with copies in no group, those of them that have
@@ -91,6 +91,7 @@ typedef struct Machine {
   const Flow *flow;
   const Slice *slice;
   const Launch *launch;
+  Facts *facts;
   const uint32_t *corner; // of the cluster in the grid; NULL for any cluster
   Watch *watch;
   uint64_t steps_left;
@@ -162,10 +163,11 @@ typedef struct Guard {
 } Guard;
 
 Guard read_guard(const Step *step);
-bool may_part_lanes(const Step *step); // of a guard that is not known
+bool may_strand_lanes(const Step *step); // of a guard that is not known
 
 // branches.c: adds a strand for each way that the lanes go.
 void run_branch(const Step *step);
+Cause unknown_choice(const Step *step); // of a guard, or of an index into a list of targets
 
 // lanes.c
 uint32_t awaited_lanes(const Step *step);
@@ -190,6 +192,14 @@ void run_memory(const Step *step);
 void clobber_shared(const Step *step, uint32_t address, uint32_t size, Cause cause);
 void clobber_argument(const Step *step, int index, uint32_t size, Cause cause);
 void clobber_skipped(const Step *step, const Instruction *store, Cause cause);
+
+// overwrites.c. The first two mark the suspects; the second says whether to run again.
+extern const char OVERWRITE_DOUBT[];
+void foresee_mbarriers(Facts *facts, Watch *watch, bool *suspects);
+bool learn_mbarriers(const Machine *machine, bool *suspects);
+void watch_overwrites(const Step *step, uint32_t size,
+                      const Cause *unsure); // that it runs; or NULL
+void doubt_overwrite(const Step *step, int32_t store, Cause cause);
 
 // stack.c. An access lies within eight aligned bytes.
 void store_on_stack(const Step *step, uint32_t lane, uint32_t offset, const Value *data);

@@ -219,14 +219,18 @@ static void load(const Step *step) {
     load_param(step);
     return;
   }
+  uint32_t shared = 0;
+  bool is_broadcast = addresses.uniform && to_shared(instruction, addresses.bits[0], &shared);
   for (int index = 0; index < instruction->result_count; index++) {
     Value loaded;
     set_varied(&loaded);
     loaded.cause = own_result(step);
-    FOR_EACH_BIT(lane, step->lanes) {
+    FOR_EACH_BIT(lane, is_broadcast ? 1 : step->lanes) {
       uint64_t address = lane_bits(&addresses, lane) + (index * element_bytes(instruction));
       load_lane(step, address, lane, &loaded);
     }
+    loaded.uniform = is_broadcast;
+    loaded.known = is_broadcast ? -loaded.known : loaded.known;
     write_ptx_result(step, index, &loaded);
   }
 }

@@ -140,11 +140,18 @@ static const char *explain_cause(Subject *subject, Cause cause) {
   }
 }
 
-static void report_decided(Subject *subject, int32_t pc) {
+static void report_decided(Subject *subject, int32_t pc, bool is_overwrite) {
   Op op = subject->kernel->code.items[pc].op;
-  if (op >= OP_BRANCH) {
+  static const char *const SPINS[] = {
+      [SPIN_ON_MEMORY] = "repeats until another thread stores something",
+      [SPIN_UNPROVED] = "repeats, and no counter is sure to end that",
+      [SPIN_ENDLESS] = "may lead to a loop that has no exit"};
+  if (subject->flow->spins[pc]) {
+    report_note(subject->context, place_of(subject, pc), "%s %s; --allow-spin takes it to end",
+                describe(subject, pc), SPINS[subject->flow->spins[pc]]);
+  } else if (is_overwrite) {
     report_note(subject->context, place_of(subject, pc),
-                "%s repeats until another thread stores something; --allow-spin takes it to end",
+                "%s may land on one; --allow-unknown-store takes it to miss",
                 describe(subject, pc));
   } else {
     report_note(subject->context, place_of(subject, pc), "it decides whether %s runs%s",
@@ -158,7 +165,7 @@ static void report_unknown_value(Subject *subject, const Doubt *doubt) {
   report_error(context, &UNKNOWN_VALUE, place_of(subject, doubt->pc), "undecided: %s depends on %s",
                doubt->what, explain_cause(subject, doubt->cause));
   if (doubt->other != SPS_NONE) {
-    report_decided(subject, doubt->other);
+    report_decided(subject, doubt->other, doubt->what == OVERWRITE_DOUBT);
   }
   if (doubt->cause.kind != CAUSE_UNSET && doubt->cause.pc != doubt->pc) {
     report_note(context, place_of(subject, doubt->cause.pc), "the value comes from %s",

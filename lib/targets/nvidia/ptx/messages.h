@@ -8,6 +8,7 @@ typedef struct Subject {
   sps_context *context;
   const Module *module;
   const Kernel *kernel;
+  const Flow *flow;
   const ClusterLog *log;
 } Subject;
 

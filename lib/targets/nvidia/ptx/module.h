@@ -210,6 +210,7 @@ typedef enum Special {
 
 typedef enum OperandKind {
   OPERAND_UNKNOWN, // `value` tells one symbol from another; 0 for anything that can change
+  OPERAND_CLOCK,   // unknown too, but it rises
   OPERAND_SINK,
   OPERAND_NUMBER,
   OPERAND_REGISTER, // number `index`, plus `value`
@@ -288,8 +289,13 @@ static inline bool stores(const Instruction *instruction) {
          (op == OP_GROUP_ISSUE && !(instruction->flags & FLAG_BULK));
 }
 
-static inline bool is_warp_barrier(const Instruction *instruction) {
-  return instruction->op == OP_WARP_SYNC && instruction->result_count == 0;
+static inline bool is_atomic(const Instruction *instruction) {
+  return span_starts(instruction->name, "atom.") && instruction->argument_count >= 3;
+}
+
+static inline bool gathers_lanes(const Instruction *instruction) {
+  return joins_lanes(instruction->op) ||
+         (instruction->op < OP_ALIGNED && (instruction->flags & FLAG_ALIGNED));
 }
 
 // The argument with the address of a load or a store.

@@ -46,6 +46,7 @@ typedef struct Parser {
   VEC(const Origin *) locations; // the latest .loc of each place
   const Origin *origin;
   VEC(Operand) operands;
+  bool saw_element; // of an array, in the argument in hand
   VEC(Jump) jumps;
 } Parser;
 

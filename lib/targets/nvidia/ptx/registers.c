@@ -84,7 +84,7 @@ static const Value *read_special(const Step *step, const Operand *operand, Value
     return set_known(room, block_special(step, operand));
   }
   uint64_t name = (uint64_t)step->warp->log->rank << 48 | operand->value << 40 | operand->index;
-  return set_unknown(room, mix_bits(~name), (Cause){missing, step->pc, 0});
+  return set_from_launch(room, mix_bits(~name), (Cause){missing, step->pc, 0});
 }
 
 uint64_t new_value_name(Machine *machine) { return mix_bits(++machine->names_made << 24); }
@@ -152,12 +152,12 @@ Guard read_guard(const Step *step) {
 }
 
 // Lanes agree on what they compute alike from the launch. What they load may differ.
-bool may_part_lanes(const Step *step) {
+bool may_strand_lanes(const Step *step) {
   Value room;
   const Value *guard = read_ptx_operand(step, &step->instruction->guard, &room);
-  CauseKind cause = guard->cause.kind;
-  return (cause != CAUSE_PARAM && cause != CAUSE_GRID && cause != CAUSE_CLUSTER) ||
-         alike_lanes(guard, step->lanes) != step->lanes;
+  bool agree = step->instruction->op != OP_SWITCH && guard->is_from_launch &&
+               alike_lanes(guard, step->lanes) == step->lanes;
+  return !agree && can_strand_lanes(step->machine->facts, step->pc);
 }
 
 static void collapse_if_alike(Value *value, uint32_t live) {
@@ -189,6 +189,8 @@ static void write_slot(const Step *step, int32_t slot, const Value *value) {
     target->bits[lane] = target->bits[0];
   }
   target->uniform = false;
+  target->is_from_launch = is_known_or_from_launch(value, lanes) &&
+                           is_known_or_from_launch(target, step->warp->live & ~lanes);
   FOR_EACH_BIT(lane, lanes) { target->bits[lane] = lane_bits(value, lane); }
   target->known = (target->known & ~lanes) | (value->known & lanes);
   target->polled = (target->polled & ~lanes) | (value->polled & lanes);
@@ -216,7 +218,8 @@ void forget_slot(const Step *step, int32_t slot, Cause cause) {
 }
 
 void forget_results(const Step *step, Cause cause) {
-  for (int index = 0; index < step->instruction->result_count; index++) {
+  int count = step->machine->slice->yields[step->pc] ? step->instruction->result_count : 0;
+  for (int index = 0; index < count; index++) {
     int32_t slot = result_slot(step, index);
     if (slot != SPS_NONE) {
       forget_slot(step, slot, cause);
@@ -248,7 +251,7 @@ static void load_param_element(const Step *step, int index, uint32_t offset) {
   if (given) {
     set_known(&value, extend(given->value, instruction->types[0]));
   } else {
-    set_unknown(&value, param_name(offset), (Cause){CAUSE_PARAM, step->pc, offset});
+    set_from_launch(&value, param_name(offset), (Cause){CAUSE_PARAM, step->pc, offset});
   }
   write_ptx_result(step, index, &value);
 }

@@ -67,6 +67,6 @@ void run_resource(const Step *step) {
                                 .value = (int32_t)lane_bits(count, first_lane(step->lanes))});
   }
   if (instruction->op == OP_ALLOCATE) {
-    clobber_argument(step, 0, sizeof(uint32_t), own_result(step));
+    clobber_argument(step, 0, instruction->size, own_result(step));
   }
 }

@@ -25,7 +25,12 @@ static void hold_all(Slicer *slicer, const Lists *lists, int32_t node) {
 static void use(Slicer *slicer, const Operand *operand) {
   if (operand->kind == OPERAND_REGISTER && slicer->slice.slots[operand->index] == SPS_NONE) {
     slicer->slice.slots[operand->index] = slicer->slice.slot_count++;
-    hold_all(slicer, &slicer->flow->definitions, operand->index);
+    const Lists *definitions = &slicer->flow->definitions;
+    for (int32_t i = definitions->starts[operand->index];
+         i < definitions->starts[operand->index + 1]; i++) {
+      slicer->slice.yields[definitions->items[i]] = true;
+      hold(slicer, definitions->items[i]);
+    }
   }
 }
 
@@ -53,15 +58,13 @@ static int operands_read(const Slicer *slicer, const Instruction *instruction, i
 
 // An instruction across lanes is held for joining them. Its data matter only if its result does.
 static void use_sources(Slicer *slicer, const Instruction *instruction) {
-  bool result_matters = false;
-  for (int i = 0; i < instruction->result_count; i++) {
-    const Operand *result = &instruction->operands[i];
-    result_matters |=
-        result->kind == OPERAND_REGISTER && slicer->slice.slots[result->index] != SPS_NONE;
-  }
+  ptrdiff_t pc = instruction - slicer->flow->kernel->code.items;
   bool crosses = has_member_mask(instruction->op);
-  bool needs_data = !crosses || (result_matters && instruction->op != OP_WARP_SYNC);
+  bool needs_data = !crosses || (slicer->slice.yields[pc] && instruction->op != OP_WARP_SYNC);
   use(slicer, &instruction->guard);
+  if (slicer->slice.suspects[pc]) {
+    use(slicer, argument(instruction, memory_argument(instruction)));
+  }
   for (int index = needs_data ? 0 : mask_argument(instruction); index < instruction->argument_count;
        index++) {
     for (int i = operands_read(slicer, instruction, index); i > 0; i--) {
@@ -125,17 +128,17 @@ static void close_slice(Slicer *slicer) {
   }
 }
 
-Slice slice_kernel(Arena *arena, const Flow *flow, bool follows_memory) {
+Slice slice_kernel(Arena *arena, const Flow *flow, bool follows_memory, const bool *suspects) {
   const Kernel *kernel = flow->kernel;
   Slicer slicer = {arena,
                    flow,
-                   {follows_memory, ZERO_ARRAY(arena, bool, flow->end + 1),
-                    NEW_ARRAY(arena, int32_t, flow->end + 1),
+                   {follows_memory, suspects, ZERO_ARRAY(arena, bool, flow->end + 1),
+                    ZERO_ARRAY(arena, bool, flow->end), NEW_ARRAY(arena, int32_t, flow->end + 1),
                     NONE_ARRAY(arena, int32_t, kernel->register_count), 0},
                    false,
                    {0}};
   for (int32_t pc = 0; pc < flow->end; pc++) {
-    if (is_root(flow, pc, follows_memory)) {
+    if (suspects[pc] || is_root(flow, pc, follows_memory)) {
       hold(&slicer, pc);
     }
   }

@@ -34,7 +34,8 @@ typedef struct Cause {
 typedef struct Value {
   uint32_t known; // a bit for each lane
   uint32_t polled;
-  bool uniform; // all lanes are alike, and only the first of `bits` is kept
+  bool uniform;        // all lanes are alike, and only the first of `bits` is kept
+  bool is_from_launch; // alone, so lanes that have one name have one value
   Cause cause;
   uint64_t bits[32];
 } Value;
@@ -58,6 +59,7 @@ static inline const Value *set_known(Value *value, uint64_t bits) {
   value->known = ALL_LANES;
   value->polled = 0;
   value->uniform = true;
+  value->is_from_launch = false;
   value->cause = (Cause){0};
   value->bits[0] = bits;
   return value;
@@ -70,10 +72,20 @@ static inline const Value *set_unknown(Value *value, uint64_t name, Cause cause)
   return value;
 }
 
+static inline const Value *set_from_launch(Value *value, uint64_t name, Cause cause) {
+  set_unknown(value, name, cause);
+  value->is_from_launch = true;
+  return value;
+}
+
+static inline bool is_known_or_from_launch(const Value *value, uint32_t lanes) {
+  return value->is_from_launch || (lanes & ~value->known) == 0;
+}
+
 // Starts a value that is then filled in by `set_lane`.
 static inline void set_varied(Value *value) {
   value->known = value->polled = 0;
-  value->uniform = false;
+  value->uniform = value->is_from_launch = false;
   value->cause = (Cause){0};
 }
 

@@ -51,11 +51,6 @@ static Strand remove_strand(Warp *warp, int32_t index) {
   return strand;
 }
 
-static bool gathers_lanes(const Instruction *instruction) {
-  return joins_lanes(instruction->op) ||
-         (instruction->op < OP_ALIGNED && (instruction->flags & FLAG_ALIGNED));
-}
-
 static void run_instruction(const Step *step) {
   const Instruction *instruction = step->instruction;
   Op op = instruction->op;
@@ -82,20 +77,28 @@ static void run_instruction(const Step *step) {
   }
 }
 
+static bool may_miss_meeting(const Step *step) {
+  Facts *facts = step->machine->facts;
+  return is_meeting(facts, step->pc) &&
+         (may_strand_lanes(step) || (step->lanes & ~meeting_mask(facts, step->pc)) != 0);
+}
+
 // What an instruction that may or may not run leaves behind.
 static void run_unsure(const Step *step, Cause cause) {
   const Instruction *instruction = step->instruction;
   Op op = instruction->op;
-  if (touches_barrier(op) || (is_warp_barrier(instruction) && may_part_lanes(step))) {
+  if (touches_barrier(op) || (gathers_lanes(instruction) && may_miss_meeting(step))) {
     stop_warp(step, (Doubt){DOUBT_VALUE, .what = "whether this runs", cause, SPS_NONE});
   } else if (stores(instruction)) {
     clobber_argument(step, memory_argument(instruction), instruction->size, cause);
+    if (step->machine->slice->suspects[step->pc]) {
+      watch_overwrites(step, instruction->size, &cause);
+    }
   } else if (op == OP_GROUP_COMMIT) {
     track_groups(step);
   }
   step->warp->committed &= op == OP_TENSOR_WORK ? ~step->lanes : ALL_LANES;
   step->machine->maps_unknown |= edits_tensor_map(op);
-  step->warp->skipped_a_join |= gathers_lanes(instruction);
   forget_results(step, cause);
 }
 
@@ -112,6 +115,9 @@ void execute_step(const Step *step) {
     Op op = instruction->op;
     if (gathers_lanes(instruction) && (op <= OP_ALIGNED || (op >= OP_GMMA && op <= OP_GMMA_WAIT))) {
       log_join(&part, part.lanes, part.lanes);
+    }
+    if (step->machine->slice->suspects[step->pc] && op != OP_COPY) {
+      watch_overwrites(&part, instruction->size, NULL);
     }
     run_instruction(&part);
     apply_override(&part);
@@ -151,13 +157,13 @@ static void hold_strands(Warp *warp, uint32_t lanes, int32_t first_event) {
 static bool gather(const Step *step) {
   Guard guard = read_guard(step);
   Step passing = *step;
-  passing.lanes = guard.passing;
-  if (guard.unsure != 0 || guard.passing == 0 || (awaited_lanes(&passing) & ~guard.passing) == 0) {
+  passing.lanes = guard.passing | guard.unsure;
+  if (passing.lanes == 0 || (awaited_lanes(&passing) & ~passing.lanes) == 0) {
     return true;
   }
   add_strand(step->warp,
-             (Strand){step->pc + 1, step->lanes & ~guard.passing, .state = STRAND_READY});
-  add_strand(step->warp, (Strand){step->pc, guard.passing, .state = STRAND_PARKED});
+             (Strand){step->pc + 1, step->lanes & ~passing.lanes, .state = STRAND_READY});
+  add_strand(step->warp, (Strand){step->pc, passing.lanes, .state = STRAND_PARKED});
   return false;
 }
 
@@ -229,7 +235,7 @@ static bool is_named_barrier(Op op) { return op == OP_BAR_SYNC || op == OP_BAR_A
 static bool can_meet(const Step *step, const Step *other) {
   WarpEvent ours = {0};
   WarpEvent theirs = {0};
-  if (step->instruction->op != other->instruction->op) {
+  if (step->instruction->op != other->instruction->op || read_guard(other).unsure != 0) {
     return false;
   }
   return !is_named_barrier(step->instruction->op) ||
@@ -270,30 +276,28 @@ static bool meet_apart(Step step) {
   return true;
 }
 
-// No strand is ready. An aligned instruction that only some lanes come to runs with those.
+// No strand is ready. Those at an unknown branch or guard may or may not be going to a meeting.
 static bool release_parked(Machine *machine, Warp *warp) {
-  int32_t aligned = SPS_NONE;
+  int32_t unsure = SPS_NONE;
   bool some_wait = false;
   for (int32_t i = 0; i < warp->strand_count; i++) {
-    const Strand *strand = &warp->strands[i];
-    if (strand->state == STRAND_WAITING) {
+    Step step = step_of(machine, warp, &warp->strands[i]);
+    if (warp->strands[i].state == STRAND_WAITING) {
       some_wait = true;
-    } else if (!has_member_mask(machine->code[strand->pc].op) &&
-               !is_named_barrier(machine->code[strand->pc].op)) {
-      aligned = i;
-    } else if (meet_apart(step_of(machine, warp, strand))) {
+    } else if (is_jump(step.instruction->op) || read_guard(&step).unsure != 0) {
+      unsure = i;
+    } else if ((has_member_mask(step.instruction->op) || is_named_barrier(step.instruction->op)) &&
+               meet_apart(step)) {
       return true;
     }
   }
   if (some_wait || warp->strand_count < 1) {
     return false;
   }
-  Step step = step_of(machine, warp, &warp->strands[MAX(aligned, 0)]);
-  if (aligned != SPS_NONE) {
-    execute_step(&step);
-    warp->strands[aligned] = (Strand){step.pc + 1, step.lanes, .state = STRAND_READY};
-  } else if (warp->skipped_a_join) {
-    stop_unmodelled(&step, "waits for lanes whose path depends on unknown values");
+  Step step = step_of(machine, warp, &warp->strands[MAX(unsure, 0)]);
+  if (unsure != SPS_NONE) {
+    stop_warp(&step, (Doubt){DOUBT_VALUE, .what = "whether these lanes wait for the others",
+                             unknown_choice(&step), SPS_NONE});
   } else {
     stop_warp(&step, (Doubt){DOUBT_DIVERGED, .other = warp->strands[warp->strand_count - 1].pc});
   }

@@ -30,6 +30,7 @@ typedef struct Replay {
   Table site_numbers;
   VEC(const char *) sites;
   bool undecided;
+  bool lacks_ids; // so each named barrier is taken for the whole block's, as the simulator takes it
   StoredWarp *stored; // of the instruction in hand; NULL until it has added something
   Judge judge;
 
@@ -193,9 +194,10 @@ static void add_named(Replay *replay, const Sass *sass) {
     read_barrier_register(sass, &event);
   } else if (in_register) {
     give_up(replay, &NO_OPERAND, sass, "takes a register whose value is not in this trace");
-  } else if (sass->immediate_count == 0 || (sass->immediate_count == 1 && event.object >= 32)) {
+  } else if (sass->immediate_count < 2 && (event.object >= 32 || event.kind == EVENT_BAR_ARRIVE)) {
     give_up(replay, &OLD_TRACE, sass, "has an id that this version of the tracer does not record");
   }
+  replay->lacks_ids |= sass->immediate_count == 0;
   add_event(replay, sass, event);
 }
 
@@ -325,6 +327,13 @@ static sps_status replay_kernel(void *argument) {
       undecided += verdict != SPS_OK;
       status = worse_status(status, verdict);
     }
+  }
+  if (status == SPS_ILLEGAL && replay->lacks_ids) {
+    sps_drop_diagnostics(context, before);
+    report_error(
+        context, &OLD_TRACE, (sps_place){replay->log.file, 0, 0},
+        "undecided: it hangs unless its named barriers differ, and it does not have their ids");
+    status = SPS_UNDECIDED;
   }
   if (ending_is_cut(&ending, replay->job, &replay->reader)) {
     sps_drop_diagnostics(context, before); // a cut trace hangs, but that is not the news
