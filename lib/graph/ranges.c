@@ -161,7 +161,7 @@ int32_t sps_get_hidden_id(const sps_program *program, sps_node node, int32_t ind
                           int64_t *id) {
   HiddenIds hidden =
       is_operation(program, node) ? hidden_ids_of(program, node, node + 1) : (HiddenIds){0};
-  if (!is_index(index, hidden.count)) {
+  if (!hidden.items || !is_index(index, hidden.count)) {
     return 0;
   }
   *pool = hidden.items[index].pool;

@@ -33,7 +33,8 @@ static bool enter_pair(const Task *task, Ledger *ledger, int32_t index, Hold hol
 }
 
 // False if the node hides a lane that is held.
-static bool enter_hider(const Task *task, Ledger *ledger, int32_t node, int32_t at) {
+__attribute__((cold, noinline)) static bool enter_hider(const Task *task, Ledger *ledger,
+                                                        int32_t node, int32_t at) {
   Lanes hidden = lanes_hidden_by(&task->pairs, node);
   for (const int32_t *lane = hidden.begin; lane != hidden.end; lane++) {
     HoldVec *named = &ledger->named[*lane];

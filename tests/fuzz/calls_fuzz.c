@@ -26,7 +26,8 @@ typedef struct Client {
 // Now and then one outside.
 static int32_t index_below(Client *client, int32_t count) {
   int32_t choice = take(&client->bytes, 256);
-  return choice >= 248 || count == 0 ? (choice % 2 ? SPS_NONE : count) : choice % count;
+  int32_t outside = choice % 2 ? SPS_NONE : count;
+  return choice >= 248 || count == 0 ? outside : choice % count;
 }
 
 static uint32_t number(Client *client, int32_t bound) {
