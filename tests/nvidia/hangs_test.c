@@ -193,6 +193,14 @@ static void a_store_ends_an_mbarrier(void **state) {
        OPEN(heap + 64) "@first cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::bytes "
                        "[heap], [g], 80, [heap+64];",
        DEAD},
+      {TWO_WARPS,
+       OPEN(heap) SLOT(4) "TOP: st.shared.u32 [j+8], t; add.u32 j, j, 256; setp.lt.u32 p, j, n; @p "
+                          "bra TOP;" USE(heap),
+       LEGAL},
+      {TWO_WARPS,
+       OPEN(heap + 4096) SLOT(4) "TOP: st.shared.u32 [j+8], t; add.u32 j, j, 256; setp.lt.u32 p, "
+                                 "j, n; @p bra TOP;" USE(heap + 4096),
+       UNKNOWN},
       // Where the address comes from data, only its bounds tell.
       {TWO_WARPS, OPEN(a) "mov.u32 i, tile; add.u32 j, i, n; st.shared.u32 [j], t;" USE(a), LEGAL},
       {TWO_WARPS,
@@ -241,6 +249,17 @@ static void a_loop_must_be_seen_to_end(void **state) {
       {TWO_WARPS, LOOP("mov.u32 i, 1;", "shl.b32 i, i, 1;", "setp.lt.u32 p, i, n;"), UNKNOWN},
       {TWO_WARPS,
        LOOP("mov.u32 j, %clock;", "mov.u32 i, %clock; sub.u32 x, i, j;", "setp.lt.u32 p, x, n;"),
+       LEGAL},
+      {TWO_WARPS,
+       LOOP("mov.u32 i, n;", "add.u32 j, i, -1; and.b32 i, i, j;", "setp.ne.u32 p, i, 0;"), LEGAL},
+      {TWO_WARPS,
+       LOOP("mov.u32 i, n;", "add.u32 j, i, -2; and.b32 i, i, j;", "setp.ne.u32 p, i, 0;"),
+       UNKNOWN},
+      {TWO_WARPS,
+       LOOP("",
+            "mov.u32 i, x; ld.global.u32 j, [g+4]; max.u32 j, j, i; atom.global.cas.b32 x, [g], i, "
+            "j;",
+            "setp.ne.u32 p, x, i;"),
        LEGAL},
       // The step can be left out, or undone.
       {TWO_WARPS, LOOP("mov.u32 i, 0;", "@first add.u32 i, i, 1;", "setp.lt.u32 p, i, n;"),
@@ -312,6 +331,12 @@ static void skipped_lanes_must_still_meet(void **state) {
        BOTH "TOP: mbarrier.test_wait.parity.shared.b64 p, [a], 1; @p bra PAST; bar.warp.sync -1; "
             "bra TOP; PAST:" MEET,
        LEGAL},
+      {TWO_WARPS,
+       UNLESS(BY_LAUNCH, "and.b32 i, %laneid, 16; shl.b32 j, 0xffff, i; bar.warp.sync j;") MEET,
+       LEGAL},
+      {TWO_WARPS,
+       UNLESS(BY_LAUNCH, "and.b32 i, %laneid, 24; shl.b32 j, 0xffff, i; bar.warp.sync j;") MEET,
+       UNKNOWN},
       // The hardware's own mask holds until lanes can part again.
       {TWO_WARPS, UNLESS(BY_LANE, "activemask.b32 j; bar.warp.sync j;") MEET, LEGAL},
       {TWO_WARPS, "activemask.b32 j;" UNLESS(BY_LANE, "bar.warp.sync j;") MEET, UNKNOWN},

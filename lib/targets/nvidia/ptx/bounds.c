@@ -239,6 +239,31 @@ Bounds bounds_of_result(Facts *facts, const Instruction *instruction) {
   return facts->bounds[pc];
 }
 
+static bool is_natural_step(Facts *facts, const Instruction *sum) {
+  const Operand *step = &sum->operands[2];
+  const Instruction *writer = reaching_writer(facts->flow, sum, step, NULL);
+  if (step->kind == OPERAND_REGISTER && !writer) {
+    return false;
+  }
+  Bounds bounds = bounds_of(facts, sum, step);
+  return is_natural(bounds) && bounds.least < INT32_MAX && bounds.variable == SPS_NONE;
+}
+
+// Whether `writer` only adds what is not negative to the register's own value.
+static bool only_raises(Facts *facts, const Instruction *writer, int32_t number) {
+  for (int links = 0; writer && links < MAX_DEFINITIONS; links++) {
+    const Operand *sources = &writer->operands[1];
+    if (writer->op != OP_MOV && (writer->op != OP_ADD || !is_natural_step(facts, writer))) {
+      return false;
+    }
+    if (sources[0].kind == OPERAND_REGISTER && sources[0].index == number) {
+      return true;
+    }
+    writer = reaching_writer(facts->flow, writer, sources, NULL);
+  }
+  return false;
+}
+
 static Bounds of_register(Facts *facts, const Instruction *reader, const Operand *operand) {
   const Flow *flow = facts->flow;
   int32_t number = operand->index;
@@ -249,9 +274,21 @@ static Bounds of_register(Facts *facts, const Instruction *reader, const Operand
     return bounds_of_result(facts, writer);
   }
   Bounds bounds = UNBOUNDED;
-  for (int32_t i = 0; i < count && count <= MAX_DEFINITIONS; i++) {
-    Bounds one = bounds_of_result(facts, &flow->kernel->code.items[writers[i]]);
-    bounds = i == 0 ? one : either(bounds, one);
+  bool is_first = true;
+  bool rises = false;
+  for (int32_t i = 0; i < count && count <= MAX_DEFINITIONS && facts->depth < MAX_DEPTH; i++) {
+    writer = &flow->kernel->code.items[writers[i]];
+    if (only_raises(facts, writer, number)) {
+      rises = true;
+    } else {
+      bounds = is_first ? bounds_of_result(facts, writer)
+                        : either(bounds, bounds_of_result(facts, writer));
+      is_first = false;
+    }
+  }
+  if (rises) {
+    bounds = (Bounds){is_natural(bounds) ? bounds.least : INT64_MIN,
+                      is_natural(bounds) ? FAR : INT64_MAX, 0, bounds.variable};
   }
   return bounds;
 }

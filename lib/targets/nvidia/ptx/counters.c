@@ -1,4 +1,4 @@
-// A counter moves one way on every trip: by a step, by halving or doubling, or as a clock or a
+// A counter moves one way on every trip: by a step, by shrinking or doubling, or as a clock or a
 // ticket does. It is taken to come to its bound before it wraps round.
 #include "targets/nvidia/ptx/counters.h"
 
@@ -53,7 +53,7 @@ static bool is_written(Loop *loop, const Operand *operand) {
 }
 
 // An ordinary load from a fixed address counts: to change what it reads would be a race.
-static bool is_invariant(Loop *loop, const Instruction *reader, const Operand *operand, int depth) {
+bool is_invariant(Loop *loop, const Instruction *reader, const Operand *operand, int depth) {
   if (!is_written(loop, operand)) {
     return operand->kind != OPERAND_CLOCK;
   }
@@ -152,6 +152,22 @@ static void read_scaled_sum(Loop *loop, const Instruction *sum, Link *link) {
   link->motion = rises ? RISES : ERRATIC;
 }
 
+// x & (x - 1) has one bit less than x.
+static void read_bit_clearing(Loop *loop, const Instruction *both, Link *link) {
+  link->input = NULL;
+  link->motion = SHRINKS;
+  for (int side = 1; side <= 2; side++) {
+    const Operand *whole = &both->operands[3 - side];
+    int32_t pc = writer_of(loop, both, &both->operands[side]);
+    const Instruction *less =
+        pc != SPS_NONE && loop->code[pc].op == OP_ADD ? &loop->code[pc] : NULL;
+    if (less && is_same_register(&less->operands[1], whole) &&
+        less->operands[2].kind == OPERAND_NUMBER && less->operands[2].value == -1) {
+      link->input = whole;
+    }
+  }
+}
+
 // `input` is NULL if the instruction does not pass a counter on.
 static Link read_link(Loop *loop, int32_t pc) {
   const Instruction *instruction = &loop->code[pc];
@@ -170,6 +186,8 @@ static Link read_link(Loop *loop, int32_t pc) {
         bounds_of(loop->facts, instruction, &instruction->operands[2]).least > (op == OP_DIV)
             ? SHRINKS
             : ERRATIC;
+  } else if (op == OP_AND) {
+    read_bit_clearing(loop, instruction, &link);
   } else if (op == OP_SHL) {
     Bounds count = bounds_of(loop->facts, instruction, &instruction->operands[2]);
     link.motion = is_constant(count) && count.least == 1 ? DOUBLES : ERRATIC;
@@ -382,11 +400,6 @@ static bool reaches_exit(Loop *loop, int32_t branch, const Instruction *comparis
   uint64_t lowest = type.is_signed ? 1ULL << (type.bits - 1) : 0;
   limit.least = is_constant(limit) ? limit.least : 1;
   return compares_as(comparison, side, lowest - (motion == RISES), limit, outcome);
-}
-
-static bool is_same_register(const Operand *a, const Operand *b) {
-  return a->kind == OPERAND_REGISTER && b->kind == OPERAND_REGISTER && a->index == b->index &&
-         a->value == b->value;
 }
 
 // A swap that expects what it has just loaded fails only when another thread has got on.

@@ -28,6 +28,7 @@ void add_node(Loop *loop, NodeSet *set, int32_t pc);
 void add_listed(Loop *loop, NodeSet *set, const Lists *lists, int32_t node);
 void add_definitions(Loop *loop, NodeSet *set, const Operand *operand);
 
+bool is_invariant(Loop *loop, const Instruction *reader, const Operand *operand, int depth);
 bool exit_is_counted(Loop *loop, int32_t branch);
 
 #endif

@@ -1,9 +1,9 @@
 // Which registers can differ between the lanes of a warp, and where that can keep lanes from an
 // instruction at which others wait for them.
-#include "targets/nvidia/barriers/events.h"
 #include "targets/nvidia/ptx/facts.h"
+#include "targets/nvidia/ptx/value.h"
 
-enum { MAX_PASSES = 32, MAX_DECIDERS = 64, LANE_BITS = 5, ALL_BITS = 64 };
+enum { MAX_PASSES = 32, MAX_DECIDERS = 64, MAX_MASK_DEPTH = 5, LANE_BITS = 5, ALL_BITS = 64 };
 
 struct Divergence {
   uint8_t *spreads;  // by register: lanes differ only in this many of the lowest bits
@@ -289,11 +289,51 @@ bool can_strand_lanes(Facts *facts, int32_t pc) {
   return divergence->meetings[pc] ? divergence->meets_later[pc + 1] : both_ways_wait(facts, pc);
 }
 
+// Works out an operand that depends only on the lane's number; it is unknown otherwise.
+static const Value *value_by_lane(Facts *facts, const Instruction *reader, const Operand *operand,
+                                  int depth, Value *room) {
+  Bounds bounds = bounds_of(facts, reader, operand);
+  const Instruction *writer = reaching_writer(facts->flow, reader, operand, NULL);
+  if (is_constant(bounds)) {
+    return set_known(room, (uint64_t)bounds.least);
+  }
+  set_unknown(room, 0, (Cause){0});
+  if (operand->kind == OPERAND_SPECIAL && operand->index == SPECIAL_LANEID) {
+    set_varied(room);
+    FOR_EACH_BIT(lane, ALL_LANES) { set_lane(room, lane, lane, true); }
+  } else if (writer && is_arithmetic(writer->op) && writer->result_count == 1 &&
+             depth < MAX_MASK_DEPTH && !operand->negated && operand->value == 0) {
+    Value rooms[MAX_SOURCES];
+    const Value *sources[MAX_SOURCES] = {NULL};
+    for (int i = 0; i < MAX_SOURCES && 1 + i < operand_count(writer); i++) {
+      sources[i] = value_by_lane(facts, writer, &writer->operands[1 + i], depth + 1, &rooms[i]);
+    }
+    evaluate_lanes(writer, 0, 0, sources, ALL_LANES, room);
+  }
+  return room;
+}
+
+// Whether the masks cut the warp into tiles, each of whose lanes names just that tile.
+static bool tiles_the_warp(const Value *masks) {
+  bool holds = masks->known == ALL_LANES;
+  FOR_EACH_BIT(lane, holds ? ALL_LANES : 0) {
+    uint32_t tile = (uint32_t)lane_bits(masks, lane);
+    holds &= (tile >> lane & 1) != 0;
+    FOR_EACH_BIT(member, tile) { holds &= (uint32_t)lane_bits(masks, member) == tile; }
+  }
+  return holds;
+}
+
 uint32_t meeting_mask(Facts *facts, int32_t pc) {
   const Instruction *instruction = &facts->flow->kernel->code.items[pc];
   if (!has_member_mask(instruction->op)) {
     return ALL_LANES;
   }
-  Bounds mask = bounds_of(facts, instruction, argument(instruction, mask_argument(instruction)));
-  return is_constant(mask) ? (uint32_t)mask.least : 0;
+  Value room;
+  const Value *masks = value_by_lane(facts, instruction,
+                                     argument(instruction, mask_argument(instruction)), 0, &room);
+  if (masks->uniform) {
+    return masks->known & (uint32_t)masks->bits[0];
+  }
+  return tiles_the_warp(masks) ? ALL_LANES : 0;
 }

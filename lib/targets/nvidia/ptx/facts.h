@@ -65,7 +65,7 @@ bool is_meeting(Facts *facts, int32_t pc);
 // Whether a branch or a guard may part lanes, and so keep some from a meeting for good.
 bool can_strand_lanes(Facts *facts, int32_t pc);
 
-// The lanes that a meeting awaits; 0 if that is not a constant.
+// The lanes that a meeting awaits, in all its tiles; 0 if that is not known.
 uint32_t meeting_mask(Facts *facts, int32_t pc);
 
 #endif

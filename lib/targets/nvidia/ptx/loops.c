@@ -49,10 +49,15 @@ static void add_causes(Loop *loop, NodeSet *set, bool through_branches) {
   }
 }
 
-static bool sees_others(const Flow *flow, const Instruction *instruction) {
-  return is_atomic(instruction) || span_starts(instruction->name, "multimem.ld") ||
-         (span_starts(instruction->name, "ld.") && !(instruction->flags & FLAG_PARAM) &&
-          !may_touch_stack(flow, instruction));
+static bool sees_others(const Instruction *instruction) {
+  return is_atomic(instruction) ||
+         ((instruction->flags & FLAG_VOLATILE) && instruction->result_count > 0);
+}
+
+static bool rereads(Loop *loop, const Instruction *instruction) {
+  return span_starts(instruction->name, "ld.") && !(instruction->flags & FLAG_PARAM) &&
+         !may_touch_stack(loop->facts->flow, instruction) &&
+         is_invariant(loop, instruction, argument(instruction, 1), 0);
 }
 
 // A swap that is retried with the value that it found needs no other thread's help.
@@ -76,8 +81,10 @@ static Spin classify_exit(Loop *loop, int32_t branch) {
     int32_t pc = loop->causes.members.items[i];
     if (retries_swap(loop, pc)) {
       spin = SPIN_NONE;
-    } else if (sees_others(loop->facts->flow, &loop->code[pc])) {
+    } else if (sees_others(&loop->code[pc])) {
       return SPIN_ON_MEMORY;
+    } else if (spin == SPIN_UNPROVED && rereads(loop, &loop->code[pc])) {
+      spin = SPIN_ON_MEMORY;
     }
   }
   return spin;

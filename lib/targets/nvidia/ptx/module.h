@@ -229,6 +229,11 @@ typedef struct Operand {
   int64_t value;
 } Operand;
 
+static inline bool is_same_register(const Operand *a, const Operand *b) {
+  return a->kind == OPERAND_REGISTER && b->kind == OPERAND_REGISTER && a->index == b->index &&
+         a->value == b->value;
+}
+
 enum { MAX_ARGUMENTS = 16 };
 
 // Where in the source an instruction comes from.
