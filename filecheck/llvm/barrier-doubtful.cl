@@ -27,17 +27,33 @@ kernel void skips_first_wait(volatile global int *out, int count) {
   WAIT(-1);
 }
 
-// LLVM runs the two arms of a divergent branch one after the other.
-kernel void specialised_waves(volatile global int *out) {
-  if (LANE < 32) {
+// A wave whose lanes disagree runs both arms.
+kernel void split_wave(volatile global int *out) {
+  if (LANE < 16) {
     out[0] = 1;
+    // CHECK-DAG: barrier-doubtful.cl:[[@LINE+1]]:5: warning: {{.*}} [nested-signal]
     SIGNAL(-1);
     out[1] = 1;
   } else {
+    out[4] = 3;
     SIGNAL(-1);
     out[LANE] = out[2];
   }
   WAIT(-1);
+}
+
+// Only the path that can run is named.
+// RUN: %opencl %s -o %t.s 2>&1 | grep 'void one_case_short' | count 1
+kernel void one_case_short(volatile global int *out, int mode) {
+  // CHECK-DAG: barrier-doubtful.cl:[[@LINE+1]]:3: warning: {{.*}} [left-open]
+  SIGNAL(-1);
+  if (mode == 0) {
+    WAIT_AMID(1);
+  } else if (mode == 1) {
+    WAIT_AMID(2);
+  } else if (mode != 2) {
+    WAIT_AMID(3);
+  }
 }
 
 // Legal if the loop runs at least once.

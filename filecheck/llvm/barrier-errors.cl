@@ -82,3 +82,11 @@ kernel void among_branches(volatile global int *out, int flag) {
     WAIT(-1);
   }
 }
+
+// A trap excuses only its own path.
+kernel void open_after_an_assert(global int *out) {
+  // CHECK: barrier-errors.cl:[[@LINE+1]]:3: error: {{.*}} [left-open]
+  SIGNAL(-1);
+  ASSERT(out[LANE] >= 0);
+  out[1] = 1;
+}

@@ -1,5 +1,6 @@
 // Legal barrier use compiles in silence, and keeps its barriers.
 // RUN: %opencl -Werror %s -o - | FileCheck %s
+// RUN: %opencl -Werror -O1 -mllvm -structurizecfg-skip-uniform-regions %s -o %t.s
 #include "Inputs/barriers.h"
 
 // CHECK-LABEL: primed_loop:
@@ -58,6 +59,95 @@ kernel void early_exit(volatile global int *out, int flag) {
     __builtin_trap();
   }
   WAIT(-1);
+}
+
+// CHECK-LABEL: lanes_assert:
+kernel void lanes_assert(global int *out) {
+  SIGNAL(-1);
+  ASSERT(out[LANE] >= 0);
+  out[1] = 1;
+  WAIT(-1);
+  out[2] = 2;
+}
+
+// CHECK-LABEL: asserts_in_a_loop:
+kernel void asserts_in_a_loop(volatile global int *out, int count) {
+#pragma nounroll
+  for (int index = 0; index < count; index++) {
+    ASSERT(out[LANE] != index);
+    SIGNAL(-1);
+    ASSERT(out[LANE + 64] != index);
+    WAIT(-1);
+  }
+}
+
+#define EACH_CASE(name, selector)                                                                  \
+  kernel void name(volatile global int *out, int mode) {                                           \
+    SIGNAL(-1);                                                                                    \
+    switch (selector) {                                                                            \
+    case 0:                                                                                        \
+      WAIT_AMID(1);                                                                                \
+      break;                                                                                       \
+    case 1:                                                                                        \
+      ASSERT(out[LANE]);                                                                           \
+      WAIT_AMID(2);                                                                                \
+      break;                                                                                       \
+    case 5:                                                                                        \
+      WAIT_AMID(3);                                                                                \
+      return;                                                                                      \
+    default:                                                                                       \
+      WAIT_AMID(4);                                                                                \
+    }                                                                                              \
+  }
+
+// CHECK-LABEL: case_by_argument:
+// CHECK-COUNT-4: s_barrier_wait -1
+EACH_CASE(case_by_argument, mode)
+
+// CHECK-LABEL: case_by_wave:
+// CHECK-COUNT-4: s_barrier_wait -1
+EACH_CASE(case_by_wave, LANE / 32)
+
+// CHECK-LABEL: specialised_waves:
+kernel void specialised_waves(volatile global int *out) {
+  SIGNAL(-1);
+  if (LANE < 32) {
+    WAIT_AMID(1);
+  } else {
+    WAIT_AMID(2);
+  }
+}
+
+// CHECK-LABEL: one_test_twice:
+kernel void one_test_twice(volatile global int *out, int mode) {
+  if (mode > 3) {
+    SIGNAL(-1);
+  }
+  out[LANE] = out[1];
+  if (mode > 3) {
+    WAIT(-1);
+  }
+}
+
+// CHECK-LABEL: one_lane_of_each_wave:
+kernel void one_lane_of_each_wave(volatile global int *out) {
+  if (LANE % 32 == 0) {
+    SIGNAL(-1);
+  }
+  out[LANE] = 1;
+  WAIT(-1);
+}
+
+// CHECK-LABEL: elected_in_each_arm:
+kernel void elected_in_each_arm(volatile global int *out, int flag) {
+  if (WAVE == 0 && flag) {
+    SIGNAL(-3);
+  }
+  out[LANE] = 1;
+  if (WAVE == 0 && !flag) {
+    SIGNAL(-3);
+  }
+  WAIT(-3);
 }
 
 // A function may close what its caller opened, and leave an id open for it.

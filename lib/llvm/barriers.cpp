@@ -1,10 +1,12 @@
 // The library assumes that any path through the blocks may run. Compiled code has paths that
-// cannot: `if (c) signal; ...; if (c) wait;` is legal, and LLVM itself turns a divergent if-else
-// into two ifs. So a fault is an error only if it does not rest on how two branches combine, and
-// otherwise a warning. Each id is judged by itself.
+// cannot: `if (c) signal; ...; if (c) wait;` is legal. Those that the IR rules out are left out,
+// but others may remain. So a fault is an error only if it does not rest on how two branches
+// combine, and otherwise a warning. Each id is judged by itself.
 #include "barriers.h"
 
 #include "amdgpu.h"
+#include "conditions.h"
+#include "paths.h"
 #include "llvm/ADT/PostOrderIterator.h"
 #include "llvm/CodeGen/MachineDominators.h"
 #include "llvm/CodeGen/MachineLoopInfo.h"
@@ -65,7 +67,7 @@ public:
     bool is_all_seen =
         is_kernel && all_of(sites, [](const Site &site) { return site.special.is_barrier(); });
     if (is_all_seen) {
-      if (!has_faulty_path()) {
+      if (!has_faulty_path() || are_faults_ruled_out()) {
         return true;
       }
       if (are_paths_real()) {
@@ -129,11 +131,23 @@ private:
     return conditional.size() + loops.size() <= 1;
   }
 
+  // Whether it runs whenever its block does. An election that tests more than the wave may fail.
+  bool is_certain(const Site &site) const {
+    for (const auto *block = site.instruction->getParent(); block != site.block;) {
+      block = *block->pred_begin();
+      const Value *condition = source_of(block) ? condition_of(*source_of(block)) : nullptr;
+      if (block->succ_size() > 1 && condition && !is_index_only(condition)) {
+        return false;
+      }
+    }
+    return site.special.is_barrier();
+  }
+
   // Whether `site` is the first to run after `previous`, the first time that it runs. A null
   // `previous` is the start of a kernel.
   bool must_follow(const Site *previous, const Site &site) const {
-    if (!site.special.is_barrier() || (previous && previous->block == site.block)) {
-      return site.special.is_barrier();
+    if (!is_certain(site) || (previous && previous->block == site.block)) {
+      return is_certain(site);
     }
     if (!previous) {
       return !is_conditional_in_loop(site.block);
@@ -148,7 +162,7 @@ private:
     bool is_legal = true;
     for (size_t first = 0, end = 0; first < sites.size(); first = end) {
       end = first + 1;
-      if (!sites[first].special.is_barrier()) {
+      if (!is_certain(sites[first])) {
         continue;
       }
       while (end < sites.size() && must_follow(&sites[end - 1], sites[end])) {
@@ -171,7 +185,78 @@ private:
     return is_legal;
   }
 
+  // Null if the function has no IR. Blocks that were split off another have none of their own.
+  const BasicBlock *source_of(const MachineBasicBlock *block) const {
+    const MachineDomTreeNode *node = pass.MDT->getNode(block);
+    while (node && !node->getBlock()->getBasicBlock()) {
+      node = node->getIDom();
+    }
+    return node ? node->getBlock()->getBasicBlock() : nullptr;
+  }
+
+  // An election's branches may also test other things, so the elected wave is followed too.
+  bool are_faults_ruled_out() {
+    Elections elections;
+    SmallVector<Site, 16> as_written = sites;
+    for (Site &site : as_written) {
+      const MachineBasicBlock *top = std::exchange(site.block, site.instruction->getParent());
+      for (const auto *block = site.block; block != top; block = *block->pred_begin()) {
+        if (source_of(block) != source_of(*block->pred_begin())) {
+          elections[source_of(*block->pred_begin())] = source_of(block);
+        }
+      }
+    }
+    if (!elections.empty()) {
+      std::vector<Step> elected = steps_through(as_written, elections);
+      if (!elected.empty() && !has_faulty_step(elected, as_written)) {
+        return true;
+      }
+    }
+    steps = steps_through(sites, Elections());
+    return !has_faulty_path();
+  }
+
+  std::vector<Step> steps_through(ArrayRef<Site> placed, const Elections &elections) const {
+    SmallPtrSet<const BasicBlock *, 16> wanted;
+    for (const Site &site : placed) {
+      wanted.insert(source_of(site.block));
+    }
+    return wanted.contains(nullptr) ? std::vector<Step>()
+                                    : follow_paths(pass.MF->getFunction(), wanted, elections);
+  }
+
+  bool has_faulty_step(ArrayRef<Step> all_steps, ArrayRef<Site> placed) {
+    library.clear();
+    DenseMap<const BasicBlock *, SmallVector<const Site *, 2>> contents;
+    for (const Site &site : placed) {
+      contents[source_of(site.block)].push_back(&site);
+    }
+    DenseMap<const BasicBlock *, const MachineBasicBlock *> namesakes;
+    for (const MachineBasicBlock &block : *pass.MF) {
+      namesakes.try_emplace(block.getBasicBlock(), &block);
+    }
+    for (const Step &step : all_steps) {
+      const MachineBasicBlock *namesake = namesakes.lookup(step.block);
+      library.note(sps_add_block(library.program, namesake ? name_of(*namesake).c_str() : nullptr,
+                                 0, nullptr));
+      for_each(contents[step.block], [&](const Site *site) { add(*site); });
+    }
+    for (auto [index, step] : enumerate(all_steps)) {
+      auto from = static_cast<sps_block>(index);
+      for (unsigned to : step.successors) {
+        library.note(sps_add_successor(library.program, from, static_cast<sps_block>(to)));
+      }
+      if (step.successors.empty() && !step.is_exit) {
+        never_leave(from);
+      }
+    }
+    return sps_check(library.program) == SPS_ILLEGAL;
+  }
+
   bool has_faulty_path() {
+    if (!steps.empty()) {
+      return has_faulty_step(steps, sites);
+    }
     library.clear();
     std::vector<sps_block> numbers(pass.MF->getNumBlockIDs());
     std::vector<SmallVector<const Site *, 2>> contents(numbers.size());
@@ -229,10 +314,16 @@ private:
   // Of the diagnostics with a place, clang shows the source only for "unsupported".
   void report(DiagnosticSeverity severity) const {
     const Function &function = pass.MF->getFunction();
+    DenseSet<std::pair<const MachineInstr *, StringRef>> said; // a block may be several steps
+    bool is_new = true;
     for (size_t index = 0; index < sps_diagnostic_count(library.context); index++) {
       const sps_diagnostic &found = *sps_get_diagnostic(library.context, index);
       const auto *instruction =
           static_cast<const MachineInstr *>(sps_node_client(library.program, found.node));
+      is_new = found.severity == SPS_NOTE ? is_new : said.insert({instruction, found.name}).second;
+      if (!is_new) {
+        continue;
+      }
       DiagnosticLocation place = instruction ? instruction->getDebugLoc() : DebugLoc();
       std::string text = found.message;
       if (instruction && !place.isValid()) {
@@ -257,6 +348,7 @@ private:
   Library &library;
   bool is_kernel;
   SmallVector<Site, 16> sites; // in reverse post-order
+  std::vector<Step> steps;     // empty while the paths are those of the blocks
 };
 
 SmallVector<Site, 16> find_sites(MachineFunction &function) {
