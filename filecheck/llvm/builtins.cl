@@ -71,6 +71,29 @@ kernel void fenced(global float *data, local float *tile) {
   data[LANE] += first;
 }
 
+// CHECK-LABEL: {{^}}load_may_pass:
+// CHECK-NEXT: global_load
+// CHECK: v_exp
+// CHECK-NEXT: sched_barrier
+kernel void load_may_pass(global float *data, local float *tile) {
+  float first = __builtin_amdgcn_exp2f(tile[LANE]);
+  __builtin_amdgcn_sched_barrier(VMEM_READ);
+  data[LANE] += first;
+}
+
+// A mask for writes lets no reads pass, and one fence does not stand in for another.
+// CHECK-LABEL: {{^}}two_masks:
+// CHECK-NEXT: ds_load
+// CHECK: v_exp
+// CHECK: sched_barrier mask(0x00000040)
+// CHECK: global_load
+kernel void two_masks(global float *data, local float *tile) {
+  float first = __builtin_amdgcn_exp2f(tile[LANE]);
+  __builtin_amdgcn_sched_barrier(VMEM_WRITE);
+  __builtin_amdgcn_sched_barrier(VMEM_READ | TRANS);
+  data[LANE] += first;
+}
+
 // SAID: builtins.cl:[[@LINE+1]]:{{.*}} remark: 'strategy' is left to LLVM's scheduler, as {{.*}} iglp_opt
 kernel void strategy(const global float *restrict in, global float *restrict out) {
   __builtin_amdgcn_iglp_opt(0);

@@ -11,6 +11,9 @@ using namespace llvm;
 namespace splitsched::amdgpu {
 namespace {
 
+// The bits of the builtins' masks. The two after a kind of memory stand for its reads and writes.
+enum : unsigned { ALU = 1, VALU = 2, SALU = 4, MATRIX = 8, VMEM = 16, DS = 128, TRANS = 1024 };
+
 StringRef opcode_name(const MachineInstr &instruction) {
   return instruction.getMF()->getSubtarget().getInstrInfo()->getName(instruction.getOpcode());
 }
@@ -36,6 +39,14 @@ bool has_unified_registers(const MachineFunction &function) {
 
 StringRef set_name(const MachineFunction &function, unsigned set) {
   return function.getSubtarget().getRegisterInfo()->getRegPressureSetName(set);
+}
+
+unsigned set_named(const MachineFunction &function, StringRef name) {
+  unsigned set = 0;
+  while (set_name(function, set) != name) {
+    set++;
+  }
+  return set;
 }
 
 unsigned set_limit(const MachineFunction &function, unsigned set) {
@@ -79,22 +90,6 @@ unsigned free_registers(const MachineFunction &function, unsigned set) {
   return least != 0 && least == most ? set_limit(function, set) : 0;
 }
 
-// Attributes such as a least number of waves reserve the last registers. There are hundreds of
-// register classes, so their sizes are compared before their names.
-unsigned usable_registers(const MachineFunction &function) {
-  const TargetRegisterInfo &info = *function.getSubtarget().getRegisterInfo();
-  unsigned usable = 0;
-  for (const TargetRegisterClass *registers : info.regclasses()) {
-    StringRef name = registers->getNumRegs() % 256 ? "" : info.getRegClassName(registers);
-    if (name == "VGPR_32" || (name == "AGPR_32" && has_unified_registers(function))) {
-      const MCPhysReg *end = partition_point(
-          *registers, [&](MCPhysReg reg) { return !function.getRegInfo().isReserved(reg); });
-      usable += static_cast<unsigned>(end - registers->begin());
-    }
-  }
-  return usable;
-}
-
 } // namespace
 
 Special classify(const MachineInstr &instruction) {
@@ -122,11 +117,9 @@ Special classify(const MachineInstr &instruction) {
 }
 
 unsigned group_kinds(const MachineInstr &instruction) {
-  enum : unsigned { ALU = 1, VALU = 2, SALU = 4, MATRIX = 8, VMEM = 16, DS = 128, TRANS = 1024 };
-  // The two bits after a kind of memory stand for its reads and its writes.
   unsigned accesses = 1U | (instruction.mayLoad() ? 2U : 0U) | (instruction.mayStore() ? 4U : 0U);
   StringRef name = opcode_name(instruction);
-  if (name.consume_front("V_")) {
+  if (name.consume_front("V_") || name.consume_front("AV_")) {
     if (starts_with_any(name, {"MFMA", "SMFMAC", "WMMA", "SWMMAC"})) {
       return ALU | MATRIX;
     }
@@ -140,36 +133,90 @@ unsigned group_kinds(const MachineInstr &instruction) {
   if (name.starts_with("DS_")) {
     return DS * accesses;
   }
-  bool is_vector_memory = starts_with_any(
+  bool is_vmem = starts_with_any(
       name, {"GLOBAL_", "BUFFER_", "FLAT_", "SCRATCH_", "CLUSTER_", "TBUFFER_", "IMAGE_"});
-  return is_vector_memory ? VMEM * accesses : 0;
+  return is_vmem ? VMEM * accesses : 0;
+}
+
+// A family, such as ALU, lets all of its members pass, and a member passes despite its family.
+unsigned held_kinds(const MachineInstr &fence) {
+  auto passing = static_cast<unsigned>(fence.getOperand(0).getImm());
+  unsigned held = ~passing;
+  for (auto [family, members] : {std::pair<unsigned, unsigned>{ALU, VALU | SALU | MATRIX | TRANS},
+                                 {VMEM, 6 * VMEM},
+                                 {DS, 6 * DS}}) {
+    if (passing & family) {
+      held &= ~members;
+    } else if (passing & members) {
+      held &= ~family;
+    }
+  }
+  return held;
 }
 
 // Memory instructions in a row form a clause, and share one wait. An instruction just after a
-// transcendental or a matrix one often needs no-ops before it.
-unsigned run_cost(StringRef resource) {
+// transcendental or a matrix one often needs no-ops before it. No clause is worth a whole trip to
+// memory, which LLVM models as 320 cycles from gfx10 on, and as 80 before.
+unsigned run_cost(const MachineFunction &function, StringRef resource) {
+  if (is_vector_memory(resource)) {
+    return has_feature(function.getSubtarget(), "gfx10-insts") ? 300 : 75;
+  }
   return StringSwitch<unsigned>(resource)
-      .Case("HWVMEM", 300)
       .Case("HWLGKM", 24)
       .Case("HWTransVALU", 2)
       .Case("HWXDL", 32)
       .Default(0);
 }
 
+bool is_vector_memory(StringRef resource) { return resource == "HWVMEM"; }
+
 bool are_disjoint(unsigned space, unsigned other) {
-  return space != AMDGPUAS::FLAT_ADDRESS && other != AMDGPUAS::FLAT_ADDRESS &&
-         (space == AMDGPUAS::LOCAL_ADDRESS) != (other == AMDGPUAS::LOCAL_ADDRESS);
+  auto is_own_memory = [](unsigned each) {
+    return each == AMDGPUAS::LOCAL_ADDRESS || each == AMDGPUAS::PRIVATE_ADDRESS;
+  };
+  return space != other && space != AMDGPUAS::FLAT_ADDRESS && other != AMDGPUAS::FLAT_ADDRESS &&
+         (is_own_memory(space) || is_own_memory(other));
+}
+
+bool is_condition_register(const TargetRegisterInfo &info, MCRegister reg) {
+  return StringRef(info.getName(reg)).starts_with("VCC");
 }
 
 bool is_vector_set(const MachineFunction &function, unsigned set) {
   return is_target(function) && !set_name(function, set).starts_with("S");
 }
 
+// Attributes such as a least number of waves reserve the last registers. There are hundreds of
+// register classes, so their sizes are compared before their names.
+unsigned usable_registers(const MachineFunction &function, unsigned set) {
+  const TargetRegisterInfo &info = *function.getSubtarget().getRegisterInfo();
+  const TargetRegisterClass &registers =
+      **find_if(info.regclasses(), [&](const TargetRegisterClass *each) {
+        return each->getNumRegs() % 256 == 0 &&
+               info.getRegClassName(each) == set_name(function, set);
+      });
+  const MCPhysReg *end = partition_point(
+      registers, [&](MCPhysReg reg) { return !function.getRegInfo().isReserved(reg); });
+  return static_cast<unsigned>(end - registers.begin());
+}
+
+SmallVector<unsigned, 16> scalar_steps(const MachineFunction &function, unsigned set) {
+  enum : unsigned { FOR_TEN_WAVES = 80 - 6 }; // VCC, FLAT_SCRATCH and XNACK_MASK count too
+  unsigned usable = set_limit(function, set);
+  if (register_file(function).most_waves == 10 && usable > FOR_TEN_WAVES) {
+    return {FOR_TEN_WAVES, usable};
+  }
+  return {usable};
+}
+
 SmallVector<unsigned, 16> occupancy_steps(const MachineFunction &function, unsigned set) {
   RegisterFile file = register_file(function);
   unsigned wanted = range_attribute(function, "amdgpu-waves-per-eu").second;
   unsigned least = free_registers(function, set);
-  unsigned usable = usable_registers(function);
+  unsigned usable = usable_registers(function, set);
+  if (has_unified_registers(function)) {
+    usable += usable_registers(function, set_named(function, "AGPR_32"));
+  }
   SmallVector<unsigned, 16> steps;
   for (unsigned waves = wanted ? std::min(wanted, file.most_waves) : file.most_waves; waves > 0;
        waves--) {
@@ -179,16 +226,21 @@ SmallVector<unsigned, 16> occupancy_steps(const MachineFunction &function, unsig
   return steps;
 }
 
-unsigned shared_set(const MachineFunction &function, unsigned set) {
-  if (!is_target(function) || set_name(function, set) != "AGPR_32" ||
-      !has_unified_registers(function)) {
-    return set;
-  }
-  unsigned vector_set = 0;
-  while (set_name(function, vector_set) != "VGPR_32") {
-    vector_set++;
-  }
-  return vector_set;
+bool shares_vector_file(const MachineFunction &function, unsigned set) {
+  return is_target(function) && set_name(function, set) == "AGPR_32" &&
+         has_unified_registers(function);
+}
+
+unsigned alignment(const MachineFunction &function, const TargetRegisterClass &registers) {
+  StringRef name = function.getSubtarget().getRegisterInfo()->getRegClassName(&registers);
+  return name.contains("Align2") ? 2 : 1;
+}
+
+int fallback_set(const MachineFunction &function, const TargetRegisterClass &registers) {
+  StringRef name = function.getSubtarget().getRegisterInfo()->getRegClassName(&registers);
+  return is_target(function) && starts_with_any(name, {"AV_", "VS_"})
+             ? static_cast<int>(set_named(function, "VGPR_32"))
+             : -1;
 }
 
 } // namespace splitsched::amdgpu

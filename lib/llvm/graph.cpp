@@ -18,17 +18,18 @@ GraphBuilder::GraphBuilder(const MachineSchedContext &context, const TargetSched
   library.note(sps_set_issue_width(library.program, std::max(model.getIssueWidth(), 1U)));
   run_costs.resize(units.size());
   for (unsigned resource = 1; is_gpu && resource < units.size(); resource++) {
-    run_costs[resource] = amdgpu::run_cost(model.getProcResource(resource)->Name);
+    run_costs[resource] = amdgpu::run_cost(*pass.MF, model.getProcResource(resource)->Name);
   }
 }
 
 bool GraphBuilder::build(const Region &next, size_t index,
                          std::vector<MachineInstr *> instructions) {
   region = &next;
-  has_groups = has_strategy = false;
+  has_groups = false;
   is_regular = true;
   library.clear();
   memory.clear();
+  fences.clear();
   physical.clear();
   owners.clear();
   touched_live_in.clear();
@@ -108,11 +109,14 @@ void GraphBuilder::add_physical(const MachineOperand &operand) {
   bool is_reserved = function_registers.isReserved(reg);
   bool is_dead = operand.isDead() && !is_reserved;
   // Holding an allocatable register for longer can leave the allocator with no way out.
-  bool is_held = !is_reserved && !is_dead && register_info.isInAllocatableClass(reg);
+  bool is_allocatable = !is_reserved && register_info.isInAllocatableClass(reg);
+  bool is_held = is_allocatable && !is_dead;
+  bool is_condition = is_gpu && amdgpu::is_condition_register(register_info, reg);
+  has_pins |= is_allocatable && !is_condition && operand.getParent()->isInlineAsm();
   for (MCRegUnit unit : register_info.regunits(reg)) {
     auto [entry, is_new] = physical.try_emplace(unit);
     UnitHazards &hazards = entry->second;
-    if (is_held && (!is_gpu || (operand.isUse() && !hazards.was_written()))) {
+    if (is_held && (!is_condition || (operand.isUse() && !hazards.was_written()))) {
       info.flags |= SPS_IMMOVABLE;
     }
     operand.isDef() ? hazards.write(node, is_dead, predecessors) : hazards.read(node, predecessors);
@@ -137,6 +141,7 @@ void GraphBuilder::add_cost(const MachineInstr &instruction) {
   if (!costs || !costs->isValid()) {
     return;
   }
+  unsigned resource = 0;
   unsigned heaviest = model.getMicroOpFactor(); // what the issue width already enforces
   for (const MCWriteProcResEntry &entry :
        make_range(model.getWriteProcResBegin(costs), model.getWriteProcResEnd(costs))) {
@@ -144,22 +149,29 @@ void GraphBuilder::add_cost(const MachineInstr &instruction) {
     unsigned weight = busy * model.getResourceFactor(entry.ProcResourceIdx);
     if (weight > heaviest || run_costs[entry.ProcResourceIdx]) {
       heaviest = weight;
-      info.unit = unit_of(entry.ProcResourceIdx);
+      resource = entry.ProcResourceIdx;
       info.busy = busy;
-      if (run_costs[entry.ProcResourceIdx]) {
-        library.note(
-            sps_set_run_cost(library.program, info.unit, run_costs[entry.ProcResourceIdx]));
-      }
     }
+  }
+  if (resource != 0) {
+    set_unit(instruction, resource);
   }
 }
 
-sps_unit GraphBuilder::unit_of(unsigned resource) {
-  if (units[resource] == SPS_NONE) {
-    library.note(sps_add_unit(library.program, model.getProcResource(resource)->Name,
-                              model.getProcResource(resource)->NumUnits, &units[resource]));
+void GraphBuilder::set_unit(const MachineInstr &instruction, unsigned resource) {
+  const MCProcResourceDesc &description = *model.getProcResource(resource);
+  bool is_store = is_gpu && instruction.mayStore() && !instruction.mayLoad() &&
+                  amdgpu::is_vector_memory(description.Name);
+  sps_unit &unit = is_store ? store_unit : units[resource];
+  if (unit == SPS_NONE) {
+    library.note(sps_add_unit(library.program, is_store ? "stores" : description.Name,
+                              description.NumUnits, &unit));
   }
-  return units[resource];
+  info.unit = unit;
+  if (run_costs[resource]) {
+    library.note(sps_set_run_cost(library.program, unit,
+                                  is_store ? amdgpu::STORE_RUN_COST : run_costs[resource]));
+  }
 }
 
 void GraphBuilder::add_role(const MachineInstr &instruction) {
@@ -173,9 +185,9 @@ void GraphBuilder::add_role(const MachineInstr &instruction) {
     info.latency = is_signal ? amdgpu::SIGNAL_LATENCY : 1U;
     info.flags |= SPS_HAS_ID;
     info.id = special.id;
-  } else if (special.role == amdgpu::Role::SchedulingFence) {
-    info.flags |= SPS_IMMOVABLE;
   }
+  fences.add(ArrayRef(contents.instructions).take_front(node + 1),
+             special.role == amdgpu::Role::SchedulingFence, predecessors);
   has_groups |= special.role == amdgpu::Role::GroupBarrier;
   has_strategy |= special.role == amdgpu::Role::Strategy;
 }

@@ -3,7 +3,7 @@
 #ifndef SPS_LLVM_GRAPH_H
 #define SPS_LLVM_GRAPH_H
 
-#include "hazards.h"
+#include "accesses.h"
 #include "library.h"
 #include "registers.h"
 
@@ -19,8 +19,11 @@ public:
   bool build(const Region &next, size_t index, std::vector<llvm::MachineInstr *> instructions);
 
   Contents contents;
-  bool has_groups = false;   // sched_group_barrier
+  bool has_groups = false; // sched_group_barrier
+
+  // In any region so far.
   bool has_strategy = false; // iglp_opt
+  bool has_pins = false;     // inline assembly that names registers
 
 private:
   void add_instruction(const llvm::MachineInstr &instruction);
@@ -33,7 +36,7 @@ private:
   void add_token(llvm::LiveRange &range, llvm::Register reg, llvm::LaneBitmask lanes);
   void add_classes();
   void add_passers(size_t index);
-  sps_unit unit_of(unsigned resource);
+  void set_unit(const llvm::MachineInstr &instruction, unsigned resource);
 
   const llvm::MachineSchedContext &pass;
   const llvm::TargetSchedModel &model;
@@ -44,11 +47,13 @@ private:
   bool is_gpu;
   llvm::SmallVector<sps_unit, 32> units;     // by resource
   llvm::SmallVector<unsigned, 32> run_costs; // likewise
+  sps_unit store_unit = SPS_NONE;
 
   // For one region.
   const Region *region = nullptr;
   bool is_regular = true;
   MemoryHazards memory;
+  FenceHazards fences;
   llvm::SmallDenseMap<llvm::MCRegUnit, UnitHazards, 8> physical;
   std::vector<sps_token> first_tokens;       // by virtual register; stale unless `owners` agrees
   std::vector<llvm::Register> owners;        // by token

@@ -1,5 +1,7 @@
 #include "planner.h"
 
+#include "allocation.h"
+#include "amdgpu.h"
 #include "groups.h"
 #include "sink.h"
 #include "llvm/CodeGen/MachineLoopInfo.h"
@@ -8,6 +10,15 @@
 using namespace llvm;
 
 namespace splitsched {
+namespace {
+
+using Peaks = std::array<uint32_t, SPS_MAX_CLASSES>;
+
+enum : unsigned { TRIPS_LOG2 = 3, MOST_DEPTH = 4 }; // how much a region in a loop counts
+
+bool is_longer(uint64_t length, uint64_t other) { return length > other + other / 16; }
+
+} // namespace
 
 // The largest region is the likeliest to raise the limits, so it goes first. If a later one raises
 // them, the loops before it are planned again, to use the room.
@@ -38,10 +49,10 @@ void Planner::plan_region(size_t index) {
   const Region &region = regions[index];
   auto written = make_pointer_range(instructionsWithoutDebug(region.begin(), region.end));
   if (!builder.build(region, index, {written.begin(), written.end()})) {
+    is_regular = false;
     return;
   }
   plan.contents = std::move(builder.contents);
-  has_strategy |= builder.has_strategy;
   raise_limits(index);
   std::vector<sps_node> nodes;
   bool is_grouped = builder.has_groups && follow_groups(index, nodes);
@@ -51,19 +62,55 @@ void Planner::plan_region(size_t index) {
     };
     library.note(sps_write_program(library.program, append, &plan.dump));
   }
+  sps_lengths lengths = schedule();
+  if (library.status != SPS_OK) {
+    if (library.status != SPS_ILLEGAL) { // that is, only in barriers that we cannot all see
+      plan.failure = sps_diagnostics_text(library.context);
+    }
+    return;
+  }
+  for (sps_node node : ArrayRef(sps_order(library.program), plan.contents.instructions.size())) {
+    plan.order.push_back(is_grouped ? nodes[node] : node);
+  }
+  Peaks peaks{};
+  library.note(sps_get_pressure(library.program, 0, SPS_SCHEDULED_ORDER, peaks.data()));
+  for (auto [known, peak] : zip(registers.classes, peaks)) {
+    known.planned = std::max(known.planned, peak);
+  }
+  plan.length = lengths.reached;
+  plan.roomy_length = roomy_length(lengths, peaks);
+}
+
+sps_lengths Planner::schedule() {
   sps_options options;
   sps_options_init(&options);
   options.effort = effort;
+  sps_lengths lengths{};
   if (library.status == SPS_OK) {
     library.note(sps_schedule(library.program, &options));
   }
   if (library.status == SPS_OK) {
-    for (sps_node node : ArrayRef(sps_order(library.program), plan.contents.instructions.size())) {
-      plan.order.push_back(is_grouped ? nodes[node] : node);
-    }
-  } else if (library.status != SPS_ILLEGAL) { // that is, only in barriers that we cannot all see
-    plan.failure = sps_diagnostics_text(library.context);
+    library.note(sps_get_lengths(library.program, 0, &lengths));
   }
+  return lengths;
+}
+
+// A kernel that needs few registers spends the others on loads in flight, and there the margin
+// alone can cost a trip to memory. At the limit it does even if the model shows none, since a
+// register cannot be used again until the store that reads it has left.
+uint64_t Planner::roomy_length(const sps_lengths &lengths, ArrayRef<uint32_t> peaks) {
+  uint64_t least = std::min(lengths.reached, lengths.as_written);
+  for (auto [number, known] : enumerate(registers.classes)) {
+    if (known.costs_waves() && 2 * known.need < known.step() &&
+        is_longer(least, lengths.lower_bound)) {
+      if (peaks[number] + known.widest > known.limit()) {
+        return lengths.lower_bound;
+      }
+      library.note(sps_set_limit(library.program, static_cast<sps_class>(number), known.usable));
+      least = std::min(least, schedule().reached);
+    }
+  }
+  return least;
 }
 
 // The library lowers pressure starting from the written order, so the graph is built again, in an
@@ -85,55 +132,107 @@ bool Planner::follow_groups(size_t index, std::vector<sps_node> &nodes) {
 }
 
 void Planner::raise_limits(size_t index) {
-  if (none_of(registers.classes, [](const Registers::Class &known) { return known.costs_waves; })) {
+  if (!amdgpu::is_target(*pass.MF)) {
     return;
   }
-  std::array<uint32_t, SPS_MAX_CLASSES> peaks{};
-  std::array<uint32_t, SPS_MAX_CLASSES> written{};
-  library.note(sps_get_pressure(library.program, 0, SPS_WRITTEN_ORDER, written.data()));
-  library.note(sps_get_low_pressure(library.program, 0, peaks.data()));
-  for (sps_class number = 0; number < sps_class_count(library.program); number++) {
-    Registers::Class &known = registers.classes[number];
-    known.written = std::max(known.written, written[number]);
-    if (known.costs_waves && peaks[number] >= known.need) {
-      unsigned step = known.step();
-      known.need = peaks[number];
-      known.hungriest = index;
-      raises += known.step() != step;
-      library.note(sps_set_limit(library.program, number, known.limit()));
+  auto set_limits = [&] {
+    for (auto [number, known] : enumerate(registers.classes)) {
+      library.note(sps_set_limit(library.program, static_cast<sps_class>(number), known.limit()));
     }
+  };
+  auto limits = to_vector(map_range(registers.classes, std::mem_fn(&Registers::Class::limit)));
+  Peaks peaks{};
+  library.note(sps_get_pressure(library.program, 0, SPS_WRITTEN_ORDER, peaks.data()));
+  registers.note_written(peaks);
+  set_limits();
+  library.note(sps_get_low_pressure(library.program, 0, peaks.data()));
+  for (auto [known, peak, limit] : zip(registers.classes, peaks, limits)) {
+    if (known.costs_waves() && peak >= known.need) {
+      known.need = peak;
+      known.hungriest = index;
+    }
+    raises += known.costs_waves() && known.limit() != limit;
   }
+  set_limits();
+}
+
+bool Planner::do_limits_cost_cycles() const {
+  uint64_t length = 0;
+  uint64_t roomy = 0;
+  for (auto [region, plan] : zip_equal(regions, plans)) {
+    unsigned depth = std::min<unsigned>(pass.MLI->getLoopDepth(region.block), MOST_DEPTH);
+    length += plan.length << (TRIPS_LOG2 * depth);
+    roomy += plan.roomy_length << (TRIPS_LOG2 * depth);
+  }
+  return is_longer(length, roomy);
 }
 
 std::string Planner::doubt() const {
-  if (has_strategy) {
+  if (builder.has_strategy) {
     return "it names one of LLVM's strategies with iglp_opt";
+  }
+  if (builder.has_pins) {
+    return "its inline assembly names registers";
+  }
+  if (!is_regular) {
+    return "the liveness of its registers is irregular";
   }
   if (do_groups_cost_waves) {
     return "its sched_group_barrier groups would cost occupancy";
   }
   for (const Registers::Class &known : registers.classes) {
-    if (known.costs_waves && known.is_on_edge()) {
-      return formatv("it needs {0} registers of {1}, and {2} past {3}", known.need, known.name,
-                     known.step() == known.steps.back() ? "spills" : "loses occupancy",
-                     known.step());
+    if (known.may_spill()) {
+      return formatv("it needs {0} registers of {1}, and spills past {2}",
+                     known.costs_waves() ? known.planned : std::max(known.planned, known.written),
+                     known.name, known.usable);
+    }
+    if (known.may_lose_waves()) {
+      return formatv("it needs {0} registers of {1}, and loses occupancy past {2}",
+                     known.planned + known.beside, known.name, known.step());
     }
   }
-  return "";
+  if (registers.may_waste_accumulators()) {
+    return "another order may need fewer accumulators";
+  }
+  return do_limits_cost_cycles() ? "it would wait longer with the registers that are safe to use"
+                                 : "";
 }
 
 bool Planner::sink() {
   return any_of(seq(registers.classes.size()), [&](size_t number) {
     const Registers::Class &known = registers.classes[number];
-    return known.costs_waves &&
+    return known.costs_waves() &&
            sink_values(pass, registers, static_cast<sps_class>(number), regions[known.hungriest]);
   });
 }
 
-void Planner::apply() const {
+std::string Planner::apply() {
   for (auto [region, plan] : zip_equal(regions, plans)) {
     reorder(region, plan.contents, plan.order, *pass.LIS);
   }
+  std::string doubt = allocation_doubt();
+  if (!doubt.empty()) {
+    for (auto [region, plan] : zip_equal(regions, plans)) {
+      undo_reorder(region, plan.contents, plan.order, *pass.LIS);
+    }
+  }
+  return doubt;
+}
+
+// The forecast is most often exact or one short, but large functions' may be too high as well.
+std::string Planner::allocation_doubt() {
+  for (size_t number = 0; number < registers.classes.size(); number++) {
+    const Registers::Class known = registers.classes[number]; // the forecast may add classes
+    unsigned room = known.room();
+    if (known.costs_waves() && 2 * known.planned > room) {
+      unsigned taken = foresee_allocation(pass, registers, static_cast<sps_class>(number), room);
+      if (taken >= room + room / 128) {
+        return formatv("the allocator would take about {0} registers of {1}, where {2} fit", taken,
+                       known.name, room);
+      }
+    }
+  }
+  return "";
 }
 
 } // namespace splitsched

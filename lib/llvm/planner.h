@@ -12,6 +12,8 @@ public:
   struct Plan {
     Contents contents;
     std::vector<sps_node> order; // empty if the region stays as written
+    uint64_t length = 0;         // in modelled cycles
+    uint64_t roomy_length = 0;   // with all the registers that it can use, as far as is known
     std::string dump;
     std::string failure;
   };
@@ -25,7 +27,8 @@ public:
   // Whether any values were sunk, which outdates the plans.
   bool sink();
 
-  void apply() const;
+  // Reorders the regions. If that proves to take too many registers, puts them back and says so.
+  std::string apply();
 
   std::vector<Plan> plans; // by region
 
@@ -33,6 +36,10 @@ private:
   void plan_region(size_t index);
   bool follow_groups(size_t index, std::vector<sps_node> &nodes);
   void raise_limits(size_t index);
+  sps_lengths schedule();
+  uint64_t roomy_length(const sps_lengths &lengths, llvm::ArrayRef<uint32_t> peaks);
+  std::string allocation_doubt();
+  bool do_limits_cost_cycles() const;
 
   const llvm::MachineSchedContext &pass;
   Library &library;
@@ -42,7 +49,7 @@ private:
   Registers registers;
   GraphBuilder builder;
   unsigned raises = 0;
-  bool has_strategy = false;
+  bool is_regular = true;
   bool do_groups_cost_waves = false;
 };
 

@@ -62,8 +62,13 @@ public:
       planner = plan();
       doubt = planner->doubt();
     }
+    if (doubt.empty()) {
+      doubt = planner->apply();
+    }
     report(*planner, doubt);
-    doubt.empty() ? planner->apply() : hand_over();
+    if (!doubt.empty()) {
+      hand_over();
+    }
   }
 
 private:
@@ -86,6 +91,9 @@ private:
   // Takes the target's scheduler through the calls that LLVM would have made, for the same result.
   void hand_over() {
     std::unique_ptr<ScheduleDAGInstrs> theirs(pass.TM->createMachineScheduler(&pass));
+    if (!theirs) {
+      theirs.reset(createSchedLive(&pass));
+    }
     MutableArrayRef<Region> rest = offered;
     for (MachineBasicBlock &block : MF) {
       auto turns = rest.take_while([&](const Region &region) { return region.block == &block; });

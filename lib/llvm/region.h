@@ -37,6 +37,10 @@ struct Contents {
 void reorder(const Region &region, const Contents &contents, llvm::ArrayRef<sps_node> order,
              llvm::LiveIntervals &intervals);
 
+// Takes back a call of `reorder` with the same arguments.
+void undo_reorder(const Region &region, const Contents &contents, llvm::ArrayRef<sps_node> order,
+                  llvm::LiveIntervals &intervals);
+
 } // namespace splitsched
 
 #endif

@@ -195,4 +195,21 @@ void reorder(const Region &region, const Contents &contents, ArrayRef<sps_node> 
   }
 }
 
+void undo_reorder(const Region &region, const Contents &contents, ArrayRef<sps_node> order,
+                  LiveIntervals &intervals) {
+  if (is_sorted(order)) {
+    return;
+  }
+  Contents moved = contents;
+  std::vector<sps_node> places(order.size());
+  for (auto [place, node] : enumerate(order)) {
+    moved.instructions[place] = contents.instructions[node];
+    places[node] = static_cast<sps_node>(place);
+  }
+  for (Contents::Read &read : moved.reads) {
+    read.node = places[read.node];
+  }
+  reorder(region, moved, places, intervals);
+}
+
 } // namespace splitsched

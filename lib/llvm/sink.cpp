@@ -62,7 +62,7 @@ bool sink_values(const MachineSchedContext &pass, Registers &registers, sps_clas
   if (step == known.steps.begin()) {
     return false;
   }
-  unsigned goal = step[-1];
+  unsigned goal = step[-1] - std::min(known.beside, step[-1]);
   unsigned need = known.need;
   unsigned total = 0;
   SmallVector<Candidate, 32> candidates;
