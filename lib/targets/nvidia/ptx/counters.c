@@ -34,9 +34,23 @@ void add_listed(Loop *loop, NodeSet *set, const Lists *lists, int32_t node) {
   }
 }
 
+// Written by hand, a register may have far more writers than the loop has instructions.
 void add_definitions(Loop *loop, NodeSet *set, const Operand *operand) {
-  if (operand->kind == OPERAND_REGISTER) {
-    add_listed(loop, set, &loop->facts->flow->definitions, operand->index);
+  const Lists *definitions = &loop->facts->flow->definitions;
+  const IntVec *body = &loop->body.members;
+  if (operand->kind != OPERAND_REGISTER) {
+    return;
+  }
+  if (definitions->starts[operand->index + 1] - definitions->starts[operand->index] <=
+      body->count) {
+    add_listed(loop, set, definitions, operand->index);
+    return;
+  }
+  for (int32_t i = 0; i < body->count; i++) {
+    spend_effort(loop);
+    if (writes_register(&loop->code[body->items[i]], operand->index)) {
+      add_node(loop, set, body->items[i]);
+    }
   }
 }
 

@@ -167,16 +167,6 @@ static int32_t only_item(const Lists *lists, int32_t node, const bool *within) {
   return found;
 }
 
-static bool writes_register(const Instruction *instruction, int32_t number) {
-  for (int i = 0; i < instruction->result_count; i++) {
-    if (instruction->operands[i].kind == OPERAND_REGISTER &&
-        instruction->operands[i].index == number) {
-      return true;
-    }
-  }
-  return false;
-}
-
 // A register that several instructions write is followed back for as long as one path leads here.
 const Instruction *reaching_writer(const Flow *flow, const Instruction *reader,
                                    const Operand *operand, const bool *within) {

@@ -5,6 +5,8 @@
 // reached often enough is removed from it, and what is left is split into loops again.
 #include "targets/nvidia/ptx/counters.h"
 
+enum { MAX_CLASSIFIED_EXITS = 16 };
+
 typedef struct Finder {
   Loop loop;
   Flow *flow;
@@ -119,7 +121,8 @@ static void judge_loop(Finder *finder) {
     }
   }
   for (int32_t i = 0; i < exits.count; i++) {
-    finder->flow->spins[exits.items[i]] = (uint8_t)classify_exit(loop, exits.items[i]);
+    finder->flow->spins[exits.items[i]] =
+        (uint8_t)(i < MAX_CLASSIFIED_EXITS ? classify_exit(loop, exits.items[i]) : SPIN_UNPROVED);
   }
   for (int32_t i = 0; i < exits.count; i++) {
     loop->body.has[exits.items[i]] = false;

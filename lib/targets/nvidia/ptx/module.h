@@ -283,6 +283,16 @@ static inline int operand_count(const Instruction *instruction) {
   return instruction->starts[instruction->argument_count];
 }
 
+static inline bool writes_register(const Instruction *instruction, int32_t number) {
+  for (int i = 0; i < instruction->result_count; i++) {
+    if (instruction->operands[i].kind == OPERAND_REGISTER &&
+        instruction->operands[i].index == number) {
+      return true;
+    }
+  }
+  return false;
+}
+
 static inline uint32_t element_bytes(const Instruction *instruction) {
   return MAX(instruction->types[0].bits / 8U, 1U);
 }
