@@ -14,7 +14,7 @@ static void expect_all(const Case *cases, size_t count, Setting setting) {
   for (const Case *one = cases; one < cases + count; one++) {
     char text[2048];
     (void)snprintf(text, sizeof text,
-                   ".version 9.0\n.target sm_100a\n.address_size 64\n"
+                   ".version 9.0\n.target sm_103a\n.address_size 64\n"
                    ".extern .shared .align 16 .b8 heap[];\n"
                    ".entry k(.param .u32 count, .param .u64 place) %s {\n"
                    ".reg .b32 t, n, i, j, x; .reg .b64 g, d; .reg .pred first, warp0, p, q;\n"
@@ -271,6 +271,19 @@ static void a_loop_must_be_seen_to_end(void **state) {
        LOOP("mov.u32 i, 0;", "add.u32 i, i, 1; sub.u32 i, i, 1;", "setp.lt.u32 p, i, n;"), UNKNOWN},
       {TWO_WARPS,
        LOOP("mov.u32 i, 0;", "add.u32 i, i, 1; add.u32 n, n, 1;", "setp.lt.u32 p, i, n;"), UNKNOWN},
+      // A wait that traps in the end is a wait all the same.
+      {TWO_WARPS,
+       OPEN(a) ARRIVE(a) "TOP: mbarrier.try_wait.parity.shared.b64 p, [a], 0; @p bra ON; mov.u32 "
+                         "i, %clock; setp.lt.u32 q, i, n; @q bra TOP; trap; ON:",
+       LEGAL},
+      {TWO_WARPS,
+       OPEN(a) "TOP: mbarrier.try_wait.parity.shared.b64 p, [a], 0; @p bra ON; mov.u32 i, %clock; "
+               "setp.lt.u32 q, i, n; @q bra TOP; trap; ON:",
+       HANGS},
+      {TWO_WARPS,
+       "TOP: ld.global.u32 x, [g]; setp.ne.u32 p, x, 0; @p bra ON; mov.u32 i, %clock; setp.lt.u32 "
+       "q, i, n; @q bra TOP; trap; ON:",
+       UNKNOWN},
       // What a compiler leaves of a wait on a flag that is not volatile.
       {TWO_WARPS, LOOP("", "ld.global.u32 x, [g];", "setp.eq.u32 p, x, 0;"), UNKNOWN},
       {TWO_WARPS, LOOP("ld.global.u32 x, [g]; setp.eq.u32 p, x, 0;", "", ""), UNKNOWN},
@@ -332,10 +345,12 @@ static void skipped_lanes_must_still_meet(void **state) {
             "bra TOP; PAST:" MEET,
        LEGAL},
       {TWO_WARPS,
-       UNLESS(BY_LAUNCH, "and.b32 i, %laneid, 16; shl.b32 j, 0xffff, i; bar.warp.sync j;") MEET,
+       UNLESS(BY_LAUNCH,
+              "mov.u32 i, %laneid; and.b32 i, i, 16; shl.b32 j, 0xffff, i; bar.warp.sync j;") MEET,
        LEGAL},
       {TWO_WARPS,
-       UNLESS(BY_LAUNCH, "and.b32 i, %laneid, 24; shl.b32 j, 0xffff, i; bar.warp.sync j;") MEET,
+       UNLESS(BY_LAUNCH,
+              "mov.u32 i, %laneid; and.b32 i, i, 24; shl.b32 j, 0xffff, i; bar.warp.sync j;") MEET,
        UNKNOWN},
       // The hardware's own mask holds until lanes can part again.
       {TWO_WARPS, UNLESS(BY_LANE, "activemask.b32 j; bar.warp.sync j;") MEET, LEGAL},

@@ -23,6 +23,7 @@ typedef struct Writer {
 
 static const int NUMBERS[] = {0, 1, 2, 3, 4, 5, 16, 31, 32, 63, 64};
 
+// NOLINTBEGIN(misc-no-recursion): `depth` falls to 0
 // Defines a value from the thread's number and the parameter, and returns its number.
 static int write_value(Writer *writer, int depth) {
   static const char *const WITH_NUMBER[] = {"shr.u32", "and.b32", "add.u32",
@@ -94,6 +95,7 @@ static void write_statements(Writer *writer, int depth) {
     }
   }
 }
+// NOLINTEND(misc-no-recursion)
 
 static void write_kernel(Writer *writer) {
   static const char *const BLOCKS[] = {"64", "96", "48, 2"};

@@ -87,6 +87,25 @@ static void a_bad_event_is_refused_and_changes_nothing(void **state) {
   discard(program);
 }
 
+static void a_look_serves_one_wait_for_its_own_parity(void **state) {
+  (void)state;
+  sps_program *program = new_program();
+  assert_ok(sps_add_party(program, NULL, NULL));
+  assert_ok(sps_add_barrier(program, NULL, 1, 0, SPS_PARITY_ONLY, NULL));
+  sps_event_info look = event_of(SPS_AWAIT_PARITY, 0, 1);
+  sps_event_info wait = event_of(SPS_AWAIT_PARITY, 0, 0);
+  look.flags = SPS_LOOKS;
+  wait.after = 0;
+  append(program, 0, look);
+  append(program, 0, event_of(SPS_ARRIVE, 0, 1));
+  assert_int_equal(sps_add_event(program, 0, &wait, NULL), SPS_BAD_INPUT);
+  wait.value = 1;
+  append(program, 0, wait);
+  assert_int_equal(sps_add_event(program, 0, &wait, NULL), SPS_BAD_INPUT);
+  assert_ok(sps_check_parties(program, NULL, NULL));
+  discard(program);
+}
+
 int main(void) {
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(the_right_count_is_proved_for_139_workers),
@@ -94,6 +113,7 @@ int main(void) {
       cmocka_unit_test(scheduling_checks_the_parties_too),
       cmocka_unit_test(what_is_not_known_is_undecided),
       cmocka_unit_test(a_bad_event_is_refused_and_changes_nothing),
+      cmocka_unit_test(a_look_serves_one_wait_for_its_own_parity),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);
 }

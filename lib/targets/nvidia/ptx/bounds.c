@@ -177,6 +177,7 @@ static Bounds estimate(const Instruction *instruction, const Bounds in[MAX_SOURC
   }
 }
 
+// NOLINTBEGIN(misc-no-recursion): at most MAX_DEPTH deep
 // An address in shared memory is its offset, whatever its window and its rank.
 static Bounds of_arithmetic(Facts *facts, const Instruction *instruction) {
   Op op = instruction->op;
@@ -318,3 +319,4 @@ Bounds bounds_of(Facts *facts, const Instruction *reader, const Operand *operand
     return UNBOUNDED;
   }
 }
+// NOLINTEND(misc-no-recursion)

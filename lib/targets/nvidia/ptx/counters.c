@@ -66,6 +66,7 @@ static bool is_written(Loop *loop, const Operand *operand) {
   return loop->reached.members.count > 0;
 }
 
+// NOLINTBEGIN(misc-no-recursion): at most MAX_NESTING deep
 // An ordinary load from a fixed address counts: to change what it reads would be a race.
 bool is_invariant(Loop *loop, const Instruction *reader, const Operand *operand, int depth) {
   if (!is_written(loop, operand)) {
@@ -84,6 +85,7 @@ bool is_invariant(Loop *loop, const Instruction *reader, const Operand *operand,
   }
   return holds;
 }
+// NOLINTEND(misc-no-recursion)
 
 // Whether the loop can come from `from` back to it without passing `avoided`.
 static bool has_cycle(Loop *loop, int32_t from, int32_t avoided) {
@@ -427,6 +429,7 @@ static bool swaps_fresh_value(const Loop *loop, const Instruction *comparison, i
          is_same_register(argument(swap, 1), argument(load, 1));
 }
 
+// NOLINTBEGIN(misc-no-recursion): at most MAX_NESTING deep
 // Whether the predicate is sure to be `outcome` on some trip.
 static bool comes_true(Loop *loop, int32_t branch, const Instruction *reader,
                        const Operand *predicate, bool outcome, int depth) {
@@ -452,6 +455,7 @@ static bool comes_true(Loop *loop, int32_t branch, const Instruction *reader,
   }
   return holds && !has_cycle(loop, branch, pc);
 }
+// NOLINTEND(misc-no-recursion)
 
 bool exit_is_counted(Loop *loop, int32_t branch) {
   const Instruction *jump = &loop->code[branch];

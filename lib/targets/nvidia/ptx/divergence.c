@@ -289,6 +289,7 @@ bool can_strand_lanes(Facts *facts, int32_t pc) {
   return divergence->meetings[pc] ? divergence->meets_later[pc + 1] : both_ways_wait(facts, pc);
 }
 
+// NOLINTBEGIN(misc-no-recursion): at most MAX_MASK_DEPTH deep
 // Works out an operand that depends only on the lane's number; it is unknown otherwise.
 static const Value *value_by_lane(Facts *facts, const Instruction *reader, const Operand *operand,
                                   int depth, Value *room) {
@@ -312,6 +313,7 @@ static const Value *value_by_lane(Facts *facts, const Instruction *reader, const
   }
   return room;
 }
+// NOLINTEND(misc-no-recursion)
 
 // Whether the masks cut the warp into tiles, each of whose lanes names just that tile.
 static bool tiles_the_warp(const Value *masks) {

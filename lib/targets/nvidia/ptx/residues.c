@@ -25,6 +25,7 @@ static bool add_bounded(Residue *residue, Bounds bounds, uint64_t factor) {
   return is_constant(bounds) || bounds.zeros >= residue->bits;
 }
 
+// NOLINTBEGIN(misc-no-recursion): at most MAX_EXPANSIONS deep
 // False if the instruction is no sum of its operands.
 static bool expand(Facts *facts, Residue *residue, const Instruction *writer, uint64_t factor) {
   Op op = writer->op;
@@ -68,6 +69,7 @@ void add_operand_residue(Facts *facts, Residue *residue, const Instruction *read
     residue->is_lost = true;
   }
 }
+// NOLINTEND(misc-no-recursion)
 
 bool is_zero_residue(const Residue *residue) {
   uint64_t all = residue->constant;
