@@ -56,6 +56,20 @@ kernel void one_case_short(volatile global int *out, int mode) {
   }
 }
 
+kernel void elected_waits_twice(volatile global int *out) {
+  if (WAVE == 0) {
+    SIGNAL(-3);
+    WAIT(-3);
+    // CHECK-DAG: barrier-doubtful.cl:[[@LINE+1]]:5: warning: {{.*}} [unprimed-wait]
+    WAIT(-3);
+    out[7] = 2;
+  } else {
+    out[4] = 2;
+    WAIT(-3);
+    out[LANE] = out[9];
+  }
+}
+
 // Legal if the loop runs at least once.
 kernel void counts_on_an_iteration(volatile global int *out, int count) {
   // CHECK-DAG: barrier-doubtful.cl:[[@LINE+1]]:3: warning: {{.*}} [left-open]

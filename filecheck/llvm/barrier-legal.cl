@@ -150,6 +150,34 @@ kernel void elected_in_each_arm(volatile global int *out, int flag) {
   WAIT(-3);
 }
 
+// CHECK-LABEL: elected_has_its_own_code:
+kernel void elected_has_its_own_code(volatile global int *out, int count) {
+#pragma nounroll
+  for (int index = 0; index < count; index++) {
+    if (WAVE == 0) {
+      SIGNAL(-3);
+      out[2] = 1;
+      WAIT(-3);
+      out[7] = 2;
+    } else {
+      out[4] = 2;
+      WAIT(-3);
+      out[LANE] = out[9];
+    }
+  }
+}
+
+// CHECK-LABEL: lanes_spin:
+kernel void lanes_spin(volatile global int *out) {
+  SIGNAL(-1);
+  if (out[LANE] < 0) {
+    for (;;) {
+      out[0] = 1;
+    }
+  }
+  WAIT(-1);
+}
+
 // A function may close what its caller opened, and leave an id open for it.
 __attribute__((noinline)) void turn_over(void) {
   WAIT(-1);

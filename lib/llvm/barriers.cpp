@@ -67,7 +67,11 @@ public:
     bool is_all_seen =
         is_kernel && all_of(sites, [](const Site &site) { return site.special.is_barrier(); });
     if (is_all_seen) {
-      if (!has_faulty_path() || are_faults_ruled_out()) {
+      if (!has_faulty_path() || judge_elected_wave()) {
+        return true;
+      }
+      steps = steps_through(sites, Elections());
+      if (!has_faulty_path()) {
         return true;
       }
       if (are_paths_real()) {
@@ -194,26 +198,38 @@ private:
     return node ? node->getBlock()->getBasicBlock() : nullptr;
   }
 
-  // An election's branches may also test other things, so the elected wave is followed too.
-  bool are_faults_ruled_out() {
+  // Follows the wave that signals the cluster barrier. An election's branches may also test other
+  // things, and the wave may have code of its own, waits included. True if that settles the id.
+  bool judge_elected_wave() {
+    SmallPtrSet<const BasicBlock *, 8> signalling;
     Elections elections;
     SmallVector<Site, 16> as_written = sites;
     for (Site &site : as_written) {
       const MachineBasicBlock *top = std::exchange(site.block, site.instruction->getParent());
+      if (site.special.id == amdgpu::CLUSTER_BARRIER && site.special.role == Role::Signal) {
+        signalling.insert(source_of(site.block));
+      }
       for (const auto *block = site.block; block != top; block = *block->pred_begin()) {
         if (source_of(block) != source_of(*block->pred_begin())) {
           elections[source_of(*block->pred_begin())] = source_of(block);
         }
       }
     }
-    if (!elections.empty()) {
-      std::vector<Step> elected = steps_through(as_written, elections);
-      if (!elected.empty() && !has_faulty_step(elected, as_written)) {
-        return true;
-      }
+    std::vector<Step> elected;
+    if (!signalling.empty()) {
+      elected = steps_through(as_written, elections);
     }
-    steps = steps_through(sites, Elections());
-    return !has_faulty_path();
+    if (elected.empty()) {
+      return false;
+    }
+    bool has_roles = keep_role(elected, signalling);
+    if (!has_faulty_step(elected, as_written)) {
+      return true;
+    }
+    if (has_roles) {
+      report(DS_Warning);
+    }
+    return has_roles;
   }
 
   std::vector<Step> steps_through(ArrayRef<Site> placed, const Elections &elections) const {

@@ -1,6 +1,7 @@
 #include "paths.h"
 
 #include "conditions.h"
+#include "llvm/ADT/BitVector.h"
 #include "llvm/Analysis/IteratedDominanceFrontier.h"
 #include "llvm/Analysis/PostDominators.h"
 #include "llvm/IR/IntrinsicInst.h"
@@ -41,6 +42,11 @@ public:
       endings[&block] = ending_of(block);
       if (wanted.contains(&block) || endings[&block] != Ending::None) {
         decided.insert(&block);
+      }
+      // LLVM gives an endless loop an exit that is never taken.
+      if (condition_of(block) && isa<Constant>(parts_of(condition_of(block)).front())) {
+        decided.insert(&block);
+        branches.insert(&block);
       }
     }
     PostDominatorTree tree(function);
@@ -86,9 +92,11 @@ private:
     }
   }
 
+  // A test of the wave's index keeps its outcome, even if a loop makes it again.
   void keep_alive(const Value *value, const BasicBlock *user) {
     const auto *instruction = dyn_cast<Instruction>(value);
-    const BasicBlock *home = instruction ? instruction->getParent() : nullptr;
+    const BasicBlock *home =
+        instruction && !is_index_only(value) ? instruction->getParent() : nullptr;
     for (SmallVector<const BasicBlock *> stack{user}; !isa<Constant>(value) && !stack.empty();) {
       const BasicBlock *block = stack.pop_back_val();
       if (block != home && live.insert({value, block}).second) {
@@ -136,8 +144,8 @@ private:
     }
     for (auto &[before, after] : ways) {
       for (const auto &[value, range] : before) {
-        const auto *instruction = dyn_cast<Instruction>(value);
-        if (live.contains({value, next}) && (!instruction || instruction->getParent() != next)) {
+        const auto *phi = dyn_cast<PHINode>(value);
+        if (live.contains({value, next}) && (!phi || phi->getParent() != next)) {
           after.emplace(value, range);
         }
       }
@@ -215,7 +223,64 @@ bool may_run_both_arms(const Function &function,
   });
 }
 
+// By step: whether it is one of the blocks, or leads to one.
+BitVector leads_to(ArrayRef<Step> steps, const SmallPtrSetImpl<const BasicBlock *> &blocks) {
+  std::vector<SmallVector<unsigned, 2>> predecessors(steps.size());
+  SmallVector<unsigned> stack;
+  for (unsigned index = 0; index < steps.size(); index++) {
+    for (unsigned successor : steps[index].successors) {
+      predecessors[successor].push_back(index);
+    }
+    stack.append(blocks.contains(steps[index].block) ? 1 : 0, index);
+  }
+  BitVector leads(static_cast<unsigned>(steps.size()));
+  while (!stack.empty()) {
+    if (unsigned index = stack.pop_back_val(); !leads[index]) {
+      leads.set(index);
+      append_range(stack, predecessors[index]);
+    }
+  }
+  return leads;
+}
+
+// Visits the steps that the entry leads to, going on from those for which `visit` is true.
+BitVector walk(ArrayRef<Step> steps, function_ref<bool(unsigned)> visit) {
+  BitVector seen(static_cast<unsigned>(steps.size()));
+  for (SmallVector<unsigned> stack{0}; !stack.empty();) {
+    if (unsigned index = stack.pop_back_val(); !seen[index]) {
+      seen.set(index);
+      if (visit(index)) {
+        append_range(stack, steps[index].successors);
+      }
+    }
+  }
+  return seen;
+}
+
 } // namespace
+
+bool keep_role(std::vector<Step> &steps, const SmallPtrSetImpl<const BasicBlock *> &blocks) {
+  BitVector leads = leads_to(steps, blocks);
+  bool has_roles = false;
+  walk(steps, [&](unsigned index) {
+    Step &step = steps[index];
+    if (blocks.contains(step.block) || !leads[index]) {
+      return false;
+    }
+    auto is_other_role = [&](unsigned successor) { return !leads[successor]; };
+    const Value *condition = condition_of(*step.block);
+    if (condition && any_of(step.successors, is_other_role) && is_index_only(condition)) {
+      erase_if(step.successors, is_other_role);
+      has_roles = true;
+    }
+    return true;
+  });
+  BitVector dropped = walk(steps, [](unsigned) { return true; }).flip();
+  for (unsigned index : dropped.set_bits()) {
+    steps[index] = {};
+  }
+  return has_roles;
+}
 
 std::vector<Step> follow_paths(const Function &function,
                                const SmallPtrSetImpl<const BasicBlock *> &wanted,

@@ -12,7 +12,7 @@ namespace splitsched {
 
 // A block, as it is reached with some outcomes of the branches before it.
 struct Step {
-  const llvm::BasicBlock *block;
+  const llvm::BasicBlock *block = nullptr;
   llvm::SmallVector<unsigned, 2> successors;
   bool is_exit = false; // a step that traps has no successors either
 };
@@ -26,6 +26,11 @@ using Elections = llvm::SmallDenseMap<const llvm::BasicBlock *, const llvm::Basi
 std::vector<Step> follow_paths(const llvm::Function &function,
                                const llvm::SmallPtrSetImpl<const llvm::BasicBlock *> &wanted,
                                const Elections &elections);
+
+// Empties the steps of waves whose index keeps them from all of the blocks. False if there are
+// none.
+bool keep_role(std::vector<Step> &steps,
+               const llvm::SmallPtrSetImpl<const llvm::BasicBlock *> &blocks);
 
 } // namespace splitsched
 

@@ -29,10 +29,12 @@ def main() -> None:
         print(f"typedef {name} __attribute__((may_alias, aligned(1))) any_{name};")
     for index, name in enumerate(names):
         print(function(rng, name, *SHAPES[index % len(SHAPES)]))
-    print("char memory[4096]; volatile unsigned last = 3;\nint main(void) { uint64_t sum = 0;")
+    print("char memory[4096], *start = memory + 200; volatile unsigned last = 3;")
+    print("int main(void) { uint64_t sum = 0;")
     for name in names:
-        print(f"for (unsigned at = 0; at < last; at++) sum += {name}(memory + 200, memory + 203, at);")
-        print('for (int at = 0; at < 4096; at++) sum = sum * 33 + memory[at];\nprintf("%lx\\n", sum);')
+        print(f"for (unsigned at = 0; at < last; at++) sum += {name}(start, start + 3, at);")
+        print("for (int at = 0; at < 4096; at++) sum = sum * 33 + memory[at];")
+        print('printf("%lx\\n", sum);')
     print("}")
 
 
