@@ -35,7 +35,7 @@ void MemoryHazards::clear() {
   groups.clear();
   since.clear();
   ordered = SPS_NONE;
-  questions_left = QUESTIONS_AT_FIRST;
+  questions_left = asked_in_vain = 0;
 }
 
 void MemoryHazards::add(const MachineInstr &instruction, sps_node node,
@@ -189,25 +189,32 @@ bool MemoryHazards::may_alias(const Object &object, const Object &other) {
                               MemoryLocation::getBeforeOrAfter(other.base, other.tags));
 }
 
+const Address &MemoryHazards::address_of(Access &access) const {
+  return access.address ? *access.address
+                        : access.address.emplace(*access.operand, pass.MF->getDataLayout());
+}
+
 bool MemoryHazards::may_overlap(Access &access, Access &other) {
   if (is_gpu && (is_copy(*access.instruction) || is_copy(*other.instruction))) {
     return true;
   }
+  bool is_worth_asking = questions_left > 0 && asked_in_vain < MOST_IN_VAIN &&
+                         !(access.instruction->mayStore() && other.instruction->mayStore());
   if (access.operand && other.operand) {
-    for (Access *each : {&access, &other}) {
-      if (!each->address) {
-        each->address.emplace(*each->operand, pass.MF->getDataLayout());
-      }
-    }
-    if (access.address->is_apart_from(*other.address)) {
+    const Address &address = address_of(access);
+    if (address.is_apart_from(address_of(other))) {
       return false;
     }
+    is_worth_asking &= !address.has_terms_of(address_of(other));
   }
-  if (questions_left == 0) {
+  if (!is_worth_asking) {
     return !info.areMemAccessesTriviallyDisjoint(*access.instruction, *other.instruction);
   }
   questions_left--;
-  return access.instruction->mayAlias(analysis ? &*analysis : nullptr, *other.instruction, true);
+  bool may =
+      access.instruction->mayAlias(analysis ? &*analysis : nullptr, *other.instruction, true);
+  asked_in_vain += may ? 1 : 0;
+  return may;
 }
 
 } // namespace splitsched

@@ -24,8 +24,10 @@ private:
   static constexpr unsigned MOST_GROUPS = 24;
   static constexpr unsigned WINDOW = 128; // the most of a group's loads or stores to compare with
   static constexpr unsigned MANY_LOADS = 16; // to follow them all costs fewer edges from here on
-  static constexpr unsigned QUESTIONS_AT_FIRST = 64; // for LLVM's alias analysis, in a region
+  // A question to alias analysis costs as much as scheduling two instructions, and if a region's
+  // first few are in vain, so are the rest.
   static constexpr unsigned QUESTIONS_PER_ACCESS = 4;
+  static constexpr unsigned MOST_IN_VAIN = 4;
 
   struct Object {
     const llvm::Value *base = nullptr; // null if it is not known
@@ -64,6 +66,7 @@ private:
   unsigned group_of(const Access &access);
   bool may_alias(unsigned group, unsigned other);
   bool may_alias(const Object &object, const Object &other);
+  const Address &address_of(Access &access) const;
   bool may_overlap(Access &access, Access &other);
 
   const llvm::MachineSchedContext &pass;
@@ -71,6 +74,7 @@ private:
   bool is_gpu;
   std::optional<llvm::BatchAAResults> analysis;
   unsigned questions_left = 0;
+  unsigned asked_in_vain = 0;
   std::vector<Group> groups;
   sps_node ordered = SPS_NONE;           // the last that nothing with any effect may pass
   llvm::SmallVector<sps_node, 32> since; // those with an effect after it

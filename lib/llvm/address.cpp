@@ -58,6 +58,7 @@ void Address::add_pointer(const Value *pointer, const DataLayout &layout) {
 }
 
 // A narrower value is a term, or a constant, with its sign extended.
+// NOLINTNEXTLINE(misc-no-recursion): the depth is bounded
 void Address::add_integer(const Value *value, uint32_t factor, unsigned depth) {
   if (const auto *constant = dyn_cast<ConstantInt>(value)) {
     offset += factor * low_bits(*constant);
@@ -92,8 +93,8 @@ void Address::add_integer(const Value *value, uint32_t factor, unsigned depth) {
 }
 
 bool Address::is_apart_from(const Address &other) const {
-  return other.offset - offset >= size && offset - other.offset >= other.size && !terms.empty() &&
-         terms == other.terms;
+  return other.offset - offset >= size && offset - other.offset >= other.size &&
+         has_terms_of(other);
 }
 
 } // namespace splitsched

@@ -12,6 +12,8 @@ class Address {
 public:
   Address(const llvm::MachineMemOperand &access, const llvm::DataLayout &layout);
 
+  // Whether the two differ by a constant.
+  bool has_terms_of(const Address &other) const { return !terms.empty() && terms == other.terms; }
   bool is_apart_from(const Address &other) const;
 
 private:

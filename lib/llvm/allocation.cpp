@@ -176,10 +176,13 @@ template <size_t SIZE> unsigned allocate_all(const Lives &all) {
 unsigned foresee_allocation(const MachineSchedContext &pass, Registers &registers,
                             sps_class register_class, unsigned enough) {
   Lives lives(pass, registers, register_class);
-  if (enough < 128) {
+  if (enough <= 128) {
     return allocate_all<128>(lives);
   }
-  return enough < 320 ? allocate_all<320>(lives) : allocate_all<1088>(lives);
+  if (enough <= 384) {
+    return allocate_all<384>(lives);
+  }
+  return enough <= 512 ? allocate_all<512>(lives) : allocate_all<1024>(lives);
 }
 
 } // namespace splitsched

@@ -105,6 +105,7 @@ const Value *tested_beside_wave(const Value *value) {
   return varies_within(Scope::Workgroup, left) ? nullptr : left;
 }
 
+// NOLINTNEXTLINE(misc-no-recursion): the depth is bounded
 void add_parts(const Value *value, unsigned depth, SmallVectorImpl<const Value *> &parts) {
   value = value->getType()->isIntegerTy(1) ? unwrap(value).value : value;
   parts.push_back(value);
@@ -124,6 +125,14 @@ bool narrow(Facts &facts, const Value *value, const ConstantRange &range) {
   return !narrowed.isEmptySet();
 }
 
+// A mask that came through a phi can be anything.
+bool can_hold(Facts &facts, const Value *test, bool outcome) {
+  return !test->getType()->isIntegerTy(1) ||
+         (narrow(facts, test, APInt(1, outcome ? 1 : 0)) &&
+          all_of(bounds_of(test, outcome),
+                 [&](const auto &bound) { return narrow(facts, bound.first, bound.second); }));
+}
+
 bool can_elect(Facts &facts, const Value *test, bool outcome, bool favoured) {
   const Value *other = tested_beside_wave(test);
   if (!other || favoured != cast<ICmpInst>(test)->isTrueWhenEqual()) {
@@ -134,6 +143,7 @@ bool can_elect(Facts &facts, const Value *test, bool outcome, bool favoured) {
 }
 
 // `favoured` is the outcome that tests of the wave's identity have, if any.
+// NOLINTNEXTLINE(misc-no-recursion): the depth is bounded
 void add_cases(Facts facts, const Value *condition, bool outcome, std::optional<bool> favoured,
                unsigned depth, Cases &cases) {
   auto [value, is_negated] = unwrap(condition);
@@ -153,11 +163,7 @@ void add_cases(Facts facts, const Value *condition, bool outcome, std::optional<
     if (can_elect(facts, value, outcome, *favoured)) {
       cases.push_back(std::move(facts));
     }
-  } else if (!value->getType()->isIntegerTy(1)) { // a mask that came through a phi
-    cases.push_back(std::move(facts));
-  } else if (narrow(facts, value, APInt(1, outcome ? 1 : 0)) &&
-             all_of(bounds_of(value, outcome),
-                    [&](const auto &bound) { return narrow(facts, bound.first, bound.second); })) {
+  } else if (can_hold(facts, value, outcome)) {
     cases.push_back(std::move(facts));
   }
 }

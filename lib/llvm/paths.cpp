@@ -133,10 +133,11 @@ private:
 
   // Each flag that a phi takes is settled first, so that two phis of one flag agree.
   bool cross(unsigned index, const BasicBlock *next, Facts facts) {
-    std::vector<std::pair<Facts, Facts>> ways{{std::move(facts), {}}}; // with the phis' own
+    std::vector<std::pair<Facts, Facts>> ways; // with the phis' own
+    ways.emplace_back(std::move(facts), Facts());
     for (const PHINode &phi : next->phis()) {
       if (live.contains({&phi, next})) {
-        ways = settle(phi, phi.getIncomingValueForBlock(steps[index].block), std::move(ways));
+        ways = settle(phi, phi.DoPHITranslation(next, steps[index].block), std::move(ways));
       }
       if (ways.size() > MOST_CASES) {
         return false;

@@ -219,14 +219,14 @@ std::string Planner::apply() {
   return doubt;
 }
 
-// The forecast is most often exact or one short, but large functions' may be too high as well.
+// The forecast is most often exact or one short.
 std::string Planner::allocation_doubt() {
   for (size_t number = 0; number < registers.classes.size(); number++) {
     const Registers::Class known = registers.classes[number]; // the forecast may add classes
     unsigned room = known.room();
-    if (known.costs_waves() && 2 * known.planned > room) {
+    if (known.costs_waves() && 3 * known.planned > 2 * room) {
       unsigned taken = foresee_allocation(pass, registers, static_cast<sps_class>(number), room);
-      if (taken >= room + room / 128) {
+      if (taken >= room) {
         return formatv("the allocator would take about {0} registers of {1}, where {2} fit", taken,
                        known.name, room);
       }
