@@ -2,22 +2,22 @@
 
 # Loads go out in the order of their users, and one wait serves all that have arrived.
 # CHECK-LABEL: loads_first:
-# CHECK:      ds_load_b32 v1, v0
-# CHECK-NEXT: ds_load_b32 v2, v0 offset:4
+# CHECK:      ds_load_b128 v[8:11], v0
+# CHECK-NEXT: ds_load_b128 v[12:15], v0 offset:16
 # CHECK-NEXT: s_mov_b32 s0, 0
 # CHECK-NEXT: s_wait_dscnt 0x1
-# CHECK-NEXT: v_add_f32 v3, v1, v1
+# CHECK-NEXT: v_add_f32 v3, v8, v8
 # CHECK-NEXT: s_wait_dscnt 0x0
-# CHECK-NEXT: v_add_f32 v4, v2, v2
+# CHECK-NEXT: v_add_f32 v4, v12, v12
 # CHECK-NEXT: s_endpgm
 loads_first:
 	s_mov_b32 s0, 0
-	ds_load_b32 v1, v0
+	ds_load_b128 v[8:11], v0
 	s_wait_dscnt 0
-	v_add_f32 v3, v1, v1
-	ds_load_b32 v2, v0 offset:4
+	v_add_f32 v3, v8, v8
+	ds_load_b128 v[12:15], v0 offset:16
 	s_wait_dscnt 0
-	v_add_f32 v4, v2, v2
+	v_add_f32 v4, v12, v12
 	s_endpgm
 
 # The loads cross the back edge, so their order and the count at the loop's head stay.
@@ -69,13 +69,13 @@ meaning:
 
 # CHECK-LABEL: combined:
 # CHECK:      s_wait_loadcnt_dscnt 0x0
-# CHECK-NEXT: v_add_f32 v3, v1, v2
+# CHECK-NEXT: v_add_f32 v3, v4, v2
 combined:
-	global_load_b32 v1, v0, s[0:1]
+	global_load_b128 v[4:7], v0, s[0:1]
 	s_wait_loadcnt 0
 	ds_load_b32 v2, v0
 	s_wait_dscnt 0
-	v_add_f32 v3, v1, v2
+	v_add_f32 v3, v4, v2
 	s_endpgm
 
 # An address may not be overwritten before it is translated.
@@ -95,13 +95,13 @@ replay:
 
 # Also where they stood side by side, in the opposite order.
 # CHECK-LABEL: reversed:
-# CHECK-NEXT: ds_load_b64 v[2:3]
-# CHECK-NEXT: ds_load_b64 v[4:5]
-# CHECK-NEXT: ds_load_b64 v[6:7]
+# CHECK-NEXT: ds_load_tr8_b64 v[2:3]
+# CHECK-NEXT: ds_load_tr8_b64 v[4:5]
+# CHECK-NEXT: ds_load_tr8_b64 v[6:7]
 reversed:
-	ds_load_b64 v[6:7], v0 offset:16
-	ds_load_b64 v[4:5], v0 offset:8
-	ds_load_b64 v[2:3], v0
+	ds_load_tr8_b64 v[6:7], v0 offset:16
+	ds_load_tr8_b64 v[4:5], v0 offset:8
+	ds_load_tr8_b64 v[2:3], v0
 	s_wait_dscnt 0
 	v_add_f64 v[8:9], v[2:3], v[8:9]
 	v_add_f64 v[8:9], v[4:5], v[8:9]

@@ -1,19 +1,24 @@
-// What llc emits for odd corners of a kernel is legal, and its schedule is proved, in both modes.
+// What llc emits for odd corners of a kernel is legal, but that in expert mode LLVM 22 lets a load
+// overwrite a VALU source. Its schedule is proved, and legal, in both modes.
 // DEFINE: %{flags} =
+// DEFINE: %{errors} =
 // DEFINE: %{run} = clang -O2 -target amdgcn-amd-amdhsa -mcpu=gfx1250 -nogpulib -cl-std=CL2.0 \
 // DEFINE:     %{flags} -S %s -o %t.s && \
-// DEFINE:   splitsched check %t.s 2>&1 | FileCheck %s && \
+// DEFINE:   { splitsched check %t.s || [ -n "%{errors}" ]; } 2> %t.log && \
+// DEFINE:   { grep error: %t.log || true; } | not grep -v '\[%{errors}\]' && \
 // DEFINE:   splitsched schedule %t.s -o %t.out.s 2>&1 | not grep unproved && \
-// DEFINE:   splitsched check %t.out.s --against %t.s && \
+// DEFINE:   splitsched check %t.out.s --against %t.s 2>&1 | FileCheck %s && \
 // DEFINE:   llvm-mc -triple=amdgcn-amd-amdhsa -mcpu=gfx1250 -filetype=obj %t.out.s -o %t.o
 // RUN: %{run}
 // REDEFINE: %{flags} = -mllvm -amdgpu-expert-scheduling-mode
+// REDEFINE: %{errors} = expert-valu-source
 // RUN: %{run}
 // REDEFINE: %{flags} = -g
+// REDEFINE: %{errors} =
 // RUN: %{run}
 // REDEFINE: %{flags} = -O0
 // RUN: %{run}
-// CHECK: legal; {{.*}} unknown: 0
+// CHECK: legal, and {{.*}} unknown: 0
 
 __attribute__((noinline)) float callee(float *any, int count) {
   float sum = 0;

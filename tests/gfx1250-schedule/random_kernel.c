@@ -48,6 +48,9 @@ static const Form FORMS[] = {
     {1, ASYNC, true, "global_load_async_to_lds_b32 %v13, %v10, %s2-"},
     {1, ASYNC, true, "global_store_async_from_lds_b32 %v10, %v11, %s2-"},
     {1, LOADS, true, "scratch_load_b32 %V13, %v10, off"},
+    {1, LOADS, true, "scratch_load_b32 %V13, %v10, off th:TH_LOAD_LU"},
+    {2, LOADS, true, "global_load_b128 %V43, %v10, %s2-"},
+    {2, LDS, false, "ds_load_tr16_b128 %V43, %v10"},
     {1, STORES, true, "scratch_store_b32 %v10, %v11, off"},
     {1, UNCOUNTED, false, "global_prefetch_b8 %v10, %s2-"},
     {1, UNCOUNTED, false, "v_swmmac_f32_16x16x64_bf16 %V83, %v80, v[64:79], %v12"},
@@ -57,6 +60,8 @@ static const Form FORMS[] = {
 static const Form FENCES[] = {
     {1, UNCOUNTED, false, "s_setprio 1"},
     {1, UNCOUNTED, false, "s_nop 1"},
+    {1, UNCOUNTED, false, "v_nop\n\tv_nop"},
+    {1, UNCOUNTED, false, "s_setreg_b32 hwreg(HW_REG_WAVE_MODE, 0, 2), %s1-\n\ts_nop 0"},
     {1, UNCOUNTED, false, "v_unheard_of v60, v61"},
     {1, UNCOUNTED, false, "unheard_of v60, v61"},
     {1, UNCOUNTED, false, "s_wait_xcnt 0\n\ts_or_saveexec_b32 %S1-, %s1-"},
@@ -80,7 +85,8 @@ typedef struct Kernel {
   int32_t bank_count;
   int32_t banks;
   int32_t labels;
-  int32_t open_token; // of the open signal, or SPS_NONE
+  int32_t routine_banks; // that it returns with, or SPS_NONE if there is none to call
+  int32_t open_token;    // of the open signal, or SPS_NONE
   int32_t issued[COUNTERS];
   int32_t done[COUNTERS];
   int32_t last_use[COUNTERS][REGISTERS];
@@ -238,11 +244,20 @@ static void add_barrier(Kernel *kernel) {
   kernel->open_token = signals ? token : SPS_NONE;
 }
 
+static void add_call(Kernel *kernel) {
+  set_banks(kernel, 0);
+  add_line(kernel, "s_call_i64 s[34:35], .Lroutine");
+  kernel->banks = kernel->routine_banks;
+  forget(kernel);
+}
+
 static void add_stretch(Kernel *kernel, int32_t size) {
   for (int32_t i = 0; i < size; i++) {
     int32_t roll = random_below(&kernel->random, 100);
     if (roll < 7) {
       add_barrier(kernel);
+    } else if (roll == 99 && kernel->routine_banks != SPS_NONE) {
+      add_call(kernel);
     } else if (roll < 9) {
       add_instruction(kernel, choose_form(kernel, FENCES, COUNT_OF(FENCES)));
     } else {
@@ -268,13 +283,32 @@ static void add_branch(Kernel *kernel, int32_t size) {
   forget(kernel);
 }
 
+// It follows no convention: it may return with any banks, and with accesses and gaps under way.
+static Span make_routine(Kernel *kernel) {
+  Text *kernel_text = kernel->text;
+  Text text = {.arena = kernel_text->arena};
+  kernel->text = &text;
+  text_add(&text, ".Lroutine:\n");
+  forget(kernel);
+  for (int32_t left = 1 + random_below(&kernel->random, 12); left > 0; left--) {
+    add_instruction(kernel, choose_form(kernel, FORMS, COUNT_OF(FORMS)));
+  }
+  add_line(kernel, "s_set_pc_i64 s[34:35]");
+  kernel->routine_banks = kernel->banks;
+  kernel->banks = 0;
+  kernel->text = kernel_text;
+  return text_span(&text);
+}
+
 void add_random_kernel(Text *text, uint64_t seed, int32_t size) {
   Kernel *kernel = ZERO_ARRAY(text->arena, Kernel, 1);
-  *kernel = (Kernel){.text = text, .random = {seed}, .open_token = SPS_NONE};
+  *kernel =
+      (Kernel){.text = text, .random = {seed}, .routine_banks = SPS_NONE, .open_token = SPS_NONE};
   kernel->is_tagged = random_percent(&kernel->random, 40);
   kernel->is_expert = random_percent(&kernel->random, 30);
   kernel->is_single_group = random_percent(&kernel->random, 30);
   kernel->bank_count = 1 + random_below(&kernel->random, BANK_COUNT);
+  Span routine = random_percent(&kernel->random, 30) ? make_routine(kernel) : (Span){0};
   text_add(text, "\t.text\nkernel:\n");
   if (!kernel->is_single_group) {
     add_line(kernel, "s_setreg_imm32_b32 hwreg(HW_REG_WAVE_MODE, 25, 1), 1\n\ts_nop 0");
@@ -290,6 +324,8 @@ void add_random_kernel(Text *text, uint64_t seed, int32_t size) {
   if (kernel->open_token != SPS_NONE) {
     add_barrier(kernel);
   }
-  text_add(text, "\ts_endpgm\n\t.amdhsa_kernel kernel\n\t\t.amdhsa_next_free_vgpr 512\n"
+  add_line(kernel, "s_endpgm");
+  text_add_span(text, routine);
+  text_add(text, "\t.amdhsa_kernel kernel\n\t\t.amdhsa_next_free_vgpr 512\n"
                  "\t\t.amdhsa_next_free_sgpr 48\n\t.end_amdhsa_kernel\n");
 }

@@ -4,6 +4,8 @@
 #include <stdlib.h>
 
 #include "gfx1250-schedule/random_kernel.h"
+#include "targets/amd/gfx1250/check/check.h"
+#include "targets/amd/gfx1250/schedule/mend.h"
 #include "targets/amd/gfx1250/schedule/schedule.h"
 
 #include <cmocka.h>
@@ -58,6 +60,8 @@ static Span schedule_and_prove(Trial *trial, Span input) {
   trial->cycles_after += figure(&job, "cycles_after");
   trial->repaired += figure(&job, "nested_pairs_repaired");
   prove(trial, &job);
+  Job alone = job_for(trial, text_span(&job.output));
+  assert_int_not_equal(GFX1250_LANGUAGE.check(&alone), SPS_ILLEGAL);
   return text_span(&job.output);
 }
 
@@ -84,15 +88,22 @@ static Span nest_a_pair(Arena *arena, const char *text) {
   return span_of(text);
 }
 
-// What `schedule` falls back on if a proof fails: legal, and the input itself if that was.
+// What `schedule` falls back on if a proof fails: the input itself if nothing was wrong, and legal
+// once its hazards are mended.
 static void repair_and_prove(Trial *trial, Span input) {
   Job job = job_for(trial, input);
   const Listing *listing = read_listing(job.arena, &job.input, NULL);
-  must(trial->context, schedule_listing(&job, listing, AIM_REPAIR));
-  bool is_repaired =
-      figure(&job, "nested_pairs_repaired") + figure(&job, "missing_waits_added") > 0;
-  assert_int_equal(span_equal(text_span(&job.output), input), !is_repaired);
-  prove(trial, &job);
+  Totals totals = schedule_listing(&job, listing, AIM_REPAIR);
+  assert_int_equal(span_equal(text_span(&job.output), input),
+                   totals.lifted + totals.supplied_waits == 0);
+  Source output = {"repaired.s", text_span(&job.output)};
+  const Listing *result = read_listing(job.arena, &output, listing);
+  Comparison comparison = {.blame = BLAME_RESULT, .lists_errors = true};
+  if (check_against(trial->context, result, listing, &comparison) != SPS_OK) {
+    Job mended = job_for(trial, input);
+    assert_true(mend_listing(job.arena, result, &comparison.errors, &mended.output).places > 0);
+    prove(trial, &mended);
+  }
 }
 
 // A result has tighter waits than any that the generator writes, so it is an input too.

@@ -22,10 +22,11 @@ static inline Span load_file(Arena *arena, const char *path) {
 }
 
 // Skips the test if there is no corpus.
-static inline void for_each_corpus_kernel(sps_context *context,
-                                          void (*visit)(sps_context *, const char *, Span)) {
+static inline void for_each_corpus_file(sps_context *context, const char *pattern,
+                                        void (*visit)(sps_context *, const char *, Span)) {
   glob_t found;
-  if (glob(SHARED_DIR "/corpus/gfx1250/*.s", 0, NULL, &found) != 0) {
+  if (glob(arena_format(&context->scratch, SHARED_DIR "/corpus/gfx1250/%s", pattern), 0, NULL,
+           &found) != 0) {
     print_message("there is no corpus in " SHARED_DIR "\n");
     skip();
   }

@@ -6,6 +6,7 @@
 #include "gfx1250/simulator.h"
 #include "support/random.h"
 #include "targets/amd/gfx1250/check/check.h"
+#include "targets/amd/gfx1250/schedule/mend.h"
 
 #ifdef SPS_SANITIZE
 enum { USUAL_MUTANTS = 60 };
@@ -169,7 +170,8 @@ static sps_status read_mutant(void *argument) {
   text_add_span(&text, rises ? span_between(place, removed.start) : mutation->line);
   text_add_span(&text, span_between(rises ? span_end(removed) : place, span_end(all)));
   const Listing *mutant = read_span(text.arena, text_span(&text), trial->original);
-  sps_status status = check_against(trial->context, mutant, trial->original, BLAME_RESULT);
+  Comparison comparison = {.blame = BLAME_RESULT};
+  sps_status status = check_against(trial->context, mutant, trial->original, &comparison);
   Tally *tally = &tallies[mutation->breakage];
   if (status == SPS_OK || tally->caught % 64 == 0) {
     const char *harm = find_harm(text.arena, trial->simulator, mutant, mutation->block);
@@ -211,6 +213,21 @@ static Span scheduled(sps_context *context, Arena *arena, Span input) {
   return text_span(&job.output);
 }
 
+// The simulator excuses all that the original has, and the checker only its warnings.
+static const Listing *without_errors(sps_context *context, Arena *arena, Span input) {
+  for (;;) {
+    const Listing *listing = read_span(arena, input, NULL);
+    Comparison comparison = {.blame = BLAME_RESULT, .lists_errors = true};
+    if (check_against(context, listing, listing, &comparison) == SPS_OK) {
+      sps_drop_diagnostics(context, 0);
+      return listing;
+    }
+    Text mended = {.arena = arena};
+    assert_true(mend_listing(arena, listing, &comparison.errors, &mended).places > 0);
+    input = text_span(&mended);
+  }
+}
+
 // Rare kinds of breakage all get their turn: each kind in turn gives one more, at random.
 static void choose_mutations(Trial *trial, int32_t count) {
   Random random = {1};
@@ -230,8 +247,8 @@ static void choose_mutations(Trial *trial, int32_t count) {
 
 static int32_t break_schedule(sps_context *context, Span input, int32_t wanted) {
   Arena *arena = arena_create(context);
-  Trial trial = {context, arena, .original = read_span(arena, input, NULL)};
-  trial.result = read_span(arena, scheduled(context, arena, input), trial.original);
+  Trial trial = {context, arena, .original = without_errors(context, arena, input)};
+  trial.result = read_span(arena, scheduled(context, arena, trial.original->text), trial.original);
   trial.simulator = create_simulator(arena, trial.original);
   for (int32_t number = 0; number < trial.result->blocks.count; number++) {
     const Block *block = &trial.result->blocks.items[number];
@@ -292,7 +309,7 @@ static void break_kernel(sps_context *context, const char *name, Span text) {
 }
 
 TEST(broken_schedules_of_the_corpus_are_caught) {
-  for_each_corpus_kernel(context, break_kernel);
+  for_each_corpus_file(context, "*.s", break_kernel);
   settle_tallies();
 }
 

@@ -5,6 +5,9 @@
 #define LOAD "global_load_b32 v1, v0, s[0:1]"
 #define STORE "global_store_b32 v0, v2, s[0:1]"
 #define LDS_LOAD "ds_load_b32 v3, v0"
+#define WIDE_LOAD "global_load_b128 v[12:15], v0, s[0:1]"
+#define WIDE_LDS_LOAD "ds_load_b128 v[16:19], v0"
+#define TRANSPOSE "ds_load_tr16_b128 v[24:27], v0"
 #define LDS_STORE "ds_store_b32 v0, v4"
 #define COPY_IN "global_load_async_to_lds_b32 v5, v0, s[0:1]"
 #define COPY_OUT "global_store_async_from_lds_b32 v0, v6, s[0:1]"
@@ -42,13 +45,34 @@ TEST(values) {
       DROP("changed-bank", "s_nop 0", "s_set_vgpr_msb 1", "s_swap_pc_i64 s[30:31], s[0:1]" END),
       {"split-group", "s_get_pc_i64 s[0:1]|v_nop|s_add_u32 s0, s0, x@rel32@lo+4" END,
        "s_get_pc_i64 s[0:1]|s_add_u32 s0, s0, x@rel32@lo+4" END},
-      DROP("changed-code", "s_call_i64 s[30:31], 2", "v_nop", "s_mov_b32 s0, 0" END)};
+      DROP("changed-code", "s_get_pc_i64 s[0:1]|s_load_b32 s2, s[0:1], 64", "v_nop", "s_endpgm"),
+      DROP("", "s_get_pc_i64 s[0:1]|s_prefetch_inst s[0:1], 0, null, 31|s_mov_b32 s0, 0", "v_nop",
+           "s_endpgm"),
+      DROP("changed-code", "s_nop 0", "v_nop", "s_nop 0|.long 0xbfa00001|s_nop 0" END),
+      {"changed-code", ".long 0xd0310000|s_mov_b32 s0, 0|v_mov_b32 v0, 0" END,
+       ".long 0xd0310000|v_mov_b32 v0, 0|s_mov_b32 s0, 0" END},
+      {"split-group", ".long 0xd0310000|v_nop|v_mov_b32 v0, 0" END,
+       ".long 0xd0310000|v_mov_b32 v0, 0" END}};
   assert_verdicts(context, cases, COUNT_OF(cases));
 }
 
 TEST(memory_order) {
   static const Case cases[] = {
-      SWAP("", LOAD, "global_load_b32 v7, v0, s[2:3]"),
+      SWAP("changed-order", LOAD, "global_load_b32 v7, v0, s[2:3]"),
+      SWAP("", LOAD, WIDE_LOAD),
+      SWAP("", LOAD, LDS_LOAD),
+      SWAP("changed-order", LDS_LOAD, "ds_load_b32 v7, v0"),
+      SWAP("changed-order", WIDE_LDS_LOAD, "ds_load_b128 v[20:23], v0"),
+      SWAP("changed-order", LDS_LOAD, TRANSPOSE),
+      SWAP("", WIDE_LDS_LOAD, TRANSPOSE),
+      SWAP("", LDS_LOAD TAG(0), "ds_load_b32 v7, v0" TAG(1)),
+      SWAP("", "scratch_load_b32 v1, off, off", "scratch_load_b32 v2, off, off"),
+      SWAP("changed-order", "scratch_load_b32 v1, off, off",
+           "scratch_load_b32 v2, off, off th:TH_LOAD_LU"),
+      SWAP("changed-order", WIDE_LOAD " th:TH_LOAD_LU", LOAD),
+      SWAP("changed-order", TAGGED_PAIR(0), COPY_IN TAG(1)),
+      SWAP("changed-order", COPY_IN TAG(1), TAGGED_PAIR(0)),
+      SWAP("", COPY_IN TAG(1), LDS_LOAD TAG(0)),
       SWAP("changed-order", STORE, LOAD),
       SWAP("changed-order", STORE, "s_load_b32 s4, s[2:3], 0"),
       SWAP("changed-order", LOAD " scope:SCOPE_DEV", LDS_LOAD),
@@ -76,15 +100,23 @@ TEST(completion) {
       DROP("weakened-wait", COPY_IN, "s_wait_asynccnt 0", LDS_LOAD END),
       DROP("weakened-wait", LDS_LOAD, "s_wait_dscnt 0", COPY_IN END),
       DROP("weakened-wait", LOAD, "s_wait_loadcnt 0", "global_inv scope:SCOPE_DEV" END),
-      DROP("changed-code", MULTI_GROUP LOAD, "s_wait_loadcnt 0", ACQUIRED),
-      DROP("changed-code", MULTI_GROUP LOAD "|v_mov_b32 v9, 0", "s_wait_loadcnt 0", ACQUIRED),
+      DROP("weakened-wait", MULTI_GROUP LOAD, "s_wait_loadcnt 0", ACQUIRED),
+      DROP("weakened-wait", MULTI_GROUP LOAD "|v_mov_b32 v9, 0", "s_wait_loadcnt 0", ACQUIRED),
       {"overwritten-address",
        MULTI_GROUP "flat_load_b32 v4, v[8:9]|s_wait_dscnt 0|v_mov_b32 v8, 0" END,
        MULTI_GROUP "flat_load_b32 v4, v[8:9]|s_wait_dscnt 0|s_wait_xcnt 0|v_mov_b32 v8, 0" END},
-      DROP("", LOAD, "s_wait_loadcnt 0", ACQUIRED),
-      DROP("changed-code", MULTI_GROUP "ds_load_b64 v[8:9], v0|" LDS_LOAD, "s_wait_dscnt 0",
+      DROP("weakened-wait", LOAD, "s_wait_loadcnt 0", ACQUIRED),
+      DROP("weakened-wait", LOAD "|" WIDE_LOAD, "s_wait_loadcnt 1", TRANSPOSE END),
+      DROP("weakened-wait", LDS_LOAD "|s_branch .L|.L:", "s_wait_dscnt 0", WIDE_LOAD END),
+      DROP("weakened-wait", WIDE_LDS_LOAD, "s_wait_dscnt 0", WIDE_LOAD END),
+      DROP("", WIDE_LDS_LOAD, "s_wait_dscnt 0", TRANSPOSE "|s_wait_dscnt 0" END),
+      DROP("", WIDE_LOAD, "s_wait_loadcnt 0", ACQUIRED),
+      DROP("weakened-wait", LDS_LOAD TAG(0), "s_wait_dscnt 0", COPY_IN TAG(1) "s_wait_dscnt 0" END),
+      DROP("weakened-wait", COPY_IN TAG(1), "s_wait_asynccnt 0",
+           TAGGED_PAIR(0) "s_wait_asynccnt 0" END),
+      DROP("weakened-wait", MULTI_GROUP "ds_load_b64 v[8:9], v0|" LDS_LOAD, "s_wait_dscnt 0",
            LOAD "|s_wait_dscnt 0|v_mov_b32 v9, v3" END),
-      {"changed-code", MULTI_GROUP "ds_load_b32 v7, v0|" LDS_LOAD "|s_wait_dscnt 0|" FLAG_USE END,
+      {"changed-order", MULTI_GROUP "ds_load_b32 v7, v0|" LDS_LOAD "|s_wait_dscnt 0|" FLAG_USE END,
        MULTI_GROUP LDS_LOAD "|s_wait_dscnt 0|" FLAG_USE "|ds_load_b32 v7, v0" END},
       DROP("weakened-wait", LDS_STORE, "s_wait_dscnt 0", LDS_LOAD "|s_wait_dscnt 0" END),
       DROP("", COPY_IN TAG(0), "s_wait_asynccnt 0", LDS_LOAD TAG(1) "s_wait_asynccnt 0" END),
@@ -157,11 +189,13 @@ TEST(lifts_across_blocks) {
   assert_verdicts(context, cases, COUNT_OF(cases));
 }
 
-TEST(hazards_are_inherited_but_not_added) {
+TEST(only_a_warning_may_be_inherited) {
   static const Case cases[] = {
       DROP("trans-to-valu", "v_exp_f32 v1, v0", "v_nop", "v_mov_b32 v2, v1" END),
       DROP("matrix-to-valu", WMMA "|v_nop", "v_nop", "v_mov_b32 v0, v8" END),
-      {"warning: matrix-to-valu", WMMA "|v_nop|v_mov_b32 v0, v8" END, WMMA "|v_mov_b32 v0, v8" END},
+      {"matrix-to-valu", WMMA "|v_nop|v_mov_b32 v0, v8" END, WMMA "|v_mov_b32 v0, v8" END},
+      {"warning: trans-to-valu", "v_exp_f32 v1, v0|v_mov_b32 v2, v1" END,
+       "v_exp_f32 v1, v0|v_mov_b32 v2, v1" END},
       {"missing-wait", LOAD "|v_mov_b32 v2, v1" END, LOAD "|v_mov_b32 v2, v1" END},
       {"stale-reuse", WMMA "|" WMMA " matrix_a_reuse" END, WMMA "|" WMMA END}};
   assert_verdicts(context, cases, COUNT_OF(cases));
@@ -189,14 +223,16 @@ TEST(a_hazard_is_inherited_only_on_its_own_path) {
 #define WRITE_MODE "s_setreg_imm32_b32 hwreg(HW_REG_WAVE_MODE, 0, 1), 1"
 #define MAKE "v_mov_b32 v0, 0|"
 #define SCALAR "s_mov_b32 s0, 0|"
+#define PAUSE PAIR "|"
 #define OTHER "v_mov_b32 v5, 0|"
 
 TEST(an_inherited_gap_may_not_shrink) {
   static const Case cases[] = {
       {"unpadded-mode-write", MAKE SCALAR WRITE_MODE END, MAKE NOP SCALAR WRITE_MODE END},
       {"warning: unpadded-mode-write", MAKE NOP SCALAR WRITE_MODE END, MAKE SCALAR WRITE_MODE END},
-      {"expert-valu-result", EXPERT OTHER MAKE LOAD END, EXPERT MAKE OTHER LOAD END},
-      {"warning: expert-valu-result", EXPERT MAKE OTHER LOAD END, EXPERT OTHER MAKE LOAD END}};
+      {"expert-valu-result", EXPERT OTHER MAKE PAUSE LOAD END, EXPERT MAKE OTHER PAUSE LOAD END},
+      {"warning: expert-valu-result", EXPERT MAKE OTHER PAUSE LOAD END,
+       EXPERT OTHER MAKE PAUSE LOAD END}};
   assert_verdicts(context, cases, COUNT_OF(cases));
 }
 
@@ -218,6 +254,48 @@ TEST(a_named_wait_rises_only_out_of_a_plain_nest) {
   assert_verdicts(context, cases, COUNT_OF(cases));
 }
 
+#define CALL "s_call_i64 s[12:13], .Lf"
+#define ROUTINE(code) END "|.Lf:|" code "|s_set_pc_i64 s[12:13]"
+#define POINTER "s_swap_pc_i64 s[30:31], s[10:11]"
+#define USE "v_mov_b32 v0, v8"
+
+TEST(calls) {
+  static const Case cases[] = {
+      DROP("changed-bank", CALL, "s_set_vgpr_msb 0", USE ROUTINE("s_set_vgpr_msb 0x40")),
+      DROP("", CALL, "s_set_vgpr_msb 0", USE ROUTINE("s_set_vgpr_msb 0")),
+      DROP("changed-bank", "s_set_vgpr_msb 1|" CALL END "|.Lf:", "s_set_vgpr_msb 0",
+           USE "|s_set_vgpr_msb 0|s_set_pc_i64 s[12:13]"),
+      DROP("matrix-to-valu", CALL "|" NOP NOP "v_nop", "v_nop", USE ROUTINE(WMMA)),
+      DROP("matrix-to-valu", WMMA "|" CALL END "|.Lf:|" NOP NOP "v_nop", "v_nop",
+           USE "|s_set_pc_i64 s[12:13]"),
+      DROP("changed-code", POINTER, "s_set_vgpr_msb 0", USE END),
+      DROP("changed-code", POINTER, "v_nop", USE END),
+      DROP("changed-code", POINTER, "s_wait_loadcnt 0", USE END),
+      DROP("changed-code", "f:", "s_set_vgpr_msb 0", USE "|s_set_pc_i64 s[30:31]"),
+      DROP("changed-code", "f:", "v_nop", USE "|s_set_pc_i64 s[30:31]"),
+      {"unsound-swap", GUARDED(".L", CALL "|s_endpgm|") IN_ORDER ROUTINE(SWAPPED),
+       GUARDED(".L", CALL "|s_endpgm|") IN_ORDER ROUTINE(IN_ORDER)}};
+  assert_verdicts(context, cases, COUNT_OF(cases));
+}
+
+#define FILLER(count, line) ".rept " #count "|" line "|.endr|"
+#define BACK(added, filler) ".L:|" added SCALAR filler "s_cbranch_scc0 .L" END
+#define OVER(added, filler) "s_cbranch_scc0 .L|" added filler ".L:" END
+#define GROW(verdict, shape, filler) {verdict, shape(NOP, filler), shape("", filler)}
+
+TEST(reach) {
+  static const Case cases[] = {
+      GROW("", BACK, FILLER(32765, "s_nop 0")),
+      GROW("branch-out-of-range", BACK, FILLER(32766, "s_nop 0")),
+      GROW("", OVER, FILLER(16383, "s_mov_b32 s0, 100")),
+      GROW("branch-out-of-range", OVER, SCALAR FILLER(16383, "s_mov_b32 s0, 100")),
+      GROW("branch-out-of-range", OVER, FILLER(20000, "v_add_f32 v0, v1, v2")),
+      GROW("", OVER, FILLER(20000, "v_add_f32_e32 v0, v1, v2")),
+      {"", OVER("", FILLER(20000, "v_add_f32 v0, v1, v2")),
+       OVER(NOP, FILLER(20000, "v_add_f32 v0, v1, v2"))}};
+  assert_verdicts(context, cases, COUNT_OF(cases));
+}
+
 int main(void) {
   const struct CMUnitTest tests[] = {cmocka_unit_test(values),
                                      cmocka_unit_test(memory_order),
@@ -228,6 +306,8 @@ int main(void) {
                                      cmocka_unit_test(a_hazard_is_inherited_only_on_its_own_path),
                                      cmocka_unit_test(an_inherited_gap_may_not_shrink),
                                      cmocka_unit_test(a_named_wait_rises_only_out_of_a_plain_nest),
-                                     cmocka_unit_test(hazards_are_inherited_but_not_added)};
+                                     cmocka_unit_test(only_a_warning_may_be_inherited),
+                                     cmocka_unit_test(calls),
+                                     cmocka_unit_test(reach)};
   return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -43,7 +43,7 @@ static void compare_banks(sps_context *context, const char *name, Span text) {
   assert_int_equal(listing->unknown_count, 0);
 }
 
-TEST(banks_agree_with_the_corpus_comments) { for_each_corpus_kernel(context, compare_banks); }
+TEST(banks_agree_with_the_corpus_comments) { for_each_corpus_file(context, "*.s", compare_banks); }
 
 TEST(old_names_lead_to_new_ones) {
   static const char *const pairs[][2] = {{"s_add_u32", "s_add_co_u32"},
@@ -98,6 +98,24 @@ TEST(spellings_have_one_signature) {
   }
 }
 
+// A disassembly gives each line's true size, as the words in its comment.
+static void compare_sizes(sps_context *context, const char *name, Span text) {
+  const Listing *listing = read_span(&context->scratch, text, NULL);
+  int32_t exact = 0;
+  for (const Instruction *at = listing->instructions.items; at <= &VEC_LAST(&listing->instructions);
+       at++) {
+    const char *address = span_find(own_line(at), "// 0000");
+    int32_t words = address ? (int32_t)strspn(address + 16, " 0123456789ABCDEF") / 9 : at->words;
+    if (words < at->words || words > at->words + at->spare_words) {
+      fail_msg("%s:%u has %d words", name, at->line, words);
+    }
+    exact += !at->spare_words;
+  }
+  assert_true(exact > listing->instructions.count / 2);
+}
+
+TEST(sizes_bound_the_true_ones) { for_each_corpus_file(context, "handwritten/*.s", compare_sizes); }
+
 typedef struct Attempt {
   sps_context *context;
   Span text;
@@ -143,13 +161,14 @@ static void cut_short(sps_context *context, const char *name, Span text) {
   }
 }
 
-TEST(truncated_corpus_kernels_are_refused) { for_each_corpus_kernel(context, cut_short); }
+TEST(truncated_corpus_kernels_are_refused) { for_each_corpus_file(context, "*.s", cut_short); }
 
 int main(void) {
   const struct CMUnitTest tests[] = {cmocka_unit_test(old_names_lead_to_new_ones),
                                      cmocka_unit_test(expressions_follow_the_assembler),
                                      cmocka_unit_test(spellings_have_one_signature),
                                      cmocka_unit_test(input_past_a_limit_is_refused),
+                                     cmocka_unit_test(sizes_bound_the_true_ones),
                                      cmocka_unit_test(banks_agree_with_the_corpus_comments),
                                      cmocka_unit_test(truncated_corpus_kernels_are_refused)};
   return cmocka_run_group_tests(tests, NULL, NULL);

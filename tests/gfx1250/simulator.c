@@ -26,6 +26,7 @@ typedef struct Event {
   int32_t time;
   int32_t finished; // when a wait has ended the last of its counts
   int32_t counts;
+  bool may_be_flag;
   int32_t places[FIFOS]; // from 1
 } Event;
 
@@ -63,6 +64,8 @@ typedef struct Machine {
   Fifo fifos[FIFOS];
   uint64_t lds[65]; // a version for each token, and one for the rest
   uint64_t global;
+  uint64_t flag_loads;     // from global memory
+  uint64_t volatile_loads; // from the LDS
   uint64_t barriers;
   uint64_t fences;
   VEC(const Instruction *) slots;
@@ -102,13 +105,27 @@ static uint64_t see_lds(Machine *machine, const Instruction *instruction, uint64
   return seen;
 }
 
+// An atomic load has at most 64 bits.
+static bool may_be_flag(const Machine *machine, const Instruction *access) {
+  const Operand *result = operands_of(machine->listing, access);
+  bool is_shared =
+      access->kind == KIND_DS || (is_vmem(access->kind) && access->kind != KIND_SCRATCH);
+  return is_shared && (access->flags & TOUCHES_MEMORY) && access->operand_count &&
+         (result->access & ACCESS_WRITE) && result->count <= 2;
+}
+
 static uint64_t see_memory(Machine *machine, const Instruction *instruction, uint64_t value) {
   uint32_t flags = instruction->flags;
   if ((flags & TOUCHES_LDS) || is_barrier(instruction->kind)) {
     value = see_lds(machine, instruction, value, (flags & TOUCHES_LDS) != READS_LDS);
   }
+  if (instruction->kind == KIND_DS && (flags & TOUCHES_LDS) == READS_LDS && !instruction->tokens &&
+      instruction->special != OP_TRANSPOSE) {
+    value = mix(value, machine->volatile_loads++);
+  }
   if (flags & (READS_GLOBAL | WRITES_GLOBAL)) {
-    value = mix(mix(value, machine->global), instruction->tokens ? 0 : machine->barriers);
+    value = mix(mix(value, machine->global), machine->barriers);
+    value = may_be_flag(machine, instruction) ? mix(value, machine->flag_loads++) : value;
     machine->global = flags & WRITES_GLOBAL ? value : machine->global;
   }
   machine->barriers += is_barrier(instruction->kind) ? value : 0;
@@ -320,13 +337,10 @@ static void execute(Machine *machine, const Instruction *instruction) {
       test_register(machine, instruction, reg, operand->access & ACCESS_WRITE);
     }
   }
-  Event event = {instruction, compute(machine, instruction), run->events.count, .finished = NEVER};
+  Event event = {instruction, compute(machine, instruction), run->events.count, .finished = NEVER,
+                 .may_be_flag = may_be_flag(machine, instruction)};
   VEC_PUSH(machine->arena, &run->events, event);
   start(machine, instruction);
-  if (kind == KIND_CALL) {
-    wait(machine, (const uint8_t[COUNTER_COUNT]){
-                      [STORECNT] = NO_WAIT, [TENSORCNT] = NO_WAIT, [ASYNCCNT] = NO_WAIT});
-  }
 }
 
 static int compare_values(const void *left, const void *right, void *events) {
@@ -370,14 +384,15 @@ static bool hands_over(const Instruction *access) {
 }
 
 // Whether `later` may count on `access` having finished.
-static bool may_count_on(const Instruction *later, const Instruction *access) {
+static bool may_count_on(const Instruction *later, const Event *event) {
+  const Instruction *access = event->instruction;
   bool is_access = later->flags & TOUCHES_MEMORY;
   if ((is_access || later->kind == KIND_SIGNAL) && later->tokens && access->tokens &&
       !(later->tokens & access->tokens)) {
     return false;
   }
   if (is_access) {
-    return (hands_over(later) || hands_over(access)) &&
+    return (hands_over(later) || hands_over(access) || event->may_be_flag) &&
            !(later->kind == KIND_DS && access->kind == KIND_DS);
   }
   return later->kind == KIND_SIGNAL || later->kind >= KIND_CALL;
@@ -402,8 +417,7 @@ static const char *compare_runs(Arena *arena, const Run *was, const Run *now) {
                    (access->instruction->kind == KIND_CONTROL && !access->places[KMCNT]);
     for (int32_t time = MAX(access->time - 64, 0);
          matters && finished != NEVER && time < MIN(access->finished, count); time++) {
-      if (twins[time]->time >= finished &&
-          may_count_on(twins[time]->instruction, access->instruction)) {
+      if (twins[time]->time >= finished && may_count_on(twins[time]->instruction, access)) {
         return arena_format(arena, "line %u has not finished at line %u", access->instruction->line,
                             now->events.items[time].instruction->line);
       }
@@ -412,38 +426,52 @@ static const char *compare_runs(Arena *arena, const Run *was, const Run *now) {
   return NULL;
 }
 
-// Takes the edge that has been taken least, and most loops twice.
-static IntVec walk(Arena *arena, const Listing *listing, int32_t entry, int32_t *taken,
-                   bool *is_new) {
+// Mostly takes the edge that has been taken least, and most loops twice.
+static const FlowEdge *choose_edge(const FlowGraph *graph, int32_t node, const int32_t *taken,
+                                   bool may_loop, Random *random) {
+  const FlowEdge *best = NULL;
+  int64_t lowest = INT64_MAX;
+  bool is_free = random_percent(random, 25);
+  EACH_EDGE_OUT(edge, graph, node) {
+    int64_t cost = is_free ? random_below(random, 100) : taken[edge - graph->edges.items];
+    if (edge->to <= node) {
+      cost = may_loop && random_percent(random, 60) ? -1 : INT32_MAX;
+    }
+    best = cost < lowest ? edge : best;
+    lowest = MIN(lowest, cost);
+  }
+  return best;
+}
+
+static IntVec walk(Arena *arena, const FlowGraph *graph, int32_t node, Random *random,
+                   int32_t *taken, bool *is_new) {
   IntVec blocks = {0};
-  int32_t *visits = ZERO_ARRAY(arena, int32_t, listing->blocks.count);
-  Random random = {(uint64_t)taken[2 * entry] + (uint64_t)taken[(2 * entry) + 1]};
-  for (int32_t number = entry; number != SPS_NONE && visits[number]++ < MOST_VISITS;) {
-    const Block *block = &listing->blocks.items[number];
-    VEC_PUSH(arena, &blocks, number);
-    int32_t lead = taken[2 * number] - taken[(2 * number) + 1];
-    bool jumps = random_percent(&random, 75) ? lead > 0 : random_percent(&random, 50);
-    jumps = block->target <= number ? visits[number] == 1 && random_percent(&random, 60) : jumps;
-    jumps = block->target != SPS_NONE && (block->next == SPS_NONE || jumps);
-    *is_new |= taken[(2 * number) + jumps]++ == 0;
-    number = jumps ? block->target : block->next;
+  int32_t *visits = ZERO_ARRAY(arena, int32_t, graph->nodes.count);
+  while (node != SPS_NONE && visits[node]++ < MOST_VISITS) {
+    VEC_PUSH(arena, &blocks, graph->nodes.items[node].block);
+    const FlowEdge *edge = choose_edge(graph, node, taken, visits[node] == 1, random);
+    *is_new |= edge && taken[edge - graph->edges.items]++ == 0;
+    node = edge ? edge->to : SPS_NONE;
   }
   return blocks;
 }
 
 Simulator *create_simulator(Arena *arena, const Listing *original) {
+  const FlowGraph *graph = &original->graph;
   Simulator *simulator = ZERO_ARRAY(arena, Simulator, 1);
   simulator->excused.arena = arena;
-  int32_t *taken = ZERO_ARRAY(arena, int32_t, 2 * original->blocks.count);
-  for (int32_t index = 0; index < original->functions.count * PATHS_PER_FUNCTION; index++) {
-    bool is_new = false;
-    IntVec blocks =
-        walk(arena, original, original->functions.items[index / PATHS_PER_FUNCTION].entry, taken,
-             &is_new);
-    Path path = {.blocks = blocks}; // any path can show a race of the original
-    (void)run_path(arena, simulator, original, &path, &path.original);
-    if (is_new) {
-      VEC_PUSH(arena, &simulator->paths, path);
+  int32_t *taken = ZERO_ARRAY(arena, int32_t, graph->edges.count + 1);
+  Random random = {1};
+  for (int32_t root = 0; root < graph->nodes.count; root++) {
+    for (int32_t index = 0; graph->nodes.items[root].is_root && index < PATHS_PER_FUNCTION;
+         index++) {
+      bool is_new = index == 0;
+      // Any path can show a race of the original.
+      Path path = {.blocks = walk(arena, graph, root, &random, taken, &is_new)};
+      (void)run_path(arena, simulator, original, &path, &path.original);
+      if (is_new) {
+        VEC_PUSH(arena, &simulator->paths, path);
+      }
     }
   }
   return simulator;

@@ -89,8 +89,10 @@ static void compare_kind(Comparison *comparison, const Instruction *instruction)
 // A branch needs a label, and a returning atomic says so in a modifier.
 static Span as_assembly(Arena *arena, const LlvmOpcode *opcode) {
   Span line = span_trim(span_of(opcode->line));
-  if (span_starts(line, "s_branch") || span_starts(line, "s_cbranch") ||
-      span_starts(line, "s_add_pc")) {
+  if (span_starts(line, "s_add_pc")) {
+    return span_of("s_add_pc_i64 .L-.L\n.L:\ns_endpgm\n");
+  }
+  if (span_starts(line, "s_branch") || span_starts(line, "s_cbranch")) {
     Span mnemonic = span_cut(&line, ' ');
     return span_of(arena_format(arena, "%.*s .L\n.L:\ns_endpgm\n", SPAN_ARGS(mnemonic)));
   }

@@ -42,10 +42,17 @@ enum {
   MAX_VA_VDST_WAIT = 14,
   MAX_VM_VSRC_WAIT = 6,
   MAX_TENSORS_IN_FLIGHT = 11,
-  MAX_CLAUSE = 64
+  MAX_CLAUSE = 64,
+  MOST_WAVES = 32 // in a workgroup
 };
 
 enum { WORKGROUP_BARRIER = -1, CLUSTER_BARRIER = -3, NULL_BARRIER = 0, LAST_NAMED_BARRIER = 16 };
+
+// The calling convention returns through s[30:31]. This trap does not return at all.
+enum { REG_RETURN_ADDRESS = REG_S0 + 30, FATAL_TRAP = 2 };
+
+// In words from the next instruction.
+enum { FARTHEST_BRANCH = 32767, FARTHEST_BRANCH_BACK = 32768 };
 
 // In VALU slots. The gaps after a matrix instruction are in Instruction.matrix_gap.
 enum { TRANS_GAP = 1, MODE_WRITE_NOPS = 2, LONGEST_GAP = 9 };

@@ -1,27 +1,60 @@
 // The commands for gfx1250 assembly. A schedule is read again and proved before anyone gets it.
 #include "targets/amd/gfx1250/check/check.h"
+#include "targets/amd/gfx1250/schedule/mend.h"
 #include "targets/amd/gfx1250/schedule/schedule.h"
 
 static const Rule UNPROVED_SCHEDULE = {
     "unproved-schedule", "the output is safe to use; please report this input as a fault of ours"};
+static const Rule FIXED_SIZE = {"fixed-code-size", "use labels, and mnemonics that are known"};
+
+enum { MOST_MENDINGS = 4 };
 
 typedef struct Attempt {
   Job *job;
   const Listing *original;
+  Totals totals;
+  Comparison comparison;
+  bool may_mend;
+  bool has_mended;
 } Attempt;
 
 static sps_status prove_output(void *argument) {
-  const Attempt *attempt = argument;
-  sps_context *context = attempt->job->context;
-  Source output = {"(the schedule)", text_span(&attempt->job->output)};
-  const Listing *result = read_listing(&context->scratch, &output, attempt->original);
-  return check_against(context, result, attempt->original, BLAME_ORIGINAL);
+  Attempt *attempt = argument;
+  Job *job = attempt->job;
+  Arena *arena = &job->context->scratch;
+  Source output = {"(the schedule)", text_span(&job->output)};
+  const Listing *result = read_listing(arena, &output, attempt->original);
+  attempt->comparison = (Comparison){BLAME_ORIGINAL, attempt->may_mend, .errors = {0}};
+  sps_status status = check_against(job->context, result, attempt->original, &attempt->comparison);
+  if (attempt->comparison.errors.count) {
+    Text mended = {.arena = job->arena};
+    Mending mending = mend_listing(arena, result, &attempt->comparison.errors, &mended);
+    attempt->has_mended = mending.places > 0;
+    attempt->totals.supplied_waits += mending.places;
+    attempt->totals.bookkeeping_after += mending.growth;
+    job->output = mended;
+  }
+  return status;
 }
 
-static sps_status try_schedule(Job *job, const Listing *listing, Aim aim) {
-  job->output.count = job->summary.count = job->figures.count = 0;
-  must(job->context, schedule_listing(job, listing, aim));
-  return protect(job->context, prove_output, &(Attempt){job, listing});
+static sps_status try_schedule(Attempt *attempt, Aim aim) {
+  Job *job = attempt->job;
+  size_t first = sps_diagnostic_count(job->context);
+  job->output.count = 0;
+  attempt->totals = schedule_listing(job, attempt->original, aim);
+  job->explain = NULL;
+  for (int32_t mendings = 0;; mendings++) {
+    attempt->may_mend = mendings < MOST_MENDINGS;
+    attempt->has_mended = false;
+    sps_status status = protect(job->context, prove_output, attempt);
+    if (status == SPS_NO_MEMORY) {
+      unwind(job->context, status);
+    }
+    if (!attempt->has_mended) {
+      return status;
+    }
+    sps_drop_diagnostics(job->context, first);
+  }
 }
 
 static const char *first_error(const Job *job, size_t first) {
@@ -33,38 +66,68 @@ static const char *first_error(const Job *job, size_t first) {
 }
 
 // A result that fails its proof is withheld, and only the repairs are made. Should those fail too,
-// the input has a fault that no order repairs, or is fit to be its own schedule.
-static void fall_back(Job *job, const Listing *listing, size_t first) {
+// the input has a fault that nothing here repairs, or is fit to be its own schedule.
+static void fall_back(Attempt *attempt, size_t first) {
+  Job *job = attempt->job;
+  const Listing *listing = attempt->original;
   sps_context *context = job->context;
   const char *reason = first_error(job, first);
+  bool was_out_of_reach = attempt->comparison.is_out_of_reach;
   sps_drop_diagnostics(context, first);
-  job->explain = NULL;
-  sps_status status = try_schedule(job, listing, AIM_REPAIR);
-  if (status == SPS_NO_MEMORY) {
-    unwind(context, status);
-  }
-  if (status != SPS_OK) {
+  if (try_schedule(attempt, AIM_REPAIR) != SPS_OK) {
     sps_drop_diagnostics(context, first);
-    must(context, check_against(context, listing, listing, BLAME_RESULT));
-    job->output.count = job->summary.count = job->figures.count = 0;
+    must(context,
+         check_against(context, listing, listing, &(Comparison){BLAME_RESULT, .errors = {0}}));
+    job->output.count = 0;
     text_add_span(&job->output, listing->text);
-    text_add(&job->summary, "kept as written");
+    attempt->totals = (Totals){0};
   }
-  report_warning(context, &UNPROVED_SCHEDULE, (sps_place){job->input.path, 0, 0},
+  report_warning(context, was_out_of_reach ? &FIXED_SIZE : &UNPROVED_SCHEDULE,
+                 (sps_place){job->input.path, 0, 0},
                  "the order is kept but for repairs, because the schedule failed the proof (%s)",
                  reason);
 }
 
+static void summarise(Job *job, const Listing *listing, const Totals *totals) {
+  add_figure(job, "regions", totals->regions);
+  add_figure(job, "regions_rewritten", totals->rewritten);
+  add_figure(job, "cycles_before", totals->cycles_before);
+  add_figure(job, "cycles_after", totals->cycles_after);
+  add_figure(job, "bookkeeping_before", totals->bookkeeping_before);
+  add_figure(job, "bookkeeping_after", totals->bookkeeping_after);
+  add_figure(job, "nested_pairs_repaired", totals->lifted);
+  add_figure(job, "missing_waits_added", totals->supplied_waits);
+  add_figure(job, "unknown_fences", listing->unknown_count);
+  text_format(&job->summary,
+              "%lld -> %lld modelled cycles; regions rewritten: %lld of %lld; nested pairs "
+              "repaired: %d; unknown instructions kept as fences: %d",
+              (long long)totals->cycles_before, (long long)totals->cycles_after,
+              (long long)totals->rewritten, (long long)totals->regions, totals->lifted,
+              listing->unknown_count);
+  if (totals->supplied_waits) {
+    text_format(&job->summary, "; missing waits added: %lld", (long long)totals->supplied_waits);
+  }
+}
+
 static sps_status schedule(Job *job) {
   const Listing *listing = read_listing(job->arena, &job->input, NULL);
+  const Freeze *freeze = &listing->freeze;
+  if (freeze->reason) {
+    report_warning(job->context, &FIXED_SIZE,
+                   (sps_place){job->input.path, freeze->line, freeze->column},
+                   "nothing is scheduled: %s, so no code may change its size", freeze->reason);
+  }
   size_t first = sps_diagnostic_count(job->context);
-  sps_status status = try_schedule(job, listing, AIM_SPEED);
-  if (status == SPS_NO_MEMORY) {
-    return status;
+  Attempt attempt = {.job = job, .original = listing};
+  sps_status status = try_schedule(&attempt, AIM_SPEED);
+  if (attempt.comparison.is_out_of_reach) {
+    sps_drop_diagnostics(job->context, first);
+    status = try_schedule(&attempt, AIM_SPEED_IN_PLACE);
   }
   if (status != SPS_OK) {
-    fall_back(job, listing, first);
+    fall_back(&attempt, first);
   }
+  summarise(job, listing, &attempt.totals);
   restore_spelling(listing, &job->output);
   return SPS_OK;
 }
@@ -72,7 +135,8 @@ static sps_status schedule(Job *job) {
 static sps_status check(Job *job) {
   const Listing *original = job->original ? read_listing(job->arena, job->original, NULL) : NULL;
   const Listing *listing = read_listing(job->arena, &job->input, original);
-  sps_status status = original ? check_against(job->context, listing, original, BLAME_RESULT)
+  Comparison comparison = {.blame = BLAME_RESULT};
+  sps_status status = original ? check_against(job->context, listing, original, &comparison)
                                : check_listing(job->context, listing);
   int64_t count = 0;
   int64_t signals = 0;
@@ -84,9 +148,12 @@ static sps_status check(Job *job) {
   add_figure(job, "signals", signals);
   add_figure(job, "unknown_fences", listing->unknown_count);
   if (status == SPS_OK) {
-    text_format(&job->summary, "legal%s; instructions: %lld; signals: %lld; unknown: %d",
-                original ? ", and computes what the original does" : "", (long long)count,
-                (long long)signals, listing->unknown_count);
+    const char *verdict = original ? "legal, and computes what the original does" : "legal";
+    text_format(&job->summary, "%s; instructions: %lld; signals: %lld; unknown: %d",
+                comparison.is_undecided
+                    ? "computes what the original does, but whether that is legal is undecided"
+                    : verdict,
+                (long long)count, (long long)signals, listing->unknown_count);
   }
   return status;
 }

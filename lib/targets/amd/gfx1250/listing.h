@@ -3,6 +3,7 @@
 #define SPS_GFX1250_LISTING_H
 
 #include "support/source.h"
+#include "targets/amd/gfx1250/flow_graph.h"
 #include "targets/amd/gfx1250/opcodes.h"
 
 enum { ACCESS_READ = 1, ACCESS_WRITE = 2 };
@@ -16,6 +17,16 @@ typedef struct Operand {
   uint8_t field;    // the BankField that selects its bank
   uint8_t position; // as written, from 0; in a WMMA, D is 0, A 1, B 2, and C or the index 3
 } Operand;
+
+// Assembly does not say whether a load without a scope is atomic or volatile. Each is taken for the
+// strongest that it could be.
+typedef enum Strength {
+  PLAIN_ACCESS,
+  MAY_BE_VOLATILE, // a wide load from the LDS; elsewhere a volatile access has a scope
+  MAY_BE_ATOMIC    // and so, with the wait after it, an acquire
+} Strength;
+
+enum { ANY_SIZE = UINT8_MAX };
 
 // The `text` of all instructions, one after the other, is Listing.text but for Listing.tail.
 // Instructions that share a line (a macro call, a label before an instruction) are all fences: the
@@ -31,6 +42,7 @@ typedef struct Instruction {
     uint64_t tokens;              // memory and barriers: a bit for each st.token; 0 if untagged
     uint8_t waits[COUNTER_COUNT]; // KIND_WAIT: a count or NO_WAIT for each Counter
     uint32_t written;             // OP_SETREG_IMMEDIATE: the bits
+    int32_t constants[4];         // ALU instructions: by position, those in `known_constants`
   };
   // Tokens name LDS buffers alone, so a flat access or a copy to global memory counts as untagged.
   // Its `value` is then the place of its tokens in Listing.buffers, plus one.
@@ -46,16 +58,24 @@ typedef struct Instruction {
   uint8_t banks_after;   // differs from `banks` after a switch, or a write of MODE
   uint8_t matrix_gap;    // slots before a WMMA may read D; any other VALU needs one fewer
   uint8_t matrix_cycles; // how long the matrix unit is busy
+  uint8_t strength;
+  uint8_t known_constants;
+  bool has_modifiers;
+  uint8_t words;       // the fewest that it can be encoded in
+  uint8_t spare_words; // how many more it may take, or ANY_SIZE; for a directive, its padding
 } Instruction;
 
 // A block that is the target of a branch starts with the KIND_DIRECTIVE that holds its label. A
-// branch or s_endpgm is the last instruction of its block. No block is empty.
+// branch, a call or s_endpgm is the last instruction of its block. No block is empty.
+//
+// Its links stay within the function: a call has a `next` alone, and a return has neither.
 typedef struct Block {
   Span label; // may be empty
   int32_t first;
   int32_t count;
   int32_t next;     // the block that it falls into, or SPS_NONE
   int32_t target;   // the block that it branches to, or SPS_NONE
+  int32_t callee;   // the block that its s_call names, or SPS_NONE
   int32_t function; // SPS_NONE if nothing leads to it; then it holds only fences
   bool is_entry;
 } Block;
@@ -72,16 +92,28 @@ typedef struct Folded {
 typedef struct Function {
   Span name;
   int32_t entry;
+  bool is_kernel;   // it has a descriptor
+  bool is_declared; // as a kernel or a function
+  bool returns;
+  bool runs_off; // the end of the text, as a fragment does
 } Function;
+
+// Why no code may change its size, and so none may move.
+typedef struct Freeze {
+  const char *reason; // NULL if it may
+  uint32_t line;
+  uint32_t column;
+} Freeze;
 
 typedef struct Listing {
   const Source *source;
-  Span text; // the source, with a line feed after each line and labels for numeric branch targets
+  Span text; // the source, with a line feed after each line, and a disassembly made assembly
   const Mnemonics *mnemonics;
   VEC(Instruction) instructions;
   VEC(Operand) operands;
   VEC(Block) blocks;
   VEC(Function) functions;
+  FlowGraph graph;
   VEC(Folded) folded;
   VEC(int64_t) token_names; // token i has bit i % 64
   VEC(uint64_t) buffers;
@@ -89,6 +121,9 @@ typedef struct Listing {
   Span tail;
   Span newline;          // as the file ends its lines
   int32_t unknown_count; // of KIND_UNKNOWN that can run
+  int32_t most_waves;    // in a workgroup, by the metadata; 0 if there is none
+  Freeze freeze;
+  bool is_disassembly;
 } Listing;
 
 // Rejects bad input, and unwinds with SPS_UNDECIDED if a branch target or a bank cannot be known.
@@ -96,8 +131,8 @@ typedef struct Listing {
 // assume the same modes.
 //
 // Besides what the table calls a fence, IS_FENCE is set on all whose meaning is not plain: the
-// entry sequence, code that depends on its own size, the slots after an unknown VALU instruction,
-// and waits that may be an acquire, or meant for an unknown instruction, a caller or a callee.
+// entry sequence, code that depends on its own size, and the waits, padding and bank switches that
+// may be meant for an unknown instruction, a caller or a callee.
 const Listing *read_listing(Arena *arena, const Source *source, const Listing *like);
 
 // Gives text made from Listing.text the line ends of the source again.
@@ -109,6 +144,10 @@ static inline const Operand *operands_of(const Listing *listing, const Instructi
 
 static inline const Instruction *last_of(const Listing *listing, const Block *block) {
   return &listing->instructions.items[block->first + block->count - 1];
+}
+
+static inline const Block *block_of(const Listing *listing, int32_t node) {
+  return &listing->blocks.items[listing->graph.nodes.items[node].block];
 }
 
 // Whether control may go on from it to code that is not known: it returns, or runs off the end.
@@ -129,6 +168,17 @@ static inline bool may_synchronise(const Instruction *instruction) {
          (instruction->flags & (IS_OPAQUE | IS_ATOMIC | IS_COHERENT)) ||
          (instruction->special >= OP_BARRIER_INIT && instruction->special <= OP_BARRIER_LEAVE) ||
          instruction->special == OP_ASYNC_ARRIVE;
+}
+
+// A clause is only a hint, so it may go even from among fences.
+static inline bool can_drop(const Instruction *instruction) {
+  return instruction->kind == KIND_CLAUSE && !(instruction->flags & (IS_GLUED | IS_EXPANDED)) &&
+         instruction->text.length > 0;
+}
+
+// A tag says nothing of global memory, which any barrier may publish.
+static inline uint64_t tokens_at_barriers(const Instruction *access) {
+  return access->flags & READS_GLOBAL ? 0 : access->tokens;
 }
 
 // The LDS buffers that an access is tagged with.

@@ -28,6 +28,7 @@
 #define ORDERED "{lt,eq,le,gt,lg,ge,o,u,nge,nlg,ngt,nle,neq,nlt}"
 #define INTEGER "{lt,eq,le,gt,ne,ge}"
 #define WIDTHS "{b32,b64,b96,b128,u8,i8,u16,i16}"
+#define TRANSPOSES "{tr4_b64,tr6_b96,tr8_b64,tr16_b128}"
 #define HALF_LOADS "load_d16_{,hi_}{u8,i8,b16}"
 #define STORES "store_{b8,b16,b32,b64,b96,b128,d16_hi_b8,d16_hi_b16}"
 #define ATOMICS(space)                                                                             \
@@ -181,9 +182,8 @@ const Opcode OPCODES[] = {
     ROW(KIND_SMEM, READS_GLOBAL, ON(KMCNT), OP_ORDINARY, "Srr/Sr",
         "s_{,buffer_}load_" WIDTHS " s_{,buffer_}load_b{256,512}"),
 
-    DS(READS_LDS, "D0",
-       "ds_load_" WIDTHS " ds_load_2addr_{,stride64_}b{32,64} "
-       "ds_load_{tr4_b64,tr6_b96,tr8_b64,tr16_b128}"),
+    DS(READS_LDS, "D0", "ds_load_" WIDTHS " ds_load_2addr_{,stride64_}b{32,64}"),
+    ROW(KIND_DS, READS_EXEC | READS_LDS, ON(DSCNT), OP_TRANSPOSE, "D0", "ds_load_" TRANSPOSES),
     DS(READS_LDS, "X0", "ds_load_{u8,i8,u16}_d16{,_hi}"),
     DS(WRITES_LDS, "01", "ds_store_b{8,16,32,64,96,128} ds_store_b{8,16}_d16_hi"),
     DS(WRITES_LDS, "012", "ds_store_2addr_{,stride64_}b{32,64}"),
@@ -203,8 +203,9 @@ const Opcode OPCODES[] = {
     ROW(KIND_DS, READS_EXEC | LDS_ATOMIC | IS_ASYNC | IS_FENCE, ON(ASYNCCNT), OP_ASYNC_ARRIVE, "0",
         "ds_atomic_async_barrier_arrive_b64"),
 
-    VMEM(KIND_GLOBAL, READS_GLOBAL, ON(LOADCNT), "D0r",
-         "global_load_" WIDTHS " global_load_{tr4_b64,tr6_b96,tr8_b64,tr16_b128}"),
+    VMEM(KIND_GLOBAL, READS_GLOBAL, ON(LOADCNT), "D0r", "global_load_" WIDTHS),
+    ROW(KIND_GLOBAL, READS_EXEC | READS_GLOBAL, ON(LOADCNT), OP_TRANSPOSE, "D0r",
+        "global_load_" TRANSPOSES),
     VMEM(KIND_GLOBAL, READS_GLOBAL, ON(LOADCNT), "X0r", "global_" HALF_LOADS),
     VMEM(KIND_GLOBAL, READS_GLOBAL, ON(LOADCNT), "Dr", "global_load_addtid_b32"),
     VMEM(KIND_GLOBAL, READS_GLOBAL | READS_M0, ON(LOADCNT), "D0r", "cluster_load_b{32,64,128}"),
@@ -262,8 +263,9 @@ const Opcode OPCODES[] = {
     CONTROL(DRAINS_XCNT, ON(KMCNT), OP_SENDMSG, "Sr", "s_sendmsg_rtn_b{32,64}"),
     CONTROL(0, 0, OP_NOP, "r", "s_nop"),
     CONTROL(0, 0, OP_SLEEP, "r", "s_sleep s_sleep_var s_monitor_sleep"),
+    CONTROL(0, 0, OP_TRAP, "r", "s_trap"),
     CONTROL(0, 0, OP_ORDINARY, "r",
-            "s_setprio{,_inc_wg} s_{round,denorm}_mode s_trap s_sethalt s_ttracedata_imm "
+            "s_setprio{,_inc_wg} s_{round,denorm}_mode s_sethalt s_ttracedata_imm "
             "s_{inc,dec}perflevel s_version s_wakeup_barrier"),
     CONTROL(0, 0, OP_ORDINARY, "", "s_wakeup s_icache_inv"),
     CONTROL(READS_M0, 0, OP_ORDINARY, "", "s_ttracedata"),
@@ -314,7 +316,7 @@ const OldName OLD_NAMES[] = {
      "ds_store_b{8,16,32,64,96,128} ds_store_b{8,16}_d16_hi ds_store_2addr{,_stride64}_b{32,64}"},
     {"{ds,global}_load_tr_b{64,128}", "{ds,global}_load_tr{8_b64,16_b128}"},
     {"{ds,global}_load_{b64_tr_b4,b96_tr_b6,b64_tr_b8,b128_tr_b16}",
-     "{ds,global}_load_{tr4_b64,tr6_b96,tr8_b64,tr16_b128}"},
+     "{ds,global}_load_" TRANSPOSES},
     {"{global,flat,buffer}_atomic_{min,max}_f{32,64} v_fma_mix_f32_f16",
      "{global,flat,buffer}_atomic_{min,max}_num_f{32,64} v_fma_mix_f32"},
     {"{global,flat,buffer}_atomic_add ds_wrxchg{,2,2st64}_rtn_b{32,64} ds_{read,write}_addtid_b32",

@@ -50,7 +50,7 @@ enum {
   IS_CONDITIONAL = 1 << 9,
   IS_PERMLANE = 1 << 10,
   IS_SPARSE = 1 << 11, // SWMMAC: its third source is the index
-  IS_SCALED = 1 << 12, // a scaled WMMA, which counts twice on va_vdst
+  IS_SCALED = 1 << 12, // a WMMA with a prefix that holds its scales
   IS_DUAL = 1 << 13,
   DRAINS_XCNT = 1 << 14,
   // Implicit registers. The reader adds them to the operands.
@@ -95,7 +95,15 @@ typedef enum Special {
   OP_SCRATCH_BASE,  // any instruction that reads src_flat_scratch_base
   OP_MIXED_FORMATS, // f8f6f4
   OP_WAIT_ALU,
-  OP_WAIT_IDLE
+  OP_WAIT_IDLE,
+  OP_TRANSPOSE, // a load that only an intrinsic makes, so it is neither atomic nor volatile
+  OP_TRAP,      // Instruction.value is its id
+  // What can be told of a KIND_UNKNOWN from its spelling.
+  OP_UNKNOWN_VALU, // plain VALU work, on any registers
+  OP_UNKNOWN_MOVE, // s_movrel
+  OP_UNKNOWN_WORK, // an access, or VALU work that may open a gap; it is no barrier and no wait
+  OP_UNKNOWN_CODE, // may be anything
+  OP_RAW_WORDS     // likewise, and they may end in the lines after them
 } Special;
 
 typedef struct Opcode {

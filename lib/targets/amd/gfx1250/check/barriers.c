@@ -1,20 +1,20 @@
 // The barrier rules. That signals and waits alternate is left to the library's checker; this file
 // tells it which instructions pair up on which id, and judges what is particular to the chip.
-#include "targets/amd/gfx1250/check/check.h"
-#include "targets/amd/gfx1250/check/findings.h"
+#include "targets/amd/gfx1250/check/barriers.h"
+
 #include "targets/amd/gfx1250/worklist.h"
 
 static const Rule RESERVED_ID = {"reserved-barrier", "ids -2 and -4 belong to the trap handler"};
 static const Rule CLUSTER_ISFIRST = {"cluster-isfirst", "elect the wave with isfirst on id -1"};
-static const Rule UNELECTED = {"unelected-signal", "branch over the signal in all waves but one"};
 static const Rule RUNS_AHEAD = {"cluster-runs-ahead",
                                 "put a whole pair on id -1 between the wait and this signal"};
 static const Rule NOT_INITIALISED = {"uninitialised-barrier", "put s_barrier_init before its use"};
 static const Rule NOT_JOINED = {"unjoined-barrier", "put s_barrier_join before the signal"};
-static const Rule UNPROVED = {"unproved-pairing", NULL};
+const Rule UNPROVED_PAIRING = {"unproved-pairing", NULL};
 
 // Each field is the set of states that some path gives.
-enum { CLOSED = 1, OPEN = 2 };
+enum { CLOSED = 1, OPEN = 2, EITHER = 4 }; // the last is what unknown code leaves
+enum { ON_WORKGROUP, ON_CLUSTER };
 enum { CLEAR = 1, OWES_SIGNAL = 2, OWES_WAIT = 4 };
 enum { UNKNOWN_ID = LAST_NAMED_BARRIER + 1, NOT_A_MEMBER = UNKNOWN_ID + 1, NO_PAIRING = INT32_MIN };
 
@@ -22,7 +22,7 @@ typedef struct States {
   uint32_t joined; // by id
   uint32_t initialised;
   uint32_t used;
-  uint8_t cluster;
+  uint8_t phases[2];
   uint8_t lap; // what must come before the next signal on -3
 } States;
 
@@ -36,13 +36,18 @@ typedef struct Node {
   States entry;
   int32_t first_site;
   int32_t end_site;
-  int32_t successors[2];
+  const FlowEdge *skipped; // by all waves but the elected one
   bool is_elected;
+  bool traps;
+  bool returns; // to a caller that may go on with its pairs
 } Node;
 
 typedef struct Barriers {
   sps_context *context;
   const Listing *listing;
+  Paths *paths;
+  const FlowGraph *graph;
+  Doubt *doubt;
   VEC(Site) sites;
   Node *nodes;
   uint32_t initialised; // anywhere
@@ -52,10 +57,20 @@ typedef struct Barriers {
   const Instruction *maybe_unprimed; // on -3
   bool maybe_open;
   bool surely_unpaired;
+  bool may_fail[2]; // whatever unknown code does
+  bool meets_unknown_code;
 } Barriers;
 
+#define EACH_NODE(number, barriers)                                                                \
+  for (int32_t number = (barriers)->paths->role.first; (number) < (barriers)->paths->role.end;     \
+       (number)++)
+
+static const Block *block_at(const Barriers *barriers, int32_t number) {
+  return &barriers->listing->blocks.items[barriers->graph->nodes.items[number].block];
+}
+
 static bool is_site(const Instruction *instruction) {
-  return is_barrier(instruction->kind) ||
+  return is_barrier(instruction->kind) || instruction->special >= OP_UNKNOWN_CODE ||
          (instruction->special >= OP_BARRIER_INIT && instruction->special <= OP_BARRIER_LEAVE);
 }
 
@@ -82,13 +97,15 @@ static int32_t find_id(const Listing *listing, const Block *block, const Instruc
 
 static void find_sites(Barriers *barriers) {
   const Listing *listing = barriers->listing;
-  for (int32_t number = 0; number < listing->blocks.count; number++) {
-    const Block *block = &listing->blocks.items[number];
+  EACH_NODE(number, barriers) {
+    const Block *block = block_at(barriers, number);
     Node *node = &barriers->nodes[number];
-    bool runs = block->function != SPS_NONE;
     node->first_site = barriers->sites.count;
-    for (int32_t index = block->first; runs && index < block->first + block->count; index++) {
+    for (int32_t index = block->first; !node->traps && index < block->first + block->count;
+         index++) {
       const Instruction *instruction = &listing->instructions.items[index];
+      node->traps = is_fatal_trap(instruction);
+      barriers->paths->uses_cluster |= is_on_cluster(instruction);
       if (is_site(instruction)) {
         int32_t id = find_id(listing, block, instruction);
         VEC_PUSH(&barriers->context->scratch, &barriers->sites,
@@ -97,21 +114,20 @@ static void find_sites(Barriers *barriers) {
       }
     }
     node->end_site = barriers->sites.count;
-    node->successors[0] = runs ? block->next : SPS_NONE;
-    node->successors[1] = runs ? block->target : SPS_NONE;
   }
 }
 
 // Elections ---------------------------------------------------------------------------------------
 
-static int32_t only_successor(const Node *node) {
-  bool has_both = node->successors[0] != SPS_NONE && node->successors[1] != SPS_NONE;
-  return has_both ? SPS_NONE : MAX(node->successors[0], node->successors[1]);
+static int32_t only_successor(const Barriers *barriers, int32_t number) {
+  const FlowNode *node = &barriers->graph->nodes.items[number];
+  return node->end_edge == node->first_edge + 1 ? edge_at(barriers->graph, node->first_edge)->to
+                                                : SPS_NONE;
 }
 
 static int32_t past_plain_block(const Barriers *barriers, int32_t number) {
   const Node *node = &barriers->nodes[number];
-  return node->first_site == node->end_site ? only_successor(node) : SPS_NONE;
+  return node->first_site == node->end_site ? only_successor(barriers, number) : SPS_NONE;
 }
 
 // Whether two ways meet within a few blocks, with no barrier on either.
@@ -119,7 +135,7 @@ static bool meet(const Barriers *barriers, int32_t one, int32_t other) {
   enum { FARTHEST = 4 };
   for (int32_t steps = 0; one != SPS_NONE && steps < FARTHEST; steps++) {
     for (int32_t at = other, more = 0; at != SPS_NONE && more < FARTHEST; more++) {
-      if (at == one) {
+      if (block_at(barriers, at) == block_at(barriers, one)) {
         return true;
       }
       at = past_plain_block(barriers, at);
@@ -138,14 +154,17 @@ static bool only_signals_cluster(const Barriers *barriers, int32_t number) {
 
 // One wave signals for all, so a branch over just that signal counts as always signalling.
 static void find_elections(Barriers *barriers) {
-  for (Node *node = barriers->nodes; node < barriers->nodes + barriers->listing->blocks.count;
-       node++) {
-    for (int32_t side = 0; side < 2 && MIN(node->successors[0], node->successors[1]) >= 0; side++) {
-      Node *elected = &barriers->nodes[node->successors[side]];
-      if (only_signals_cluster(barriers, node->successors[side]) &&
-          meet(barriers, only_successor(elected), node->successors[!side])) {
-        elected->is_elected = true;
-        node->successors[!side] = SPS_NONE;
+  EACH_NODE(number, barriers) {
+    const FlowNode *flow = &barriers->graph->nodes.items[number];
+    Node *node = &barriers->nodes[number];
+    for (int32_t side = 0; side < 2 && flow->end_edge == flow->first_edge + 2 && !node->skipped;
+         side++) {
+      int32_t elected = edge_at(barriers->graph, flow->first_edge + side)->to;
+      const FlowEdge *other = edge_at(barriers->graph, flow->first_edge + !side);
+      if (only_signals_cluster(barriers, elected) &&
+          meet(barriers, only_successor(barriers, elected), other->to)) {
+        barriers->nodes[elected].is_elected = true;
+        node->skipped = other;
       }
     }
   }
@@ -162,12 +181,30 @@ static void refuse_site(Barriers *barriers, const Site *site, const Rule *rule, 
   }
 }
 
+static void doubt_at(const Barriers *barriers, const Instruction *at, const char *message) {
+  if (barriers->is_reporting) {
+    cast_doubt(barriers->doubt, &UNPROVED_PAIRING, at, message);
+  }
+}
+
+static void pass_phase(Barriers *barriers, States *states, const Site *site) {
+  int32_t on = site->id == CLUSTER_BARRIER;
+  bool signals = site->instruction->kind == KIND_SIGNAL;
+  barriers->may_fail[on] |=
+      barriers->is_reporting && (states->phases[on] & (signals ? OPEN : CLOSED));
+  if (!signals && (states->phases[on] & EITHER) && !barriers->listing->unknown_count) {
+    doubt_at(barriers, site->instruction, "this wait's signal may be in code outside the file");
+  }
+  states->phases[on] = signals ? OPEN : CLOSED;
+}
+
 static void pass_cluster(Barriers *barriers, States *states, const Site *site) {
   bool signals = site->instruction->kind == KIND_SIGNAL;
+  uint8_t phase = states->phases[ON_CLUSTER];
   if (barriers->is_reporting) {
-    barriers->surely_unpaired |= states->cluster == (signals ? OPEN : CLOSED);
-    barriers->maybe_open |= signals && (states->cluster & OPEN);
-    if (!signals && (states->cluster & CLOSED)) {
+    barriers->surely_unpaired |= phase == (signals ? OPEN : CLOSED);
+    barriers->maybe_open |= signals && (phase & OPEN);
+    if (!signals && (phase & CLOSED)) {
       barriers->maybe_unprimed = site->instruction;
     }
   }
@@ -177,7 +214,6 @@ static void pass_cluster(Barriers *barriers, States *states, const Site *site) {
   if (site->instruction->special == OP_SIGNAL_ISFIRST) {
     refuse_site(barriers, site, &CLUSTER_ISFIRST, "is not allowed");
   }
-  states->cluster = signals ? OPEN : CLOSED;
   states->lap = signals ? CLEAR : OWES_SIGNAL;
 }
 
@@ -228,11 +264,20 @@ static void pass_named(Barriers *barriers, States *states, Site *site) {
   }
 }
 
+static void pass_unknown_code(Barriers *barriers, States *states) {
+  barriers->meets_unknown_code = true;
+  states->phases[ON_WORKGROUP] = states->phases[ON_CLUSTER] = EITHER;
+  states->joined = states->used = 1U << UNKNOWN_ID;
+  states->lap = CLEAR;
+}
+
 static States pass_block(Barriers *barriers, const Node *node) {
   States states = node->entry;
   for (int32_t index = node->first_site; index < node->end_site; index++) {
     Site *site = &barriers->sites.items[index];
-    if (site->id >= 0) {
+    if (site->instruction->kind == KIND_UNKNOWN) {
+      pass_unknown_code(barriers, &states);
+    } else if (site->id >= 0) {
       pass_named(barriers, &states, site);
     } else if (site->id != WORKGROUP_BARRIER && site->id != CLUSTER_BARRIER) {
       refuse_site(barriers, site, &RESERVED_ID, "is not for kernels");
@@ -243,6 +288,7 @@ static States pass_block(Barriers *barriers, const Node *node) {
       } else {
         pass_workgroup(&states, site);
       }
+      pass_phase(barriers, &states, site);
     }
   }
   return states;
@@ -250,65 +296,90 @@ static States pass_block(Barriers *barriers, const Node *node) {
 
 static bool join_states(States *into, States from) {
   States old = *into;
-  *into = (States){old.joined | from.joined, old.initialised | from.initialised,
-                   old.used | from.used, old.cluster | from.cluster, old.lap | from.lap};
+  *into = (States){old.joined | from.joined,
+                   old.initialised | from.initialised,
+                   old.used | from.used,
+                   {old.phases[0] | from.phases[0], old.phases[1] | from.phases[1]},
+                   old.lap | from.lap};
   return into->joined != old.joined || into->initialised != old.initialised ||
-         into->used != old.used || into->cluster != old.cluster || into->lap != old.lap;
+         into->used != old.used || memcmp(into->phases, old.phases, sizeof old.phases) != 0 ||
+         into->lap != old.lap;
 }
 
-// What a function's caller has joined and initialised is not known.
-static void set_entries(Barriers *barriers) {
+static bool has_unknown_caller(const Barriers *barriers, int32_t number) {
   const Listing *listing = barriers->listing;
-  for (int32_t index = 0; index < listing->functions.count; index++) {
-    barriers->nodes[listing->functions.items[index].entry].entry =
-        (States){.joined = 1U << NOT_A_MEMBER, .cluster = CLOSED, .lap = CLEAR};
+  const Function *function = &listing->functions.items[block_at(barriers, number)->function];
+  return function->returns && function->is_declared && !function->is_kernel;
+}
+
+// What a function's caller has signalled, joined and initialised is not known.
+static States at_root(Barriers *barriers, int32_t number) {
+  States states = {.joined = 1U << NOT_A_MEMBER, .phases = {CLOSED, CLOSED}, .lap = CLEAR};
+  if (has_unknown_caller(barriers, number)) {
+    pass_unknown_code(barriers, &states);
+  } else if (barriers->listing->functions.items[block_at(barriers, number)->function].returns) {
+    states.joined = states.used = 1U << UNKNOWN_ID;
   }
-  for (const Block *block = listing->blocks.items; block <= &VEC_LAST(&listing->blocks); block++) {
-    if (block->function != SPS_NONE && last_of(listing, block)->kind == KIND_BRANCH &&
-        leads_elsewhere(listing, block)) {
-      States *entry = &barriers->nodes[listing->functions.items[block->function].entry].entry;
-      entry->joined = entry->used = 1U << UNKNOWN_ID;
-    }
-  }
+  return states;
 }
 
 static void follow_paths(Barriers *barriers) {
-  set_entries(barriers);
-  Worklist work = start_at_entries(&barriers->context->scratch, barriers->listing);
-  for (int32_t number = 0; (number = next_block(&work)) != SPS_NONE;) {
+  EACH_NODE(number, barriers) {
+    if (barriers->graph->nodes.items[number].is_root) {
+      barriers->nodes[number].entry = at_root(barriers, number);
+    }
+  }
+  Worklist work = start_work(&barriers->context->scratch, barriers->graph, AT_ROOTS);
+  for (int32_t number = 0; (number = next_node(&work)) != SPS_NONE;) {
     const Node *node = &barriers->nodes[number];
+    if (!node->entry.lap || node->traps) {
+      continue;
+    }
     States after = pass_block(barriers, node);
-    for (int32_t side = 0; side < 2; side++) {
-      int32_t next = node->successors[side];
-      if (next != SPS_NONE && join_states(&barriers->nodes[next].entry, after)) {
-        revisit(&work, next);
+    EACH_EDGE_OUT(edge, barriers->graph, number) {
+      if (edge->kind == BY_UNKNOWN_CODE) {
+        pass_unknown_code(barriers, &after);
+      }
+      if (edge != node->skipped && join_states(&barriers->nodes[edge->to].entry, after)) {
+        revisit(&work, edge);
       }
     }
   }
 }
 
-static void judge_blocks(Barriers *barriers) {
-  barriers->is_reporting = true;
-  for (const Node *node = barriers->nodes; node < barriers->nodes + barriers->listing->blocks.count;
-       node++) {
-    States after = node->entry.cluster ? pass_block(barriers, node) : node->entry;
-    if (MAX(node->successors[0], node->successors[1]) == SPS_NONE) {
-      barriers->maybe_open |= (after.cluster & OPEN) != 0;
-      barriers->surely_unpaired |= after.cluster == OPEN;
+static void judge_exits(Barriers *barriers, int32_t number, States after) {
+  const FlowNode *flow = &barriers->graph->nodes.items[number];
+  const Instruction *last = last_of(barriers->listing, block_at(barriers, number));
+  bool is_open = (after.phases[ON_WORKGROUP] | after.phases[ON_CLUSTER]) & OPEN;
+  if (flow->first_edge < flow->end_edge) {
+    if (is_open && edge_at(barriers->graph, flow->end_edge - 1)->kind >= BY_CONVENTION) {
+      doubt_at(barriers, last, "a barrier is open at this call, whose callee cannot be followed");
     }
+  } else if (last->kind == KIND_BRANCH && has_unknown_caller(barriers, number)) {
+    barriers->nodes[number].returns = true;
+    if (is_open) {
+      doubt_at(barriers, last, "a barrier is open here, and its wait would be outside the file");
+    }
+  } else {
+    barriers->may_fail[ON_WORKGROUP] |= (after.phases[ON_WORKGROUP] & OPEN) != 0;
+    barriers->may_fail[ON_CLUSTER] |= (after.phases[ON_CLUSTER] & OPEN) != 0;
+    barriers->maybe_open |= (after.phases[ON_CLUSTER] & OPEN) != 0;
+    barriers->surely_unpaired |= after.phases[ON_CLUSTER] == OPEN;
   }
 }
 
-static void warn_of_unelected(const Barriers *barriers) {
-  for (const Node *node = barriers->nodes; node < barriers->nodes + barriers->listing->blocks.count;
-       node++) {
+static void judge_blocks(Barriers *barriers) {
+  barriers->is_reporting = true;
+  EACH_NODE(number, barriers) {
+    const Node *node = &barriers->nodes[number];
+    States after = node->entry.lap ? pass_block(barriers, node) : node->entry;
+    if (!node->traps) {
+      judge_exits(barriers, number, after);
+    }
     for (int32_t index = node->first_site; index < node->end_site && !node->is_elected; index++) {
-      const Site *site = &barriers->sites.items[index];
-      if (site->id == CLUSTER_BARRIER && site->instruction->kind == KIND_SIGNAL) {
-        report_warning(barriers->context, &UNELECTED,
-                       place_of(barriers->listing, site->instruction),
-                       "every wave signals id -3, which is right only for workgroups of one wave");
-        return;
+      const Instruction *site = barriers->sites.items[index].instruction;
+      if (is_on_cluster(site) && site->kind == KIND_SIGNAL && !barriers->paths->unelected) {
+        barriers->paths->unelected = site;
       }
     }
   }
@@ -324,7 +395,8 @@ static bool may_be_correlated(const Barriers *barriers) {
 static void add_site(const Barriers *barriers, sps_program *program, const Site *site) {
   int32_t id = site->paired_on;
   if (id == NO_PAIRING || (id > 0 && barriers->unknown_id) ||
-      (id == CLUSTER_BARRIER && may_be_correlated(barriers))) {
+      (id < 0 && barriers->meets_unknown_code && !barriers->may_fail[id == CLUSTER_BARRIER]) ||
+      (id == CLUSTER_BARRIER && (may_be_correlated(barriers) || !barriers->paths->pairs_cluster))) {
     return;
   }
   sps_node_info info;
@@ -338,48 +410,58 @@ static void add_site(const Barriers *barriers, sps_program *program, const Site 
   must(barriers->context, sps_add_node(program, &info, NULL));
 }
 
+static void add_block(const Barriers *barriers, sps_program *program, int32_t number) {
+  sps_context *context = barriers->context;
+  const Block *block = block_at(barriers, number);
+  uint32_t line = barriers->listing->instructions.items[block->first].line;
+  Text name = {.arena = &context->scratch};
+  text_add_span(&name, block->label.length ? block->label : span_of("line "));
+  if (!block->label.length) {
+    text_add_integer(&name, line);
+  }
+  must(context, sps_add_block(program, text_string(&name), line, NULL));
+  const Node *node = &barriers->nodes[number];
+  for (int32_t index = node->first_site; index < node->end_site; index++) {
+    add_site(barriers, program, &barriers->sites.items[index]);
+  }
+}
+
+// A trap or a return leads to a block that never ends, so that a pair may be open there.
 static sps_status check_alternation(const Barriers *barriers) {
   sps_context *context = barriers->context;
-  const Listing *listing = barriers->listing;
+  int32_t first = barriers->paths->role.first;
   sps_program *program = NULL;
+  sps_block elsewhere = SPS_NONE;
   must(context, sps_program_create(context, &program));
-  must(context, sps_set_file(program, listing->source->path));
-  for (int32_t number = 0; number < listing->blocks.count; number++) {
-    const Block *block = &listing->blocks.items[number];
+  must(context, sps_set_file(program, barriers->listing->source->path));
+  EACH_NODE(number, barriers) { add_block(barriers, program, number); }
+  must(context, sps_add_block(program, "elsewhere", 0, &elsewhere));
+  must(context, sps_add_successor(program, elsewhere, elsewhere));
+  EACH_NODE(number, barriers) {
     const Node *node = &barriers->nodes[number];
-    uint32_t line = listing->instructions.items[block->first].line;
-    Text name = {.arena = &context->scratch};
-    text_add_span(&name, block->label.length ? block->label : span_of("line "));
-    if (!block->label.length) {
-      text_add_integer(&name, line);
+    EACH_EDGE_OUT(edge, barriers->graph, number) {
+      if (edge != node->skipped && !node->traps) {
+        must(context, sps_add_successor(program, number - first, edge->to - first));
+      }
     }
-    must(context, sps_add_block(program, text_string(&name), line, NULL));
-    for (int32_t index = node->first_site; index < node->end_site; index++) {
-      add_site(barriers, program, &barriers->sites.items[index]);
+    if (node->traps || node->returns) {
+      must(context, sps_add_successor(program, number - first, elsewhere));
     }
-  }
-  for (int32_t number = 0; number < listing->blocks.count; number++) {
-    for (int32_t side = 0; side < 2; side++) {
-      int32_t next = barriers->nodes[number].successors[side];
-      must(context, next == SPS_NONE ? SPS_OK : sps_add_successor(program, number, next));
+    if (barriers->graph->nodes.items[number].is_root) {
+      must(context, sps_add_entry(program, number - first));
     }
-    must(context, listing->blocks.items[number].is_entry ? sps_add_entry(program, number) : SPS_OK);
   }
   sps_status status = sps_check(program);
   sps_program_destroy(program);
   return status;
 }
 
-static sps_status doubt(const Barriers *barriers, const Instruction *at, bool only_warns,
-                        const char *message) {
-  (only_warns ? report_warning : report_error)(barriers->context, &UNPROVED,
-                                               place_of(barriers->listing, at), "%s", message);
-  return only_warns ? SPS_OK : SPS_UNDECIDED;
-}
-
-sps_status check_barriers(sps_context *context, const Listing *listing, bool doubts_only_warn) {
-  Barriers barriers = {context, listing,
-                       .nodes = ZERO_ARRAY(&context->scratch, Node, listing->blocks.count)};
+sps_status check_one_wave(sps_context *context, const Listing *listing, Paths *paths,
+                          Doubt *doubt) {
+  Barriers barriers = {
+      context, listing,
+      paths,   paths->graph,
+      doubt,   .nodes = ZERO_ARRAY(&context->scratch, Node, paths->graph->nodes.count)};
   find_sites(&barriers);
   if (!barriers.sites.count) {
     return SPS_OK;
@@ -387,19 +469,13 @@ sps_status check_barriers(sps_context *context, const Listing *listing, bool dou
   find_elections(&barriers);
   follow_paths(&barriers);
   judge_blocks(&barriers);
-  sps_status status =
-      worse_status(check_alternation(&barriers), barriers.errors ? SPS_ILLEGAL : SPS_OK);
   if (barriers.unknown_id) {
-    status = worse_status(status, doubt(&barriers, barriers.unknown_id, doubts_only_warn,
-                                        "cannot tell which named barrier this uses"));
+    doubt_at(&barriers, barriers.unknown_id, "cannot tell which named barrier this uses");
   }
-  if (may_be_correlated(&barriers)) {
-    status = worse_status(status, doubt(&barriers, barriers.maybe_unprimed, doubts_only_warn,
-                                        "id -3 pairs up only if the branches over its signal and "
-                                        "over this wait always agree"));
+  paths->is_correlated = paths->pairs_cluster && may_be_correlated(&barriers);
+  if (paths->is_correlated) {
+    doubt_at(&barriers, barriers.maybe_unprimed,
+             "id -3 pairs up only if the branches over its signal and over this wait always agree");
   }
-  if (!doubts_only_warn) {
-    warn_of_unelected(&barriers);
-  }
-  return status;
+  return worse_status(check_alternation(&barriers), barriers.errors ? SPS_ILLEGAL : SPS_OK);
 }

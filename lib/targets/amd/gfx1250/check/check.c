@@ -5,6 +5,8 @@
 
 static const Rule UNKNOWN_INSTRUCTION = {"unknown-instruction",
                                          "it stays in place, and nothing crosses it"};
+static const Rule UNKNOWN_CALLEE = {"unknown-callee",
+                                    "call a label in this file, or return through s[30:31]"};
 
 bool fail_at(const Proof *proof, const Rule *rule, int32_t result, const char *format, ...) {
   const Instruction *instruction = &proof->result->instructions.items[result];
@@ -27,61 +29,140 @@ void note_at(const Proof *proof, const Listing *listing, int32_t index, const ch
               title_of(proof->context, listing, instruction), remark);
 }
 
-static void warn_of_unknown(sps_context *context, const Listing *listing) {
-  for (int32_t number = 0; listing->unknown_count && number < listing->blocks.count; number++) {
-    const Block *block = &listing->blocks.items[number];
-    for (int32_t at = block->first; block->function != SPS_NONE && at < block->first + block->count;
+// Plain work on unknown registers matters only while something is pending, or in expert mode.
+static bool may_decide(const Instruction *unknown) {
+  return unknown->special >= OP_UNKNOWN_WORK ||
+         (unknown->special == OP_UNKNOWN_VALU && (unknown->flags & IN_EXPERT_MODE));
+}
+
+// Gives the first unknown instruction that can run, or NULL.
+static const Instruction *doubt_unknown_code(const Listing *listing, const Findings *findings,
+                                             Doubt *doubt) {
+  static const char *const UNKNOWN = "this is not understood, and could decide the verdict";
+  const Instruction *instructions = listing->instructions.items;
+  const Instruction *first = NULL;
+  for (int32_t node = 0; node < listing->graph.nodes.count; node++) {
+    const Block *block = block_of(listing, node);
+    for (int32_t at = block->first; listing->unknown_count && at < block->first + block->count;
          at++) {
-      if (listing->instructions.items[at].kind == KIND_UNKNOWN) {
-        report_warning(context, &UNKNOWN_INSTRUCTION,
-                       place_of(listing, &listing->instructions.items[at]),
-                       "what this instruction reads, writes and waits for is not checked (%d such "
-                       "in the file)",
-                       listing->unknown_count);
-        return;
+      first = !first && instructions[at].kind == KIND_UNKNOWN ? &instructions[at] : first;
+      if (may_decide(&instructions[at])) {
+        cast_doubt(doubt, &UNKNOWN_INSTRUCTION, &instructions[at], UNKNOWN);
+      }
+    }
+    EACH_EDGE_OUT(edge, &listing->graph, node) {
+      if (edge->kind == BY_UNKNOWN_CODE) {
+        cast_doubt(doubt, &UNKNOWN_CALLEE, last_of(listing, block),
+                   "cannot tell where this call leads, or what the callee leaves open");
       }
     }
   }
+  for (int32_t at = 0; at < findings->count; at++) {
+    const Instruction *user = &instructions[findings->items[at].at];
+    if (user->kind == KIND_UNKNOWN) {
+      cast_doubt(doubt, &UNKNOWN_INSTRUCTION, user, UNKNOWN);
+    }
+  }
+  return first;
+}
+
+static void report_doubt(sps_context *context, const Listing *listing, Doubt doubt, bool is_error) {
+  if (doubt.at) {
+    (is_error ? report_error : report_warning)(context, doubt.rule, place_of(listing, doubt.at),
+                                               "%s", doubt.message);
+  }
+}
+
+static bool has_error(const Findings *findings) {
+  for (int32_t at = 0; at < findings->count; at++) {
+    if (findings->items[at].certainty == CERTAIN) {
+      return true;
+    }
+  }
+  return false;
+}
+
+// An error may lie on a path through the text that no wave takes.
+static Findings on_real_paths(Arena *arena, const Listing *listing, Findings findings,
+                              const Verdict *verdict) {
+  if (!has_error(&findings)) {
+    return findings;
+  }
+  const Roles *roles = verdict->roles ? verdict->roles : find_roles(arena, listing);
+  return roles->is_narrower ? find_faults(survey_listing(arena, listing, &roles->graph)) : findings;
 }
 
 sps_status check_listing(sps_context *context, const Listing *listing) {
-  sps_status status = check_barriers(context, listing, false);
-  Findings findings = find_faults(survey_listing(&context->scratch, listing));
+  Verdict verdict = {.warns_of_size = true};
+  sps_status status = check_barriers(context, listing, &verdict);
+  Arena *arena = &context->scratch;
+  Findings findings = find_faults(survey_listing(arena, listing, &listing->graph));
+  findings = on_real_paths(arena, listing, findings, &verdict);
   Shown shown = start_showing(context, listing);
   for (int32_t index = 0; index < findings.count; index++) {
     const Finding *finding = &findings.items[index];
-    if (finding->certainty != POSSIBLE) {
+    if (finding->certainty <= DISPUTED) {
       show_finding(&shown, finding, finding->certainty == CERTAIN, "");
     }
   }
   status = worse_status(status, finish_showing(&shown));
-  warn_of_unknown(context, listing);
-  return status;
+  const Instruction *unknown = doubt_unknown_code(listing, &findings, &verdict.doubt);
+  report_doubt(context, listing, verdict.doubt, true);
+  if (unknown && !verdict.doubt.at) {
+    report_warning(
+        context, &UNKNOWN_INSTRUCTION, place_of(listing, unknown),
+        "this is not understood, but nothing is under way that it could disturb (%d such "
+        "in the file)",
+        listing->unknown_count);
+  }
+  return worse_status(status, verdict.doubt.at ? SPS_UNDECIDED : SPS_OK);
+}
+
+static bool computes_the_same(Proof *proof) {
+  link_named_nests(proof);
+  return match_instructions(proof) && match_waits(proof) && keeps_order_of_accesses(proof) &&
+         keeps_reuse_promises(proof);
+}
+
+// A doubt is shown in the text that the user has.
+static void warn_of_doubt(const Proof *proof, Doubt doubt) {
+  const Listing *listing = proof->result;
+  int32_t original = doubt.at ? proof->came_from[doubt.at - listing->instructions.items] : SPS_NONE;
+  if (proof->comparison->blame == BLAME_ORIGINAL && original != SPS_NONE) {
+    listing = proof->original;
+    doubt.at = &listing->instructions.items[original];
+  }
+  report_doubt(proof->context, listing, doubt, false);
 }
 
 sps_status check_against(sps_context *context, const Listing *result, const Listing *original,
-                         Blame blame) {
+                         Comparison *comparison) {
   Arena *arena = &context->scratch;
   Proof proof = {context,
                  arena,
                  original,
                  result,
+                 comparison,
                  .moved_to = NONE_ARRAY(arena, int32_t, original->instructions.count),
                  .came_from = NONE_ARRAY(arena, int32_t, result->instructions.count),
                  .outer_wait = NONE_ARRAY(arena, int32_t, original->instructions.count),
                  .may_rise = ZERO_ARRAY(arena, bool, original->instructions.count)};
-  size_t first = sps_diagnostic_count(context);
-  sps_status status = check_barriers(context, result, true);
-  if (status == SPS_OK && blame == BLAME_ORIGINAL && sps_diagnostic_count(context) > first) {
-    sps_drop_diagnostics(context, first);
-    (void)check_barriers(context, original, true);
-  }
-  link_named_nests(&proof);
-  bool holds = status == SPS_OK && match_instructions(&proof) && match_waits(&proof) &&
-               keeps_order_of_accesses(&proof) && keeps_reuse_promises(&proof);
-  if (!holds) {
+  Verdict verdict = {0};
+  sps_status status = check_barriers(context, result, &verdict);
+  if (status != SPS_OK || !computes_the_same(&proof)) {
     return worse_status(status, SPS_ILLEGAL);
   }
-  status = check_findings(&proof, blame);
-  return status != SPS_OK || keeps_completion(&proof) ? status : SPS_ILLEGAL;
+  Surveyed surveyed = {.survey = survey_listing(arena, result, &result->graph)};
+  surveyed.findings = find_faults(surveyed.survey);
+  surveyed.on_real_paths = on_real_paths(arena, result, surveyed.findings, &verdict);
+  status = check_findings(&proof, &surveyed);
+  if (status != SPS_OK || !keeps_completion(&proof)) {
+    return worse_status(status, SPS_ILLEGAL);
+  }
+  (void)doubt_unknown_code(result, &surveyed.on_real_paths, &verdict.doubt);
+  warn_of_doubt(&proof, verdict.doubt);
+  comparison->is_undecided = verdict.doubt.at;
+  status = check_reach(&proof);
+  comparison->is_out_of_reach = status != SPS_OK;
+  return status;
 }

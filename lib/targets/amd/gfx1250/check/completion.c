@@ -10,10 +10,13 @@
 static const Rule WEAKENED_WAIT = {"weakened-wait",
                                    "the original waits for the access before this point"};
 
-// Sorts of access. A store, an atomic or a coherent load may hand data to another wave, in any
-// space.
-enum { PLAIN_LOAD, SYNCHRONISES, SORTS };
-enum { ALL_SORTS = (1 << SORTS) - 1 };
+// Sorts of access. From ATOMIC_LOAD on, each may hand data to another wave or take it from one, in
+// any space. The LDS serves a wave in order, so a VOLATILE_LOAD is owed only to other spaces.
+enum { PLAIN_LOAD, VOLATILE_LOAD, ATOMIC_LOAD, COPY_TO_LDS, SYNCHRONISES, SORTS };
+enum {
+  ALL_SORTS = (1 << SORTS) - 1,
+  SYNCHRONISING_SORTS = ALL_SORTS >> ATOMIC_LOAD << ATOMIC_LOAD
+};
 enum { FINISHED = UINT8_MAX, BIAS = 256 };
 
 typedef struct Flight {
@@ -66,9 +69,24 @@ static bool is_followed(const Instruction *instruction) {
 }
 
 static uint8_t sort_of(const Instruction *access) {
-  bool synchronises = access->kind == KIND_CONTROL ||
-                      (access->flags & (WRITES_LDS | WRITES_GLOBAL | IS_ATOMIC | IS_COHERENT));
-  return synchronises ? SYNCHRONISES : PLAIN_LOAD;
+  if (access->kind == KIND_CONTROL || (access->flags & (WRITES_GLOBAL | IS_ATOMIC | IS_COHERENT))) {
+    return SYNCHRONISES;
+  }
+  if (access->flags & WRITES_LDS) {
+    return access->flags & READS_GLOBAL ? COPY_TO_LDS : SYNCHRONISES;
+  }
+  if (access->strength == PLAIN_ACCESS) {
+    return PLAIN_LOAD;
+  }
+  return access->strength == MAY_BE_ATOMIC ? ATOMIC_LOAD : VOLATILE_LOAD;
+}
+
+// Tokens part two instructions only as far as the LDS goes.
+static uint64_t tokens_against(const Instruction *later, uint64_t sort) {
+  bool may_be_flag = sort == ATOMIC_LOAD || sort == VOLATILE_LOAD;
+  bool meet_in_global = (sort == COPY_TO_LDS && later->kind == KIND_SIGNAL) ||
+                        (may_be_flag && (later->flags & READS_GLOBAL));
+  return meet_in_global ? 0 : tokens_of(later);
 }
 
 static void advance(Progress *progress, const Instruction *instruction) {
@@ -134,14 +152,16 @@ static bool explain_debt(const Completion *completion, int32_t at, const Progres
 }
 
 // `sorts` has a bit for each sort of access that instruction `at` of the result needs finished.
-static bool is_paid(const Completion *completion, int32_t at, const Progress *now, uint32_t sorts,
-                    uint64_t tokens) {
+// With all bits, it is the last before unknown code, and its tokens are of no account.
+static bool is_paid(const Completion *completion, int32_t at, const Progress *now, uint32_t sorts) {
+  const Instruction *instruction = &completion->proof->result->instructions.items[at];
   for (int32_t lane = 0; lane < DATA_LANES; lane++) {
     const Queue *queue = &completion->queues[lane];
     if ((int32_t)key_rank(queue->most_owed) < now->done[lane]) {
       continue;
     }
     EACH_BIT(sort, sorts & queue->sorts_owed) {
+      uint64_t tokens = sorts == UINT32_MAX ? 0 : tokens_against(instruction, sort);
       uint64_t rank = latest_sharing(&queue->owed[sort], tokens);
       if ((int32_t)key_rank(rank) >= now->done[lane]) {
         return explain_debt(completion, at, now, (Lane)lane, rank);
@@ -172,9 +192,10 @@ static bool keeps_followers(Completion *completion, int32_t at, const Progress *
 static uint32_t sorts_needed(const Instruction *instruction) {
   Kind kind = instruction->kind;
   if (instruction->flags & TOUCHES_MEMORY) {
-    return sort_of(instruction) == SYNCHRONISES ? ALL_SORTS : 1 << SYNCHRONISES;
+    uint32_t for_load = SYNCHRONISING_SORTS | (kind == KIND_DS ? 0 : 1 << VOLATILE_LOAD);
+    return sort_of(instruction) >= COPY_TO_LDS ? ALL_SORTS : for_load;
   }
-  bool is_inert = kind == KIND_DIRECTIVE || kind == KIND_BARRIER_WAIT ||
+  bool is_inert = kind == KIND_DIRECTIVE || kind == KIND_BARRIER_WAIT || kind > KIND_WAIT ||
                   (kind == KIND_BRANCH && !(instruction->flags & IS_OPAQUE));
   return kind == KIND_SIGNAL || ((instruction->flags & IS_FENCE) && !is_inert) ? ALL_SORTS : 0;
 }
@@ -193,7 +214,7 @@ static bool step(Completion *completion, int32_t index) {
   }
   const Progress *now = &completion->snapshots.items[completion->snapshot_at[moved] + waits];
   uint32_t sorts = sorts_needed(instruction);
-  if ((sorts && !is_paid(completion, moved, now, sorts, tokens_of(instruction))) ||
+  if ((sorts && !is_paid(completion, moved, now, sorts)) ||
       ((instruction->flags & IS_OPAQUE) && !keeps_followers(completion, moved, now))) {
     return false;
   }
@@ -303,7 +324,7 @@ static bool run_block(Completion *completion, int32_t number, const Flights *fli
   int32_t last = new_block->first + new_block->count - 1;
   const Progress *now = &VEC_LAST(&completion->snapshots);
   return !leads_elsewhere(proof->original, block) ||
-         (is_paid(completion, last, now, UINT32_MAX, 0) && keeps_followers(completion, last, now));
+         (is_paid(completion, last, now, UINT32_MAX) && keeps_followers(completion, last, now));
 }
 
 // Capping the ages lets a loop settle at once, where they would grow by one each time round.
@@ -311,7 +332,8 @@ static void find_oldest(Completion *completion, const Listing *listing) {
   int32_t least = 0;
   for (int32_t number = 0; number < listing->blocks.count; number++) {
     const Block *block = &listing->blocks.items[number];
-    least = block->function != SPS_NONE && leads_elsewhere(listing, block) ? MAX_WAIT : least;
+    bool leaves = leads_elsewhere(listing, block) || last_of(listing, block)->kind == KIND_CALL;
+    least = block->function != SPS_NONE && leaves ? MAX_WAIT : least;
   }
   for (int32_t lane = 0; lane < DATA_LANES; lane++) {
     completion->oldest[lane] =
@@ -333,20 +355,16 @@ bool keeps_completion(const Proof *proof) {
   completion->snapshot_at = NEW_ARRAY(proof->arena, int32_t, proof->result->instructions.count);
   find_oldest(completion, original);
   find_oldest(completion, proof->result);
-  Flights *entries = ZERO_ARRAY(proof->arena, Flights, original->blocks.count);
-  bool *is_visited = ZERO_ARRAY(proof->arena, bool, original->blocks.count);
-  Worklist work = start_at_entries(proof->arena, original);
-  for (int32_t number = 0; (number = next_block(&work)) != SPS_NONE;) {
-    is_visited[number] = true;
-    if (!run_block(completion, number, &entries[number])) {
+  const FlowGraph *graph = &original->graph;
+  Flights *entries = ZERO_ARRAY(proof->arena, Flights, graph->nodes.count);
+  Worklist work = start_work(proof->arena, graph, EVERYWHERE);
+  for (int32_t node = 0; (node = next_node(&work)) != SPS_NONE;) {
+    if (!run_block(completion, graph->nodes.items[node].block, &entries[node])) {
       return false;
     }
-    const int32_t successors[] = {original->blocks.items[number].next,
-                                  original->blocks.items[number].target};
-    for (int32_t side = 0; side < 2; side++) {
-      int32_t next = successors[side];
-      if (next != SPS_NONE && (join_flights(completion, &entries[next]) || !is_visited[next])) {
-        revisit(&work, next);
+    EACH_EDGE_OUT(edge, graph, node) {
+      if (join_flights(completion, &entries[edge->to])) {
+        revisit(&work, edge);
       }
     }
   }

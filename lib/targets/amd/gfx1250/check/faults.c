@@ -41,17 +41,23 @@ static void stamp_operands(Walk *walk, uint8_t access, int32_t limit, Track trac
 }
 
 static Stamp issue(Walk *walk, Lane lane) {
-  return (Stamp){++walk->board->issued[lane], NO_SECOND, walk->index, LANE_LOAD};
+  return (Stamp){++walk->board->issued[lane], NO_SECOND, walk->index, walk->board->time, LANE_LOAD};
 }
 
 static Stamp gap_of(const Walk *walk, int32_t slots) {
   const Scoreboard *board = walk->board;
   return (Stamp){board->issued[LANE_SLOTS] + slots, board->issued[LANE_DOUBTFUL_SLOTS], walk->index,
-                 LANE_DOUBTFUL_SLOTS};
+                 board->time, LANE_DOUBTFUL_SLOTS};
 }
 
 static void finish_all_but(Scoreboard *board, uint32_t lanes, int32_t count) {
   EACH_BIT(lane, lanes) { board->done[lane] = MAX(board->done[lane], board->issued[lane] - count); }
+}
+
+static void forget_all(Scoreboard *board, uint32_t lanes) {
+  finish_all_but(board, lanes, 0);
+  board->done[LANE_SLOTS] = board->issued[LANE_SLOTS] += LONGEST_GAP;
+  memset(board->watches, 0xff, sizeof board->watches);
 }
 
 // The VALU ----------------------------------------------------------------------------------------
@@ -143,7 +149,7 @@ static void join_group(Walk *walk, Lane lane, bool is_first) {
     int32_t writer = watches[WATCH_SELF_WRITE];
     const Operand *result = operands_of(walk->listing, &walk->listing->instructions.items[writer]);
     note_finding(walk, (Finding){writer, writer, writer, result->first, OVERWRITTEN_ADDRESS,
-                                 DISPUTED, (uint8_t)lane, 0});
+                                 DISPUTED, .lane = (uint8_t)lane});
     watches[WATCH_SELF_WRITE] = SPS_NONE;
   }
   watches[WATCH_GROUP] = walk->index;
@@ -180,11 +186,8 @@ static void run_memory(Walk *walk) {
   Kind kind = instruction->kind;
   if (kind == KIND_TENSOR &&
       board->issued[LANE_TENSOR] - board->done[LANE_TENSOR] >= MAX_TENSORS_IN_FLIGHT) {
-    note_fault(walk, TOO_MANY_TENSORS, DISPUTED, SPS_NONE);
+    note_fault(walk, TOO_MANY_TENSORS, CERTAIN, SPS_NONE);
   }
-  bool is_copy = kind == KIND_TENSOR || (instruction->flags & IS_ASYNC); // VALU work, to LLVM
-  board->issued[LANE_DOUBTFUL_SLOTS] += is_copy;
-  board->issued[LANE_DOUBTFUL_WAITS] += is_copy;
   count_on_lanes(walk);
   if ((kind == KIND_SMEM || is_vmem(kind)) && !(instruction->flags & IS_PREFETCH)) {
     translate(walk, kind == KIND_SMEM ? LANE_SMEM_ADDRESS : LANE_VMEM_ADDRESS);
@@ -247,7 +250,7 @@ static void run_wait(Scoreboard *board, const Instruction *wait) {
 static void note_shortfall(Walk *walk, Fault fault, Certainty certainty, Watch owed) {
   note_finding(walk,
                (Finding){walk->index, SPS_NONE, walk->index, 0, (uint8_t)fault, (uint8_t)certainty,
-                         LANE_SLOTS, (uint8_t)(walk->board->watches[owed] + 1)});
+                         LANE_SLOTS, .amount = (uint8_t)(walk->board->watches[owed] + 1)});
 }
 
 static void run_other(Walk *walk) {
@@ -255,8 +258,6 @@ static void run_other(Walk *walk) {
   Scoreboard *board = walk->board;
   const Stamp *scc = &board->stamps[LANE_SCALAR][REG_SCC];
   count_on_lanes(walk);
-  board->issued[LANE_DOUBTFUL_WAITS] +=
-      instruction->kind == KIND_BARRIER_WAIT ? MAX_VA_VDST_WAIT + 1 : 0;
   if (instruction->kind == KIND_SIGNAL) {
     EACH_BIT(token, instruction->tokens) {
       test_register(walk, REG_TOKEN0 + (int32_t)token, DATA_TRACKS, false);
@@ -268,11 +269,13 @@ static void run_other(Walk *walk) {
     if (signal->kind == KIND_SIGNAL && (signal->value == instruction->value || both_named)) {
       board->tracks[REG_SCC] = 0;
     }
-  } else if (instruction->kind == KIND_CALL) { // the callee waits for all but stores
-    finish_all_but(board, RESULT_TRACKS | (((1U << WAITED_LANES) - 1) & ~DATA_TRACKS), 0);
-  } else if (instruction->kind == KIND_UNKNOWN && instruction->value) {
+  } else if (instruction->special >= OP_UNKNOWN_CODE) { // it may be any wait, or padding
+    forget_all(board, (1U << WAITED_LANES) - 1);
+  } else if (instruction->special == OP_UNKNOWN_VALU || instruction->special == OP_UNKNOWN_WORK) {
     pass_slot(board);
     board->watches[WATCH_CMPX] = SPS_NONE;
+  } else if (instruction->special == OP_NOP) { // AMD's own kernels pad with these too
+    board->watches[WATCH_NOPS_OWED] = MAX(board->watches[WATCH_NOPS_OWED] - 1, SPS_NONE);
   } else if (writes_hwreg(instruction, HWREG_MODE)) {
     if (board->watches[WATCH_NOPS_OWED] != SPS_NONE) {
       note_shortfall(walk, UNPADDED_MODE_WRITE, DISPUTED, WATCH_NOPS_OWED);
@@ -358,6 +361,10 @@ static void run_instruction(Walk *walk) {
   }
 }
 
+static int32_t time_taken(Kind kind) {
+  return is_matrix(kind) || kind == KIND_BARRIER_WAIT ? LONG_PAUSE : kind < KIND_DELAY;
+}
+
 static void run_block(Walk *walk, int32_t number) {
   const Block *block = &walk->listing->blocks.items[number];
   for (int32_t index = block->first; index < block->first + block->count; index++) {
@@ -365,6 +372,7 @@ static void run_block(Walk *walk, int32_t number) {
     walk->index = walk->anchor = index;
     if (walk->instruction->kind != KIND_DIRECTIVE) {
       run_instruction(walk);
+      walk->board->time += time_taken(walk->instruction->kind);
     }
   }
   if (leads_elsewhere(walk->listing, block) && !(walk->instruction->flags & IS_OPAQUE)) {
@@ -390,46 +398,53 @@ typedef struct Visit {
 
 struct Survey {
   Walk walk;
+  const FlowGraph *graph;
   Visit *visits;
   Findings on_path;
   Board carried;
   Board spare;
 };
 
-static bool leave_block(Survey *survey, bool branches, Board *into) {
-  if (branches) { // a taken branch drains xcnt
-    finish_all_but(survey->walk.board, ADDRESS_TRACKS, 0);
+// A taken branch drains xcnt. By the convention, a callee waits for all but stores.
+static bool leave_block(Survey *survey, EdgeKind kind, Board *into) {
+  Scoreboard *board = survey->walk.board;
+  uint32_t all = (1U << WAITED_LANES) - 1;
+  if (kind == IS_TAKEN) {
+    finish_all_but(board, ADDRESS_TRACKS, 0);
+  } else if (kind != FALLS_THROUGH) {
+    forget_all(board, kind == BY_CONVENTION ? RESULT_TRACKS | (all & ~DATA_TRACKS) : all);
   }
-  return join_board(survey->walk.arena, survey->walk.board, into, &survey->spare);
+  return join_board(survey->walk.arena, board, into, &survey->spare);
 }
 
-static void visit_block(Survey *survey, int32_t number, Worklist *work) {
+static void visit_node(Survey *survey, int32_t node, Worklist *work) {
   Walk *walk = &survey->walk;
   Visit *visits = survey->visits;
-  const Block *block = &walk->listing->blocks.items[number];
-  load_board(walk->board, &visits[number].entry);
-  visits[number].first_finding = walk->findings.count;
-  run_block(walk, number);
-  visits[number].end_finding = walk->findings.count;
-  if (block->next != SPS_NONE && leave_block(survey, false, &visits[block->next].entry)) {
-    revisit(work, block->next);
-  }
-  if (block->target != SPS_NONE && leave_block(survey, true, &visits[block->target].entry)) {
-    revisit(work, block->target);
+  load_board(walk->board, &visits[node].entry);
+  visits[node].first_finding = walk->findings.count;
+  run_block(walk, work->graph->nodes.items[node].block);
+  visits[node].end_finding = walk->findings.count;
+  EACH_EDGE_OUT(edge, work->graph, node) {
+    if (leave_block(survey, edge->kind, &visits[edge->to].entry)) {
+      revisit(work, edge);
+    }
   }
 }
 
-Survey *survey_listing(Arena *arena, const Listing *listing) {
+Survey *survey_listing(Arena *arena, const Listing *listing, const FlowGraph *graph) {
   Survey *survey = ZERO_ARRAY(arena, Survey, 1);
   survey->walk = (Walk){arena, listing, create_scoreboard(arena),
                         .uses_scratch_base = uses_scratch_base(listing)};
-  survey->visits = ZERO_ARRAY(arena, Visit, listing->blocks.count);
-  for (int32_t index = 0; index < listing->functions.count; index++) {
-    survey->visits[listing->functions.items[index].entry].entry = idle_board();
+  survey->graph = graph;
+  survey->visits = ZERO_ARRAY(arena, Visit, graph->nodes.count);
+  for (int32_t node = 0; node < graph->nodes.count; node++) {
+    if (graph->nodes.items[node].is_root) {
+      survey->visits[node].entry = idle_board();
+    }
   }
-  Worklist work = start_at_entries(arena, listing);
-  for (int32_t number = 0; (number = next_block(&work)) != SPS_NONE;) {
-    visit_block(survey, number, &work);
+  Worklist work = start_work(arena, graph, AT_ROOTS);
+  for (int32_t node = 0; (node = next_node(&work)) != SPS_NONE;) {
+    visit_node(survey, node, &work);
   }
   return survey;
 }
@@ -437,10 +452,11 @@ Survey *survey_listing(Arena *arena, const Listing *listing) {
 Findings find_faults(const Survey *survey) {
   const Walk *walk = &survey->walk;
   Findings findings = {0};
-  for (int32_t number = 0; walk->findings.count && number < walk->listing->blocks.count; number++) {
-    const Visit *visit = &survey->visits[number];
+  for (int32_t node = 0; walk->findings.count && node < survey->graph->nodes.count; node++) {
+    const Visit *visit = &survey->visits[node];
     for (int32_t index = visit->first_finding; index < visit->end_finding; index++) {
       VEC_PUSH(walk->arena, &findings, walk->findings.items[index]);
+      VEC_LAST(&findings).node = node;
     }
   }
   find_broken_groups(walk->arena, walk->listing, &findings);
@@ -448,13 +464,13 @@ Findings find_faults(const Survey *survey) {
 }
 
 // Ages the scoreboard as an edge does, but joins no other path to it.
-static void follow_edge(Survey *survey, bool branches) {
+static void follow_edge(Survey *survey, EdgeKind kind) {
   Board *carried = &survey->carried;
   carried->stamps.count = 0;
   carried->is_reached = true;
   memset(carried->depths, 0, sizeof carried->depths);
   memset(carried->watches, 0xff, sizeof carried->watches);
-  (void)leave_block(survey, branches, carried);
+  (void)leave_block(survey, kind, carried);
   load_board(survey->walk.board, carried);
 }
 
@@ -462,12 +478,12 @@ Findings find_faults_on(Survey *survey, const Path *path, Start start) {
   Walk walk = survey->walk;
   Board idle = idle_board();
   walk.findings = survey->on_path;
-  load_board(walk.board, start == FROM_IDLE ? &idle : &survey->visits[path->block].entry);
+  load_board(walk.board, start == FROM_IDLE ? &idle : &survey->visits[path->node].entry);
   for (; path; path = path->rest) {
     walk.findings.count = 0;
-    run_block(&walk, path->block);
+    run_block(&walk, survey->graph->nodes.items[path->node].block);
     if (path->rest) {
-      follow_edge(survey, path->branches);
+      follow_edge(survey, path->way_on);
     }
   }
   return survey->on_path = walk.findings;

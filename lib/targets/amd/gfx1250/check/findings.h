@@ -12,7 +12,7 @@ typedef enum Fault {
   MISSING_WAIT,
   EARLY_ISFIRST,
   IN_FLIGHT_AT_SIGNAL,
-  OVERWRITTEN_ADDRESS, // from here on, hazards: an inherited one only warns
+  OVERWRITTEN_ADDRESS,
   SWITCH_IN_GROUP,
   EARLY_VALU_RESULT,
   OVERWRITTEN_VALU_SOURCE,
@@ -34,7 +34,8 @@ typedef enum Fault {
 
 typedef enum Certainty {
   CERTAIN,
-  DISPUTED, // the sources disagree
+  DISPUTED, // the sources disagree, or kernels that ship do the same
+  REMOTE,   // past the distance at which AMD leaves the wait out; not shown
   POSSIBLE  // the second instruction is unknown, and may touch any register
 } Certainty;
 
@@ -47,27 +48,28 @@ typedef struct Finding {
   uint8_t certainty;
   uint8_t lane;
   uint8_t amount; // the count to wait for; in LANE_SLOTS, the slots that are missing
+  int32_t node;   // of the graph
 } Finding;
 
 typedef VEC(Finding) Findings;
 
-// What may be under way at the start of each block of a listing.
+// What may be under way at the start of each node of a graph over the listing's blocks.
 typedef struct Survey Survey;
-Survey *survey_listing(Arena *arena, const Listing *listing);
+Survey *survey_listing(Arena *arena, const Listing *listing, const FlowGraph *graph);
 
-// On all paths, in the order of the file.
+// On all paths, in the order of the nodes.
 Findings find_faults(const Survey *survey);
 
-// A block, and the way on from it.
+// A node, and the way on from it.
 typedef struct Path {
-  const struct Path *rest; // NULL at the last block
-  int32_t block;
-  bool branches;
+  const struct Path *rest; // NULL at the last node
+  int32_t node;
+  EdgeKind way_on;
 } Path;
 
 typedef enum Start { AFTER_ANY_PATH, FROM_IDLE } Start;
 
-// Those in the path's last block. They last until the next call.
+// Those in the path's last node. They last until the next call.
 Findings find_faults_on(Survey *survey, const Path *path, Start start);
 
 // Those that can be seen without following paths.

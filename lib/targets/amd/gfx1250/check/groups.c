@@ -106,7 +106,7 @@ void find_broken_groups(Arena *arena, const Listing *listing, Findings *findings
         bool is_hint = fault == BROKEN_CLAUSE;
         VEC_PUSH(arena, findings,
                  (Finding){index, SPS_NONE, is_hint ? -1 - number : index, .fault = (uint8_t)fault,
-                           .certainty = is_hint ? DISPUTED : CERTAIN});
+                           .certainty = is_hint ? DISPUTED : CERTAIN, .node = SPS_NONE});
       }
     }
   }

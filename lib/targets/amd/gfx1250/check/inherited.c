@@ -4,7 +4,6 @@
 // followed backwards, shortest first, until the original is seen to have it whatever came before.
 #include <stdlib.h>
 
-#include "support/bisect.h"
 #include "targets/amd/gfx1250/check/proof.h"
 
 // Paths can double at each branch, so the instructions on them are limited to the file's and these.
@@ -63,6 +62,12 @@ static const Finding *find_inherited(const Proof *proof, const Findings *sorted,
   return NULL;
 }
 
+static void list_error(const Proof *proof, const Finding *finding) {
+  if (proof->comparison->lists_errors) {
+    VEC_PUSH(proof->arena, &proof->comparison->errors, *finding);
+  }
+}
+
 // Paths -------------------------------------------------------------------------------------------
 
 typedef struct Lead {
@@ -72,33 +77,21 @@ typedef struct Lead {
 
 typedef struct Search {
   const Proof *proof;
+  const FlowGraph *graph;
   Survey *result;
   Survey *original;
   Shown added;
   VEC(Lead) leads;
   int64_t steps_left;
-  int32_t *first_edge; // by the block that it enters. An edge is twice its source, plus 1 if taken
-  int32_t *next_edge;
 } Search;
 
-static void list_edges(Search *search) {
-  const Listing *listing = search->proof->result;
-  search->first_edge = NONE_ARRAY(search->proof->arena, int32_t, listing->blocks.count);
-  search->next_edge = NEW_ARRAY(search->proof->arena, int32_t, 2 * listing->blocks.count);
-  for (int32_t edge = 0; edge < 2 * listing->blocks.count; edge++) {
-    const Block *block = &listing->blocks.items[edge / 2];
-    int32_t entered = edge % 2 ? block->target : block->next;
-    if (entered != SPS_NONE && block->function != SPS_NONE) {
-      search->next_edge[edge] = search->first_edge[entered];
-      search->first_edge[entered] = edge;
-    }
-  }
+static const Block *block_at(const Search *search, int32_t node) {
+  return &search->proof->result->blocks.items[search->graph->nodes.items[node].block];
 }
 
 static void add_lead(Search *search, Path path, int64_t steps_of_rest) {
   Arena *arena = search->proof->arena;
-  int64_t steps =
-      steps_of_rest + search->proof->result->blocks.items[path.block].count + STEPS_PER_EDGE;
+  int64_t steps = steps_of_rest + block_at(search, path.node)->count + STEPS_PER_EDGE;
   if (steps <= search->steps_left) {
     search->steps_left -= steps;
     VEC_PUSH(arena, &search->leads, (Lead){COPY_ARRAY(arena, Path, &path, 1), steps});
@@ -123,11 +116,13 @@ static const Finding *find_added(const Search *search, Findings findings, const 
 static void show_path(Search *search, const Finding *finding, const Path *path) {
   const Listing *result = search->proof->result;
   show_finding(&search->added, finding, true, "; on one path the original does not, or less so");
+  list_error(search->proof, finding);
   for (; path->rest; path = path->rest) {
-    const Block *block = &result->blocks.items[path->block];
+    const Block *block = block_at(search, path->node);
     if (block->target != SPS_NONE || path->rest->rest == NULL) {
       note_at(search->proof, result, block->first + block->count - 1,
-              path->branches ? "branches on that path" : "falls through on that path");
+              path->way_on == FALLS_THROUGH ? "falls through on that path"
+                                            : "branches on that path");
     }
   }
 }
@@ -139,24 +134,23 @@ static void follow_lead(Search *search, Lead lead) {
     return;
   }
   const Finding *added = path->rest ? find_added(search, findings, path, AFTER_ANY_PATH) : NULL;
-  if (!added && search->proof->result->blocks.items[path->block].is_entry) {
+  if (!added && search->graph->nodes.items[path->node].is_root) {
     added = find_added(search, find_faults_on(search->result, path, FROM_IDLE), path, FROM_IDLE);
   }
   if (added) {
     show_path(search, added, path);
     return;
   }
-  for (int32_t edge = search->first_edge[path->block]; edge != SPS_NONE;
-       edge = search->next_edge[edge]) {
-    add_lead(search, (Path){path, edge / 2, edge % 2}, lead.steps);
+  EACH_EDGE_IN(edge, search->graph, path->node) {
+    add_lead(search, (Path){path, edge->from, edge->kind}, lead.steps);
   }
 }
 
+// One path is enough to show, but all are wanted for mending.
 static void compare_paths(Search *search) {
-  if (search->leads.count) {
-    list_edges(search);
-  }
-  for (int32_t at = 0; at < search->leads.count && search->added.status == SPS_OK; at++) {
+  for (int32_t at = 0; at < search->leads.count &&
+                       (search->added.status == SPS_OK || search->proof->comparison->lists_errors);
+       at++) {
     follow_lead(search, search->leads.items[at]);
   }
 }
@@ -167,41 +161,50 @@ static bool is_on_every_path(const Block *block, const Finding *finding) {
          (finding->lane < DATA_LANES || finding->lane >= LANE_PLAIN);
 }
 
-static void suspect_block(Search *search, const Finding *inherited) {
-  const Listing *original = search->proof->original;
-  int32_t number = FIRST_AT_LEAST(Block, first, original->blocks.items, original->blocks.count,
-                                  inherited->at + 1) -
-                   1;
-  bool is_known = search->leads.count && VEC_LAST(&search->leads).path->block == number;
-  if (!is_known && !is_on_every_path(&original->blocks.items[number], inherited)) {
-    add_lead(search, (Path){.block = number}, 0);
+static void suspect_node(Search *search, const Finding *finding) {
+  bool is_known = search->leads.count && VEC_LAST(&search->leads).path->node == finding->node;
+  if (finding->node != SPS_NONE && !is_known &&
+      !is_on_every_path(block_at(search, finding->node), finding)) {
+    add_lead(search, (Path){.node = finding->node}, 0);
   }
 }
 
-sps_status check_findings(const Proof *proof, Blame blame) {
-  Search search = {proof, survey_listing(proof->arena, proof->result),
+sps_status check_findings(const Proof *proof, const Surveyed *result) {
+  const FlowGraph *graph = &proof->result->graph;
+  Blame blame = proof->comparison->blame;
+  Search search = {proof, graph, result->survey,
                    .steps_left = (int64_t)proof->result->instructions.count + SPARE_STEPS};
-  Findings findings = find_faults(search.result);
+  Findings findings = result->findings;
   if (!findings.count) {
     return SPS_OK;
   }
-  search.original = survey_listing(proof->arena, proof->original);
+  search.original = survey_listing(proof->arena, proof->original, graph);
   search.added = start_showing(proof->context, proof->result);
   Findings before = sort_findings(find_faults(search.original));
   Shown kept =
       start_showing(proof->context, blame == BLAME_ORIGINAL ? proof->original : proof->result);
-  for (const Finding *finding = findings.items; finding < findings.items + findings.count;
-       finding++) {
-    const Finding *inherited = find_inherited(proof, &before, *finding);
-    if (!inherited) {
+  for (int32_t at = 0; at < findings.count; at++) {
+    const Finding *finding = &findings.items[at];
+    if (find_inherited(proof, &before, *finding)) {
+      suspect_node(&search, finding);
+    } else {
+      list_error(proof, finding);
       show_finding(&search.added, finding, true, "; the original does not");
-      continue;
     }
-    suspect_block(&search, inherited);
-    if (finding->certainty != POSSIBLE) {
-      bool is_error = finding->fault < OVERWRITTEN_ADDRESS && finding->certainty == CERTAIN;
-      show_finding(&kept, blame == BLAME_ORIGINAL ? inherited : finding, is_error,
+  }
+  for (int32_t at = 0; at < result->on_real_paths.count; at++) {
+    const Finding *finding = &result->on_real_paths.items[at];
+    const Finding *inherited =
+        finding->certainty <= DISPUTED ? find_inherited(proof, &before, *finding) : NULL;
+    if (finding->certainty == CERTAIN) {
+      list_error(proof, finding);
+    }
+    if (inherited) {
+      show_finding(&kept, blame == BLAME_ORIGINAL ? inherited : finding,
+                   finding->certainty == CERTAIN,
                    blame == BLAME_ORIGINAL ? "" : "; so does the original");
+    } else if (finding->certainty == CERTAIN) {
+      show_finding(&search.added, finding, true, "; the original does not");
     }
   }
   compare_paths(&search);

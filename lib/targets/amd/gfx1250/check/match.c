@@ -34,8 +34,15 @@ typedef struct Matcher {
   bool *scc_is_dead; // by block, at its start
 } Matcher;
 
+// A comparison of constants into `null` fills a gap that v_nop cannot.
+static bool is_idle_work(const Instruction *instruction) {
+  return instruction->kind == KIND_VALU && instruction->operand_count == 1 &&
+         (instruction->flags & (READS_EXEC | WRITES_EXEC)) == READS_EXEC;
+}
+
 static bool is_filler(const Instruction *instruction) {
-  return instruction->kind >= KIND_WAIT || instruction->special == OP_NOP;
+  return instruction->kind >= KIND_WAIT || instruction->special == OP_NOP ||
+         is_idle_work(instruction);
 }
 
 // A wait that is matched elsewhere: through its signal, or as the outer one of a named nest.
@@ -342,7 +349,7 @@ static bool match_region(Matcher *matcher, const Block *block, int32_t first, in
   matcher->slots.count = size;
   matcher->entries.count = matcher->inputs.count = 0;
   for (int32_t index = first; index < end; index++) {
-    if (instructions[index].kind < KIND_WAIT && !is_loose_in_original(matcher->proof, index)) {
+    if (!is_filler(&instructions[index]) && !is_loose_in_original(matcher->proof, index)) {
       enter_original(matcher, index);
     }
   }
@@ -430,8 +437,8 @@ static bool match_block(Matcher *matcher, const Block *was, const Block *now) {
   matcher->end = now->first + now->count;
   int32_t end = was->first + was->count;
   for (int32_t first = was->first, index = first; index <= end; index++) {
-    if (index < end &&
-        (!(instructions[index].flags & IS_FENCE) || is_loose_in_original(matcher->proof, index))) {
+    if (index < end && (!(instructions[index].flags & IS_FENCE) || can_drop(&instructions[index]) ||
+                        is_loose_in_original(matcher->proof, index))) {
       continue;
     }
     if ((index > first && !match_region(matcher, was, first, index)) ||

@@ -10,8 +10,11 @@ static const Rule STALE_REUSE = {"stale-reuse", "drop the reuse flag"};
 typedef struct Earlier {
   Latest lds_reads;
   Latest lds_writes;
+  Latest lds_flags; // loads that may be atomic
+  Latest lds_volatile;
   Latest accesses;
   Latest barriers;
+  uint64_t global_flags;
   uint64_t global_reads;
   uint64_t global_writes;
   uint64_t synchronising; // atomic and coherent accesses
@@ -20,9 +23,28 @@ typedef struct Earlier {
   uint64_t all;
 } Earlier;
 
+// Atomic loads of one address keep their order, and so do volatile ones of any. The LDS serves a
+// wave in order, so there an acquire needs no wait.
+static uint64_t bound_of_load(const Earlier *earlier, const Instruction *load) {
+  uint64_t bound =
+      load->strength == MAY_BE_ATOMIC && (load->flags & READS_GLOBAL) ? earlier->global_flags : 0;
+  const Latest *lds = load->strength == PLAIN_ACCESS ? &earlier->lds_flags : &earlier->lds_volatile;
+  return MAX(bound, load->flags & READS_LDS ? latest_sharing(lds, load->tokens) : 0);
+}
+
+static void add_load(Earlier *earlier, const Instruction *load, uint64_t rank) {
+  bool is_flag = load->strength == MAY_BE_ATOMIC;
+  if (load->flags & READS_LDS) {
+    raise_latest(&earlier->lds_volatile, load->tokens, rank);
+    raise_latest(&earlier->lds_flags, load->tokens, is_flag ? rank : 0);
+  }
+  earlier->global_flags = MAX(earlier->global_flags, load->flags & READS_GLOBAL ? rank : 0);
+}
+
 static uint64_t bound_of_access(const Earlier *earlier, const Instruction *access) {
   uint32_t flags = access->flags;
-  uint64_t bound = MAX(earlier->synchronising, latest_sharing(&earlier->barriers, access->tokens));
+  uint64_t bound = MAX(earlier->synchronising, bound_of_load(earlier, access));
+  bound = MAX(bound, latest_sharing(&earlier->barriers, tokens_at_barriers(access)));
   if (flags & TOUCHES_LDS) {
     bound = MAX(bound, MAX(earlier->lifted, latest_sharing(&earlier->lds_writes, access->tokens)));
   }
@@ -36,7 +58,10 @@ static uint64_t bound_of_access(const Earlier *earlier, const Instruction *acces
 
 static void add_access(Earlier *earlier, const Instruction *access, uint64_t rank) {
   uint32_t flags = access->flags;
-  raise_latest(&earlier->accesses, access->tokens, rank);
+  raise_latest(&earlier->accesses, tokens_at_barriers(access), rank);
+  if (access->strength != PLAIN_ACCESS) {
+    add_load(earlier, access, rank);
+  }
   if (flags & TOUCHES_LDS) {
     raise_latest(flags & WRITES_LDS ? &earlier->lds_writes : &earlier->lds_reads, access->tokens,
                  rank);

@@ -7,6 +7,7 @@
 //   order.c       accesses and barriers that may conflict keep their order;
 //   completion.c  what the original had finished before an instruction that may depend on that, the
 //                 result has finished too, on every path;
+//   reach.c       each branch still reaches its target;
 //
 // and the result has no missing wait or hazard of its own (inherited.c). Each part reports the
 // first fault that it finds, and returns false.
@@ -21,6 +22,7 @@ typedef struct Proof {
   Arena *arena;
   const Listing *original;
   const Listing *result;
+  Comparison *comparison;
   int32_t *moved_to;      // by instruction of the original; SPS_NONE for bookkeeping
   int32_t *came_from;     // by instruction of the result
   int32_t *outer_wait;    // by signal: its wait, if another signal came first
@@ -34,7 +36,15 @@ bool match_waits(Proof *proof);
 bool keeps_order_of_accesses(const Proof *proof);
 bool keeps_reuse_promises(const Proof *proof);
 bool keeps_completion(const Proof *proof);
-sps_status check_findings(const Proof *proof, Blame blame);
+sps_status check_reach(const Proof *proof);
+
+typedef struct Surveyed {
+  Survey *survey;
+  Findings findings;      // on all paths through the text, where none may be added
+  Findings on_real_paths; // where no error may be left
+} Surveyed;
+
+sps_status check_findings(const Proof *proof, const Surveyed *result);
 
 // By block: whether every path from its function's entry to an exit runs it.
 const bool *find_unavoidable(Arena *arena, const Listing *listing);

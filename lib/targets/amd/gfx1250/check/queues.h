@@ -24,8 +24,8 @@ typedef enum Lane {
   LANE_TRANS,
   LANE_XDL,
   LANE_SLOTS,          // the rest need no wait, and only count
-  LANE_DOUBTFUL_SLOTS, // what only some sources take for slots
-  LANE_DOUBTFUL_WAITS, // what some compilers take for the end of earlier VALU work
+  LANE_DOUBTFUL_SLOTS, // later WMMAs, at which some sources end a gap
+  LANE_DOUBTFUL_WAITS, // all VALU work, as one class
   LANE_COUNT
 } Lane;
 

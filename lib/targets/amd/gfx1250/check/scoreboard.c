@@ -24,7 +24,7 @@ void load_board(Scoreboard *board, const Board *from) {
     board->issued[lane] = ORIGIN;
     board->done[lane] = ORIGIN - (lane < WAITED_LANES ? from->depths[lane] : 0);
   }
-  board->done[LANE_DOUBTFUL_WAITS] = 0;
+  board->done[LANE_DOUBTFUL_WAITS] = board->time = 0;
   memset(board->last_in_both, 0, sizeof board->last_in_both);
   memcpy(board->watches, from->watches, sizeof board->watches);
   for (int32_t index = 0; index < from->stamps.count; index++) {
@@ -35,7 +35,7 @@ void load_board(Scoreboard *board, const Board *from) {
     board->used_chunks |= (uint64_t)1 << (reg / CHUNK);
     board->stamps[track][reg] =
         (Stamp){ORIGIN - aged->age, aged->second_age < 0 ? NO_SECOND : ORIGIN - aged->second_age,
-                aged->cause, aged->second_lane};
+                aged->cause, -aged->time_since, aged->second_lane};
   }
 }
 
@@ -46,9 +46,14 @@ static Aged age_stamp(const Scoreboard *board, uint64_t reg, Track track) {
       stamp->second <= board->done[LANE_DOUBTFUL_WAITS]) {
     second_age = OLDEST;
   }
-  return (Aged){stamp->cause, (uint16_t)(reg << TRACK_BITS | track),
+  bool is_timed = track >= LANE_DS_SOURCE && track < TRACK_FACTOR;
+  int32_t time_since = is_timed ? MIN(board->time - stamp->time, 2 * LONG_PAUSE - 1) : 0;
+  return (Aged){stamp->cause,
+                (uint16_t)(reg << TRACK_BITS | track),
                 (int8_t)MIN(board->issued[lane_of(track)] - stamp->number, OLDEST),
-                (int8_t)(second_age < 0 ? -1 : MIN(second_age, OLDEST)), stamp->second_lane};
+                (int8_t)(second_age < 0 ? -1 : MIN(second_age, OLDEST)),
+                stamp->second_lane,
+                (int8_t)time_since};
 }
 
 typedef struct Join {
@@ -74,10 +79,14 @@ static void join_stamp(Join *join, Aged aged) {
     if (aged.second_lane != old.second_lane) {
       aged.second_age = -1;
     }
-    join->grew |= aged.age < old.age || aged.second_age < old.second_age;
-    aged = (Aged){aged.age < old.age ? aged.cause : old.cause, aged.key,
-                  (int8_t)MIN(aged.age, old.age), (int8_t)MIN(aged.second_age, old.second_age),
-                  old.second_lane};
+    join->grew |=
+        aged.age < old.age || aged.second_age < old.second_age || aged.time_since < old.time_since;
+    aged = (Aged){aged.age < old.age ? aged.cause : old.cause,
+                  aged.key,
+                  (int8_t)MIN(aged.age, old.age),
+                  (int8_t)MIN(aged.second_age, old.second_age),
+                  old.second_lane,
+                  (int8_t)MIN(aged.time_since, old.time_since)};
   } else {
     join->grew = true;
   }

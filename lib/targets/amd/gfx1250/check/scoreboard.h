@@ -27,12 +27,16 @@ enum {
 
 enum { NO_SECOND = INT32_MAX, CHUNK = 32 };
 
+// Time counts instructions, and a WMMA or a barrier's wait as this many.
+enum { LONG_PAUSE = 64 };
+
 // An access that is complete has read its sources, so their stamps have its data lane as a second.
 // The second lanes of VALU work only cast doubt.
 typedef struct Stamp {
   int32_t number;
   int32_t second; // or NO_SECOND
   int32_t cause;
+  int32_t time;
   uint8_t second_lane;
 } Stamp;
 
@@ -53,6 +57,7 @@ typedef struct Scoreboard {
   int32_t issued[LANE_COUNT];
   int32_t done[LANE_COUNT];
   int32_t watches[WATCH_COUNT];
+  int32_t time;
   // By data lane and by lane of sources: the block's last access that is in both, or 0.
   int32_t last_in_both[DATA_LANES][LANE_PLAIN];
   uint64_t used_chunks;
@@ -67,6 +72,7 @@ typedef struct Aged {
   int8_t age;
   int8_t second_age; // -1 for none
   uint8_t second_lane;
+  int8_t time_since;
 } Aged;
 
 typedef struct Board {

@@ -41,50 +41,66 @@ static Fault fault_of(Track track, int32_t reg) {
   return TRANS_TO_VALU;
 }
 
-// LLVM 22 drops a vm_vsrc wait beside one that is as strict, even on the wrong counter.
-static bool follows_other_wait(const Walk *walk, int32_t count) {
-  for (int32_t at = walk->index - 1;
-       at >= 0 && walk->listing->instructions.items[at].kind >= KIND_WAIT; at--) {
-    const Instruction *wait = &walk->listing->instructions.items[at];
-    if (wait->kind == KIND_WAIT &&
-        MIN(wait->waits[LOADCNT], MIN(wait->waits[STORECNT], wait->waits[DSCNT])) <= count) {
-      return true;
+// Expert mode has failed on hardware where little lay between the two instructions. AMD leaves the
+// wait out past some distance, and its own kernels lie in between.
+static Certainty certainty_in_expert_mode(const Walk *walk, Fault fault, Track track,
+                                          const Stamp *stamp) {
+  enum { RESULT_OVER = 21, SOURCE_OVER = 12, ACCESS_OVER = 11, PLAIN_LATENCY = 5 };
+  const Scoreboard *board = walk->board;
+  const Instruction *cause = &walk->listing->instructions.items[stamp->cause];
+  int32_t between = board->time - stamp->time - (is_matrix(cause->kind) ? LONG_PAUSE : 1);
+  bool is_moot = (walk->instruction->flags | cause->flags) & (IS_PREFETCH | IN_ASSUMED_MODE);
+  if (fault == OVERWRITTEN_MEMORY_SOURCE) {
+    if (board->issued[track] - stamp->number >= ACCESS_OVER) {
+      return REMOTE;
     }
+    return is_moot || between >= LONG_PAUSE - 1 ? DISPUTED : CERTAIN;
   }
-  return false;
+  int32_t valu_since = board->issued[LANE_DOUBTFUL_WAITS] - stamp->second;
+  if (valu_since >= (fault == EARLY_VALU_RESULT ? RESULT_OVER : SOURCE_OVER)) {
+    return REMOTE;
+  }
+  bool is_slow = fault == EARLY_VALU_RESULT && cause->kind != KIND_VALU;
+  bool is_near = between < (is_slow ? MAX_VA_VDST_WAIT + 1 : PLAIN_LATENCY);
+  return is_near && !is_moot && stamp->second > board->done[LANE_DOUBTFUL_WAITS] ? CERTAIN
+                                                                                 : DISPUTED;
 }
 
-// A rule is certain where LLVM 22 and stinkytofu both pad. docs/gfx1250.md has the cases.
-static bool is_disputed(const Walk *walk, Fault fault, Track track, const Stamp *stamp) {
+// docs/gfx1250.md has the cases, and their sources.
+static Certainty certainty_of(const Walk *walk, Fault fault, Track track, const Stamp *stamp) {
   const Instruction *user = walk->instruction;
   const int32_t *issued = walk->board->issued;
-  int32_t doubt = issued[stamp->second_lane] - stamp->second;
-  bool may_be_over = doubt >= stamp->number - issued[LANE_SLOTS];
-  bool is_assumed = user->flags & IN_ASSUMED_MODE;
-  uint32_t cause = walk->listing->instructions.items[stamp->cause].flags;
+  const Instruction *cause = &walk->listing->instructions.items[stamp->cause];
+  bool matrix_between = issued[stamp->second_lane] > stamp->second;
+  bool is_disputed = false;
   switch (fault) {
   case IN_FLIGHT_AT_SIGNAL:
-    return walk->listing->token_names.count > 64; // tokens share bits
+    is_disputed = walk->listing->token_names.count > 64; // tokens share bits
+    break;
+  case MISSING_WAIT: // the LDS returns its results in order
+    is_disputed =
+        track == LANE_DS && user->kind == KIND_DS && !walk->is_reading && cause->kind == KIND_DS;
+    break;
   case OVERWRITTEN_ADDRESS:
-    return is_assumed || (cause & IS_ASYNC) || !(user->flags & IN_MULTI_GROUP_MODE);
+    is_disputed = (user->flags & IN_ASSUMED_MODE) || !(user->flags & IN_MULTI_GROUP_MODE) ||
+                  (cause->flags & IS_ASYNC);
+    break;
   case EARLY_VALU_RESULT:
-    return is_assumed || (user->flags & IS_ASYNC) || doubt > MAX_VA_VDST_WAIT ||
-           stamp->second <= walk->board->done[LANE_DOUBTFUL_WAITS];
-  case OVERWRITTEN_MEMORY_SOURCE:
-    return is_assumed || (cause & (IS_ASYNC | IS_PREFETCH)) ||
-           follows_other_wait(walk, issued[track] - stamp->number);
   case OVERWRITTEN_VALU_SOURCE:
-    return true;
+  case OVERWRITTEN_MEMORY_SOURCE:
+    return certainty_in_expert_mode(walk, fault, track, stamp);
   case MATRIX_TO_MATRIX:
-    return may_be_over || (user->kind != KIND_XDL && walk->index != stamp->cause + 1);
   case MATRIX_TO_VALU:
-    return may_be_over || track == TRACK_ACCUMULATOR || user->kind == KIND_TRANS ||
-           user->kind == KIND_MATRIX || ((user->flags & IS_DUAL) && !walk->is_reading);
+    is_disputed = matrix_between || (user->kind == KIND_MATRIX &&
+                                     (fault == MATRIX_TO_VALU || walk->index != stamp->cause + 1));
+    break;
   case TRANS_TO_VALU:
-    return may_be_over || user->kind != KIND_XDL || track == TRACK_SLOW_RESULT;
+    is_disputed = user->kind != KIND_XDL || track == TRACK_SLOW_RESULT;
+    break;
   default:
-    return false;
+    break;
   }
+  return is_disputed ? DISPUTED : CERTAIN;
 }
 
 void test_register(Walk *walk, int32_t reg, uint32_t tracks, bool is_guess) {
@@ -98,10 +114,11 @@ void test_register(Walk *walk, int32_t reg, uint32_t tracks, bool is_guess) {
     }
     Fault fault = fault_of((Track)track, reg);
     int32_t age = keeps_order(lane) ? board->issued[lane] - stamp->number : 0;
-    Certainty certainty = is_disputed(walk, fault, (Track)track, stamp) ? DISPUTED : CERTAIN;
-    note_finding(walk, (Finding){walk->index, stamp->cause, walk->anchor, (uint16_t)reg,
-                                 (uint8_t)fault, (uint8_t)(is_guess ? POSSIBLE : certainty),
-                                 (uint8_t)lane, (uint8_t)(age < 0 ? -age : MIN(age, MAX_WAIT))});
+    Certainty certainty = certainty_of(walk, fault, (Track)track, stamp);
+    note_finding(walk,
+                 (Finding){walk->index, stamp->cause, walk->anchor, (uint16_t)reg, (uint8_t)fault,
+                           (uint8_t)(is_guess ? POSSIBLE : certainty), (uint8_t)lane,
+                           .amount = (uint8_t)(age < 0 ? -age : MIN(age, MAX_WAIT))});
   }
 }
 

@@ -138,7 +138,7 @@ static void find_pairs(Arena *arena, const Listing *listing, Stretch stretch, in
 }
 
 // Whole pairs may swap only in code that no wave has an alternative to. A wave that skips a block
-// can make up for its signals only in another block that can be skipped.
+// can make up for its signals only in another block that can be skipped, which a routine's can.
 static const int32_t *find_alternatives(const Proof *proof) {
   const Listing *listing = proof->original;
   const bool *is_unavoidable = find_unavoidable(proof->arena, listing);
@@ -146,15 +146,17 @@ static const int32_t *find_alternatives(const Proof *proof) {
   int32_t *first = NONE_ARRAY(proof->arena, int32_t, listing->functions.count);
   for (int32_t number = 0; number < listing->blocks.count; number++) {
     const Block *block = &listing->blocks.items[number];
-    if (block->function == SPS_NONE || is_unavoidable[number] ||
-        !count_in(listing, block, KIND_SIGNAL, WORKGROUP_BARRIER)) {
+    if (block->function == SPS_NONE || !count_in(listing, block, KIND_SIGNAL, WORKGROUP_BARRIER) ||
+        (is_unavoidable[number] &&
+         !(listing->graph.has_calls && listing->functions.items[block->function].returns))) {
       continue;
     }
-    alternatives[number] = first[block->function];
-    if (alternatives[number] == SPS_NONE) {
-      first[block->function] = number;
+    int32_t *other = &first[listing->graph.has_calls ? 0 : block->function];
+    alternatives[number] = *other;
+    if (*other == SPS_NONE) {
+      *other = number;
     } else {
-      alternatives[alternatives[number]] = number;
+      alternatives[*other] = number;
     }
   }
   return alternatives;
@@ -274,19 +276,21 @@ static bool is_open_after(bool is_open, const Instruction *instruction, int32_t 
 
 // By block: whether on some path to it a signal is the last instruction on the id.
 static const bool *find_after_signals(Arena *arena, const Listing *listing, int32_t id) {
+  const FlowGraph *graph = &listing->graph;
   bool *follows = ZERO_ARRAY(arena, bool, listing->blocks.count);
-  Worklist work = start_everywhere(arena, listing);
-  for (int32_t number = 0; (number = next_block(&work)) != SPS_NONE;) {
-    const Block *block = &listing->blocks.items[number];
-    bool is_open = follows[number];
+  bool *starts_after = ZERO_ARRAY(arena, bool, graph->nodes.count);
+  Worklist work = start_work(arena, graph, EVERYWHERE);
+  for (int32_t node = 0; (node = next_node(&work)) != SPS_NONE;) {
+    const Block *block = block_of(listing, node);
+    bool is_open = starts_after[node];
+    follows[graph->nodes.items[node].block] |= is_open;
     for (int32_t index = block->first; index < block->first + block->count; index++) {
       is_open = is_open_after(is_open, &listing->instructions.items[index], id);
     }
-    const int32_t successors[] = {block->next, block->target};
-    for (int32_t side = 0; side < 2 && is_open; side++) {
-      if (successors[side] != SPS_NONE && !follows[successors[side]]) {
-        follows[successors[side]] = true;
-        revisit(&work, successors[side]);
+    EACH_EDGE_OUT(edge, graph, node) {
+      if ((is_open || edge->kind == BY_UNKNOWN_CODE) && !starts_after[edge->to]) {
+        starts_after[edge->to] = true;
+        revisit(&work, edge);
       }
     }
   }

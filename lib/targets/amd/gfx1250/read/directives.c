@@ -29,6 +29,17 @@ static void read_set(Reader *reader) {
   read_assignment(reader, name);
 }
 
+// The largest of all the file's kernels.
+static void note_workgroup_size(const Reader *reader, Span line) {
+  enum { LANES = 32, MOST_THREADS = 1024 };
+  int64_t threads = 0;
+  if (span_ends(span_cut(&line, ':'), ".max_flat_workgroup_size") &&
+      span_to_integer(span_trim(line), &threads)) {
+    int32_t waves = (int32_t)((MIN(MAX(threads, 1), MOST_THREADS) + LANES - 1) / LANES);
+    reader->listing->most_waves = MAX(reader->listing->most_waves, waves);
+  }
+}
+
 // Passes over the lines up to `closer`, which need not be assembly.
 static void skip_through(Reader *reader, const char *closer) {
   sps_place start = here(reader);
@@ -40,6 +51,7 @@ static void skip_through(Reader *reader, const char *closer) {
     const char *comment = span_find(line, "//");
     line = span_trim(comment ? span_between(line.start, comment) : line);
     line = span_trim(span_cut(&line, ';'));
+    note_workgroup_size(reader, line);
     reader->hash = line.length ? hash_span(reader->hash, line) : reader->hash;
     if (span_starts(line, closer)) {
       reader->at = line_end(reader);
@@ -52,7 +64,9 @@ static void read_function_name(Reader *reader, bool is_kernel) {
   Span name = take_symbol(reader);
   reader->hash = hash_span(reader->hash, name);
   if (is_kernel || span_find(span_between(reader->at, line_end(reader)), "function")) {
-    symbol_named(reader, name)->is_function = true;
+    Symbol *symbol = symbol_named(reader, name);
+    symbol->is_function = true;
+    symbol->is_kernel |= is_kernel;
   }
 }
 
@@ -74,9 +88,11 @@ static bool is_one_of(Span name, const char *const *words) {
 
 // Bytes among the code may be instructions, and so may an included file.
 static bool may_hold_code(const Reader *reader, Span name) {
-  static const char *const data[] = {".long",  ".byte",  ".short", ".quad",   ".word",  ".int",
-                                     ".2byte", ".4byte", ".8byte", ".inst",   ".fill",  ".zero",
-                                     ".space", ".skip",  ".octa",  ".incbin", ".ascii", NULL};
+  static const char *const data[] = {
+      ".long",  ".byte",  ".short",  ".quad",  ".word",  ".int",     ".2byte",   ".4byte",
+      ".8byte", ".inst",  ".fill",   ".zero",  ".space", ".skip",    ".octa",    ".incbin",
+      ".ascii", ".asciz", ".string", ".hword", ".value", ".float",   ".single",  ".double",
+      ".org",   ".nops",  ".dc.l",   ".dc.w",  ".dc.b",  ".uleb128", ".sleb128", NULL};
   return reader->in_code && (is_one_of(name, data) || is_word(name, ".include"));
 }
 
@@ -92,6 +108,15 @@ static void follow_sections(Reader *reader, Span name) {
   }
 }
 
+static void read_alignment(Reader *reader, bool is_exponent) {
+  const char *start = reader->at;
+  Value value = read_expression(reader, false);
+  reader->at = start;
+  int64_t bytes = is_exponent ? (int64_t)1 << (value.number & 31) : value.number;
+  int64_t words = value.is_known ? MAX(bytes / 4 - 1, 0) : ANY_SIZE;
+  newest(reader)->spare_words = (uint8_t)MIN(newest(reader)->spare_words + words, ANY_SIZE);
+}
+
 static void interpret(Reader *reader, Span name) {
   static const char *const assignments[] = {".set", ".equ", ".equiv", NULL};
   if (is_one_of(name, assignments)) {
@@ -105,6 +130,8 @@ static void interpret(Reader *reader, Span name) {
     skip_through(reader, ".end_amdgpu_pal_metadata");
   } else if (span_is(name, ".amdgcn_target")) {
     check_target(reader);
+  } else if (reader->in_code && span_find(name, "align") && !at_statement_end(reader)) {
+    read_alignment(reader, span_starts(name, ".p2"));
   } else if (is_word(name, ".type")) {
     read_function_name(reader, false);
   } else {

@@ -13,6 +13,8 @@ typedef struct Operator {
 typedef struct Term {
   uint64_t number;
   bool is_known;
+  int32_t weight;  // of the unknown names in it: those that are added, less those taken away
+  uint64_t addend; // its value without them, unless it is known
 } Term;
 
 typedef struct Detour {
@@ -23,6 +25,10 @@ typedef struct Detour {
 typedef struct Yard {
   Reader *reader;
   Span symbol;
+  Span base;
+  Span relocation;
+  int32_t unknown_count;
+  bool is_scaled; // an unknown name takes part in more than a sum
   int32_t operator_count;
   int32_t term_count;
   int32_t detour_count;
@@ -32,6 +38,8 @@ typedef struct Yard {
   Term terms[MOST_NESTING + 1];
   Detour detours[MOST_NESTING];
 } Yard;
+
+static Term known_term(uint64_t number) { return (Term){.number = number, .is_known = true}; }
 
 // The precedences are those of the GNU assembler, where `|` and `&` bind tighter than `+`.
 static Operator take_operator(Reader *reader, bool inside_bars) {
@@ -116,17 +124,27 @@ static uint64_t calculate(const Reader *reader, char code, uint64_t a, uint64_t 
   }
 }
 
+static Term combine_unknown(Yard *yard, char code, Term a, Term b) {
+  Term sum = {hash_number(hash_number(hash_number(1, a.number), b.number), (uint64_t)code), false,
+              a.weight, a.is_known ? a.number : a.addend};
+  if (code == '+' || code == '-') {
+    sum.weight += code == '+' ? b.weight : -b.weight;
+    sum.addend = calculate(yard->reader, code, sum.addend, b.is_known ? b.number : b.addend);
+  } else {
+    yard->is_scaled |= code != '&' || !b.is_known || b.number != UINT32_MAX;
+  }
+  return sum;
+}
+
 static void reduce(Yard *yard, uint8_t precedence) {
   while (yard->operator_count &&
          yard->operators[yard->operator_count - 1].precedence >= precedence) {
     Operator top = yard->operators[--yard->operator_count];
     Term b = yard->terms[--yard->term_count];
-    Term a = top.precedence == UNARY ? (Term){0, true} : yard->terms[--yard->term_count];
-    bool is_known = a.is_known && b.is_known;
-    uint64_t number =
-        is_known ? calculate(yard->reader, top.code, a.number, b.number)
-                 : hash_number(hash_number(hash_number(1, a.number), b.number), (uint64_t)top.code);
-    yard->terms[yard->term_count++] = (Term){number, is_known};
+    Term a = top.precedence == UNARY ? known_term(0) : yard->terms[--yard->term_count];
+    yard->terms[yard->term_count++] =
+        a.is_known && b.is_known ? known_term(calculate(yard->reader, top.code, a.number, b.number))
+                                 : combine_unknown(yard, top.code, a, b);
   }
 }
 
@@ -161,10 +179,8 @@ static bool parse_integer(Span word, uint64_t *number) {
 }
 
 static Term unknown_symbol(Yard *yard, Span name) {
-  if (!yard->symbol.length) {
-    yard->symbol = name;
-  }
-  return (Term){hash_span(0, name), false};
+  *(yard->unknown_count++ ? &yard->base : &yard->symbol) = name;
+  return (Term){.number = hash_span(0, name), .weight = 1};
 }
 
 // Only the spelling of a floating-point number matters.
@@ -173,7 +189,7 @@ static Term read_numeral(Yard *yard) {
   Span word = take_name(reader);
   uint64_t number = 0;
   if (parse_integer(word, &number)) {
-    return (Term){number, true};
+    return known_term(number);
   }
   char last = lower_case(span_end(word)[-1]);
   Span digits = {word.start, word.length - 1};
@@ -188,7 +204,7 @@ static Term read_numeral(Yard *yard) {
     reader->at++;
     word = span_between(word.start, span_end(take_name(reader)));
   }
-  return (Term){hash_span(0, word), false};
+  return (Term){.number = hash_span(0, word)};
 }
 
 // False if the symbol's definition is to be read next.
@@ -199,7 +215,8 @@ static bool read_symbol(Yard *yard, Term *term) {
     uint64_t outer = reader->hash;
     reader->hash = hash_span(0, name);
     hash_group(reader);
-    *term = (Term){reader->hash, false};
+    *term = (Term){.number = reader->hash};
+    yard->is_scaled = true;
     reader->hash = outer;
     return true;
   }
@@ -212,11 +229,13 @@ static bool read_symbol(Yard *yard, Term *term) {
     reader->end = symbol->definition_end;
     return false;
   }
-  *term = symbol && symbol->is_known ? (Term){(uint64_t)symbol->value, true}
-                                     : unknown_symbol(yard, name);
-  while (*reader->at == '@') {
+  *term =
+      symbol && symbol->is_known ? known_term((uint64_t)symbol->value) : unknown_symbol(yard, name);
+  for (const char *start = reader->at + 1; *reader->at == '@';) {
     reader->at++;
-    *term = (Term){hash_span(term->number, take_name(reader)), false};
+    term->number = hash_span(term->number, take_name(reader));
+    term->is_known = false;
+    yard->relocation = span_between(start, reader->at);
   }
   return true;
 }
@@ -261,6 +280,19 @@ static bool close_level(Yard *yard) {
   return true;
 }
 
+static Value value_of(const Yard *yard) {
+  Term term = yard->terms[0];
+  return (Value){.number = (int64_t)term.number,
+                 .symbol = yard->symbol,
+                 .base = yard->base,
+                 .relocation = yard->relocation,
+                 .addend = (int64_t)term.addend,
+                 .is_known = term.is_known,
+                 .is_plain = yard->tokens == 0,
+                 .is_sum = !yard->is_scaled && yard->unknown_count <= 2 &&
+                           yard->unknown_count + term.weight == 2};
+}
+
 static Value evaluate(Reader *reader, bool inside_bars) {
   Yard yard; // its stacks are too large to clear for each operand
   memset(&yard, 0, offsetof(Yard, operators));
@@ -271,8 +303,7 @@ static Value evaluate(Reader *reader, bool inside_bars) {
     Operator next;
     while (!(next = take_operator(reader, inside_bars && !yard.brackets)).code) {
       if (!close_level(&yard)) {
-        return (Value){(int64_t)yard.terms[0].number, yard.symbol, yard.terms[0].is_known,
-                       yard.tokens == 0};
+        return value_of(&yard);
       }
     }
     reduce(&yard, next.precedence);

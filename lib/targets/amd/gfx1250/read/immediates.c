@@ -88,6 +88,26 @@ void read_alu_fields(Part *part) {
   reader->hash = hash_number(reader->hash, (uint64_t)value);
 }
 
+// Leaves a distance in words.
+static void decode_distance(Part *part) {
+  Instruction *instruction = part->instruction;
+  int32_t position = instruction->kind == KIND_CALL;
+  if (!part->written[position].is_known || instruction->special == OP_SET_PC) {
+    return;
+  }
+  if (instruction->special == OP_ADD_PC) { // in bytes; a 32-bit literal has a sign
+    int32_t bytes = immediate(part, 0, INT32_MIN, UINT32_MAX);
+    if (bytes % 4) {
+      reject_operands(part, "needs a multiple of 4");
+    }
+    instruction->value = bytes / 4;
+  } else {
+    instruction->value = (int16_t)immediate(part, position, INT16_MIN, UINT16_MAX);
+  }
+  instruction->flags |= HAS_OFFSET_TARGET;
+  part->reader->has_offset_targets = true;
+}
+
 void decode_immediates(Part *part) {
   Instruction *instruction = part->instruction;
   Special special = instruction->special;
@@ -97,24 +117,22 @@ void decode_immediates(Part *part) {
     decode_wait(part);
   } else if (instruction->kind == KIND_BANKS || instruction->kind == KIND_CLAUSE) {
     instruction->value = immediate(part, 0, INT16_MIN, UINT16_MAX);
+    part->reader->switches_banks |= instruction->kind == KIND_BANKS;
   } else if (special == OP_SETREG || special == OP_SETREG_IMMEDIATE || special == OP_GETREG) {
     instruction->value = immediate(part, special == OP_GETREG, 0, UINT16_MAX);
     if (special == OP_SETREG_IMMEDIATE) {
       instruction->written = (uint32_t)immediate(part, 1, INT32_MIN, UINT32_MAX);
     }
-  } else if (instruction->kind == KIND_BRANCH && special == OP_ORDINARY &&
-             part->written[0].is_known) {
-    instruction->value = (int16_t)immediate(part, 0, INT16_MIN, UINT16_MAX);
-    instruction->flags |= HAS_OFFSET_TARGET;
-    part->reader->has_offset_targets = true;
-  } else if (instruction->kind == KIND_CALL) {
-    part->reader->has_fixed_size |= part->written[1].is_known;
+  } else if (instruction->kind == KIND_BRANCH || instruction->kind == KIND_CALL) {
+    decode_distance(part);
+  } else if (special == OP_GET_PC) {
+    part->reader->reads_pc = true;
   } else if (instruction->kind == KIND_SALU) {
     if (span_starts(part->mnemonic->name, "s_mov") && part->written[1].is_known) {
       instruction->special = OP_SET_M0;
       instruction->value = (int32_t)(uint32_t)part->written[1].number;
     }
-  } else if (special == OP_NOP) {
+  } else if (special == OP_NOP || special == OP_TRAP) {
     instruction->value = (int32_t)(part->written[0].number & UINT16_MAX);
   } else if (special == OP_MIXED_FORMATS && part->narrow_inputs == 3) {
     instruction->matrix_gap = NARROW_MATRIX_GAP;

@@ -140,6 +140,35 @@ static void add_implicits(Part *part) {
   }
 }
 
+// A last-use load lets the cache drop what it read, even if that is dirty, so it acts as a store.
+static void judge_load(const Part *part) {
+  enum { WIDEST_ATOMIC = 2 };
+  Instruction *load = part->instruction;
+  if (part->is_last_use && (load->flags & READS_GLOBAL)) {
+    load->flags |= WRITES_GLOBAL;
+  }
+  bool is_shared = load->kind != KIND_SMEM && load->kind != KIND_SCRATCH;
+  if (!is_shared || load->special == OP_TRANSPOSE || (load->flags & (WRITES_LDS | WRITES_GLOBAL))) {
+    return;
+  }
+  if (part->written[0].range.count <= WIDEST_ATOMIC) {
+    load->strength = MAY_BE_ATOMIC;
+  } else if (load->kind == KIND_DS) {
+    load->strength = MAY_BE_VOLATILE;
+  }
+}
+
+static void keep_constants(const Part *part) {
+  Instruction *instruction = part->instruction;
+  for (int32_t at = 0; at < MIN(part->count, (int32_t)COUNT_OF(instruction->constants)); at++) {
+    const Written *written = &part->written[at];
+    if (written->is_known && written->number >= INT32_MIN && written->number <= UINT32_MAX) {
+      instruction->constants[at] = (int32_t)(uint32_t)written->number;
+      instruction->known_constants |= (uint8_t)(1 << at);
+    }
+  }
+}
+
 // The whole ---------------------------------------------------------------------------------------
 
 static void read_part(Part *part, int32_t mnemonic) {
@@ -175,6 +204,7 @@ static void read_second_half(Part *part) {
   int32_t mnemonic = find_in_any_case(mnemonics, name);
   if (mnemonic != SPS_NONE && (get_mnemonic(mnemonics, mnemonic)->opcode->flags & IS_DUAL)) {
     read_part(part, mnemonic);
+    measure_part(part, name);
     return;
   }
   if (!span_starts(name, "v_dual_") || at_statement_end(reader)) {
@@ -185,7 +215,7 @@ static void read_second_half(Part *part) {
   reader->at = name.start;
 }
 
-static void read_known(Reader *reader, Instruction *instruction, int32_t mnemonic) {
+static void read_known(Reader *reader, Instruction *instruction, int32_t mnemonic, Span name) {
   const Opcode *opcode = get_mnemonic(reader->listing->mnemonics, mnemonic)->opcode;
   instruction->mnemonic = (int16_t)mnemonic;
   instruction->kind = opcode->kind;
@@ -198,8 +228,13 @@ static void read_known(Reader *reader, Instruction *instruction, int32_t mnemoni
   part.reader = reader;
   part.instruction = instruction;
   read_part(&part, mnemonic);
+  measure_part(&part, name);
   if (opcode->flags & IS_DUAL) {
     read_second_half(&part);
+  } else if (opcode->kind <= KIND_VALU) {
+    keep_constants(&part);
+  } else if (opcode->flags & (READS_LDS | READS_GLOBAL)) {
+    judge_load(&part);
   }
   add_implicits(&part);
   if (opcode->kind > KIND_TENSOR || opcode->special ||
@@ -216,14 +251,10 @@ void read_instruction(Reader *reader, Span name) {
   int32_t mnemonic = find_in_any_case(reader->listing->mnemonics, name);
   reader->hash = 0;
   if (mnemonic != SPS_NONE) {
-    read_known(reader, instruction, mnemonic);
+    read_known(reader, instruction, mnemonic, name);
   }
   if (instruction->kind == KIND_UNKNOWN) {
-    instruction->flags |= IS_FENCE | IS_OPAQUE;
-    instruction->value = lower_case(name.start[0]) == 'v' && name.start[1] == '_';
-    instruction->banks_used = UINT8_MAX;
-    reader->hash = hash_span(reader->hash, name);
-    hash_rest(reader);
+    read_unknown(reader, instruction, name);
   }
   bool takes_tokens = (instruction->flags & TOUCHES_LDS) ||
                       (is_barrier(instruction->kind) && instruction->value == WORKGROUP_BARRIER);

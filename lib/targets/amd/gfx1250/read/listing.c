@@ -33,21 +33,23 @@ static void define_label(Reader *reader, Span name) {
 static bool read_dump_line(Reader *reader, Span first) {
   Span line = span_trim(span_between(first.start, line_end(reader)));
   const char *open = span_find(line, " <");
-  if (is_digit(*first.start) && open && span_ends(line, ">:")) {
-    Span name = span_between(open + 2, span_end(line) - 2);
-    reader->at = span_end(line);
-    if (name.length && symbol_named(reader, name)->label == SPS_NONE) {
-      define_label(reader, name);
-    }
-    return true;
+  bool is_label = is_digit(*first.start) && open && span_ends(line, ">:");
+  if (!is_label && !span_find(line, "file format elf") &&
+      !span_starts(line, "Disassembly of section") && !span_is(line, "...") &&
+      !(is_digit(*first.start) && span_find(line, ":  R_AMDGPU_"))) {
+    return false;
   }
-  if (span_find(line, "file format elf") || span_starts(line, "Disassembly of section") ||
-      span_is(line, "...") || (is_digit(*first.start) && span_find(line, ":  R_AMDGPU_"))) {
-    open_directive(reader, first.start);
-    reader->at = span_end(line);
-    return true;
+  Span name = is_label ? span_between(open + 2, span_end(line) - 2) : (Span){0};
+  reader->at = span_end(line);
+  if (name.length && symbol_named(reader, name)->label == SPS_NONE) {
+    define_label(reader, name);
+  } else {
+    name.length = 0;
   }
-  return false;
+  if (!reader->frames.count) {
+    VEC_PUSH(reader->arena, &reader->dump_lines, (DumpLine){line, name});
+  }
+  return true;
 }
 
 static bool is_mnemonic_like(Span word) {
@@ -181,7 +183,8 @@ static void read_lines(Reader *reader) {
 
 static bool names_debug_label(const Reader *reader) {
   for (int32_t index = 0; index < reader->references.count; index++) {
-    if (is_debug_label(reader->symbols.items[reader->references.items[index].symbol].name)) {
+    const Value *value = &reader->references.items[index].value;
+    if (is_debug_label(value->symbol) || is_debug_label(value->base)) {
       return true;
     }
   }
@@ -209,6 +212,7 @@ static void read_text(Reader *reader, Span text, const Listing *like) {
   listing->text = text;
   listing->instructions.count = listing->operands.count = listing->token_names.count = 0;
   listing->buffers.count = listing->folded.count = 0;
+  listing->freeze.reason = NULL;
   size_t guess = like ? (size_t)like->instructions.count * 5 / 4 : text.length / 32;
   VEC_RESERVE(arena, &listing->instructions, MIN(guess, (size_t)MOST_INSTRUCTIONS));
   VEC_RESERVE(arena, &listing->operands, 4 * MIN(guess, (size_t)MOST_INSTRUCTIONS));
@@ -242,7 +246,7 @@ static Span with_line_feeds(Arena *arena, const Source *source) {
 
 void restore_spelling(const Listing *listing, Text *text) {
   Span source = listing->source->text;
-  if (span_equal(text_span(text), listing->text)) {
+  if (!listing->is_disassembly && span_equal(text_span(text), listing->text)) {
     text->count = 0;
     text_add_span(text, source);
     return;
@@ -266,14 +270,17 @@ const Listing *read_listing(Arena *arena, const Source *source, const Listing *l
   listing->newline = span_of(feed > text.start && feed[-1] == '\r' ? "\r\n" : "\n");
   Reader reader = {.arena = arena, .listing = listing};
   read_text(&reader, text, like);
-  if (reader.has_offset_targets || names_debug_label(&reader)) {
+  listing->is_disassembly = reader.dump_lines.count > 0;
+  bool needs_labels = reader.has_offset_targets || listing->is_disassembly;
+  if (needs_labels || names_debug_label(&reader)) {
     reader.keeps_debug_labels = names_debug_label(&reader);
-    reader.has_added_labels = reader.has_offset_targets;
-    read_text(&reader, reader.has_offset_targets ? label_offsets(&reader) : text, like);
+    reader.has_added_labels = needs_labels;
+    read_text(&reader, needs_labels ? as_assembly(&reader) : text, like);
   }
   find_blocks(&reader);
+  build_graph(&reader);
+  find_functions(&reader);
   pin_groups(&reader);
   resolve_modes(&reader);
-  pin_acquires(&reader);
   return listing;
 }

@@ -2,7 +2,7 @@
 #include "targets/amd/gfx1250/read/reader.h"
 #include "targets/amd/gfx1250/worklist.h"
 
-static const Rule UNKNOWN_BANK = {"unknown-bank", "put s_set_vgpr_msb after the label"};
+static const Rule UNKNOWN_BANK = {"unknown-bank", "put s_set_vgpr_msb before it"};
 
 enum { ALL_COUNTERS = (1 << COUNTER_COUNT) - 1, REPLAY_MODE_BIT = 25, BANKS_SHIFT = 12 };
 
@@ -12,6 +12,7 @@ typedef struct Modes {
   uint8_t banks;         // 0 where unknown
   uint8_t unknown_banks; // the bits on which paths disagree
   uint8_t padding;       // slots that may still be there for an instruction's sake
+  bool doubts_banks;     // unknown code may have changed them, whatever the convention says
   bool is_reached;
 } Modes;
 
@@ -31,6 +32,7 @@ static void write_mode(Modes *modes, const Instruction *setreg) {
     uint8_t bits = (uint8_t)(setreg->written >> BANKS_SHIFT); // here dst comes first
     modes->banks = (uint8_t)(bits >> 2 | bits << 6);
     modes->unknown_banks = 0;
+    modes->doubts_banks = false;
   } else if (offset < BANKS_SHIFT + 8 && offset + (setreg->value >> 11 & 31) >= BANKS_SHIFT) {
     modes->banks = 0;
     modes->unknown_banks = UINT8_MAX;
@@ -56,15 +58,22 @@ static void pass_wait(Modes *modes, Instruction *wait) {
   }
 }
 
+static void meet_unknown_code(Modes *modes) {
+  modes->foreign = ALL_COUNTERS;
+  modes->padding = LONGEST_GAP;
+  modes->doubts_banks = true;
+}
+
 static void pass_rare(Modes *modes, Instruction *instruction) {
   if (modes->padding && is_valu_slot(instruction->kind)) {
     instruction->flags |= IS_FENCE;
     modes->padding--;
   }
-  if (instruction->flags & IS_OPAQUE) {
-    bool is_valu = instruction->kind == KIND_UNKNOWN && instruction->value;
-    modes->foreign |= is_valu ? 1 << VA_VDST : ALL_COUNTERS;
-    modes->padding = is_valu ? LONGEST_GAP : modes->padding;
+  if (instruction->special >= OP_UNKNOWN_CODE) {
+    meet_unknown_code(modes);
+  } else if (instruction->flags & IS_OPAQUE) {
+    modes->foreign |= instruction->special == OP_UNKNOWN_VALU ? 1 << VA_VDST : ALL_COUNTERS;
+    modes->padding = instruction->kind == KIND_UNKNOWN ? LONGEST_GAP : modes->padding;
   } else if (instruction->special == OP_PERM_PK16) {
     instruction->flags |= IS_FENCE;
     modes->padding = MAX(modes->padding, 1);
@@ -79,22 +88,24 @@ static void require_banks(const Reader *reader, const Modes *modes, Instruction 
   instruction->flags |= IS_FENCE;
   if (instruction->kind != KIND_UNKNOWN && (instruction->banks_used & modes->unknown_banks)) {
     report_error(reader->context, &UNKNOWN_BANK, place_of(reader->listing, instruction),
-                 "the bank of an operand depends on the path that leads here");
+                 "the bank of an operand depends on the path or the call that leads here");
     unwind(reader->context, SPS_UNDECIDED);
   }
 }
 
+// In a file that never switches, a name means one register throughout, whatever the banks are.
 static Modes pass_block(const Reader *reader, const Block *block, Modes modes) {
   Instruction *instruction = &reader->listing->instructions.items[block->first];
   for (const Instruction *end = instruction + block->count; instruction < end; instruction++) {
     instruction->flags |= modes.flags;
     instruction->banks = modes.banks;
-    if (modes.unknown_banks) {
+    if (modes.unknown_banks || (modes.doubts_banks && reader->switches_banks)) {
       require_banks(reader, &modes, instruction);
     }
     if (instruction->kind == KIND_BANKS) {
       modes.banks = (uint8_t)instruction->value;
       modes.unknown_banks = 0;
+      modes.doubts_banks = false;
     } else if (instruction->special || modes.padding || modes.foreign ||
                (instruction->flags & IS_OPAQUE)) {
       pass_rare(&modes, instruction);
@@ -110,12 +121,14 @@ static bool merge(Modes *into, Modes from) {
     from.unknown_banks |= old.unknown_banks | (old.banks ^ from.banks);
     from.banks &= (uint8_t)~from.unknown_banks;
     from.flags |= old.flags;
-    from.foreign |= old.foreign;
-    from.padding = MAX(from.padding, old.padding);
   }
+  from.foreign |= old.foreign;
+  from.padding = MAX(from.padding, old.padding);
+  from.doubts_banks |= old.doubts_banks;
   *into = from;
   return !old.is_reached || from.unknown_banks != old.unknown_banks || from.flags != old.flags ||
-         from.foreign != old.foreign || from.padding != old.padding;
+         from.foreign != old.foreign || from.padding != old.padding ||
+         from.doubts_banks != old.doubts_banks;
 }
 
 // The mode that an instruction sets, or without which it would be of no use.
@@ -143,8 +156,8 @@ static uint32_t assume_modes(const Listing *listing) {
   return flags;
 }
 
-static bool starts_with_wait(const Listing *listing, int32_t entry) {
-  int32_t index = listing->blocks.items[entry].first;
+static bool starts_with_wait(const Listing *listing, const Block *entry) {
+  int32_t index = entry->first;
   while (index + 1 < listing->instructions.count &&
          listing->instructions.items[index].kind == KIND_DIRECTIVE) {
     index++;
@@ -152,26 +165,45 @@ static bool starts_with_wait(const Listing *listing, int32_t entry) {
   return listing->instructions.items[index].kind == KIND_WAIT;
 }
 
+static bool calls_unknown_code(const FlowGraph *graph) {
+  for (int32_t at = 0; at < graph->edges.count; at++) {
+    if (graph->edges.items[at].kind >= BY_CONVENTION) {
+      return true;
+    }
+  }
+  return false;
+}
+
 // Code that returns, runs off the end or starts with a wait was entered from other code, with
 // operations in flight. Compilers set the replay mode in kernels alone, and count on it in what
-// they call.
+// they call. A routine that the file calls may have other callers too.
 static Modes *modes_at_entries(const Reader *reader) {
   Listing *listing = reader->listing;
-  Modes *modes = ZERO_ARRAY(reader->arena, Modes, listing->blocks.count);
-  for (int32_t index = 0; index < listing->blocks.count; index++) {
-    const Block *block = &listing->blocks.items[index];
-    modes[index].is_reached |= block->is_entry;
-    bool returns = block->function != SPS_NONE && leads_elsewhere(listing, block);
-    if (returns || (block->is_entry && starts_with_wait(listing, index))) {
-      const Function *function = &listing->functions.items[block->function];
-      int32_t symbol = table_get(&reader->symbol_numbers, function->name);
-      bool is_declared = symbol != SPS_NONE && reader->symbols.items[symbol].is_function;
-      if (!listing->assumed_modes) {
-        listing->assumed_modes = assume_modes(listing);
-      }
-      modes[function->entry].foreign = ALL_COUNTERS;
-      modes[function->entry].flags =
-          is_declared && returns ? IN_MULTI_GROUP_MODE : listing->assumed_modes;
+  const FlowGraph *graph = &listing->graph;
+  Modes *modes = ZERO_ARRAY(reader->arena, Modes, graph->nodes.count);
+  bool has_other_callers = calls_unknown_code(graph);
+  for (int32_t node = 0; node < graph->nodes.count; node++) {
+    const Block *block = block_of(listing, node);
+    const Function *function = &listing->functions.items[block->function];
+    modes[node].is_reached = graph->nodes.items[node].is_root;
+    if (!modes[node].is_reached ||
+        !(function->returns || function->runs_off || starts_with_wait(listing, block))) {
+      continue;
+    }
+    if (!listing->assumed_modes) {
+      listing->assumed_modes = assume_modes(listing);
+    }
+    modes[node].foreign = ALL_COUNTERS;
+    modes[node].flags = function->is_declared && (function->returns || function->runs_off)
+                            ? IN_MULTI_GROUP_MODE
+                            : listing->assumed_modes;
+  }
+  for (int32_t node = 0; node < graph->nodes.count; node++) {
+    const Block *block = block_of(listing, node);
+    const Function *function = &listing->functions.items[block->function];
+    bool is_open = function->is_declared || has_other_callers || graph->nodes.items[node].is_root;
+    if (block->is_entry && function->returns && is_open) {
+      meet_unknown_code(&modes[node]);
     }
   }
   return modes;
@@ -196,19 +228,45 @@ static void add_banks(const Reader *reader, const Block *block) {
   }
 }
 
+// The convention has banks of 0 at a call and at its return.
+static Modes across(const Reader *reader, const FlowEdge *edge, Modes modes) {
+  if (edge->kind >= BY_CONVENTION) {
+    meet_unknown_code(&modes);
+    bool keeps_convention = edge->kind == BY_CONVENTION && !modes.banks && !modes.unknown_banks;
+    modes.unknown_banks = keeps_convention || !reader->switches_banks ? 0 : UINT8_MAX;
+    modes.banks = 0;
+  }
+  return modes;
+}
+
+// The copies of a block are one text, which must be right for all of them.
+static void pass_shared_blocks(const Reader *reader, const Modes *modes) {
+  const Listing *listing = reader->listing;
+  Modes *shared = ZERO_ARRAY(reader->arena, Modes, listing->blocks.count);
+  for (int32_t node = 0; node < listing->graph.nodes.count; node++) {
+    merge(&shared[listing->graph.nodes.items[node].block], modes[node]);
+  }
+  for (int32_t index = 0; index < listing->blocks.count; index++) {
+    if (shared[index].is_reached) {
+      pass_block(reader, &listing->blocks.items[index], shared[index]);
+    }
+  }
+}
+
 void resolve_modes(Reader *reader) {
   Listing *listing = reader->listing;
   Modes *modes = modes_at_entries(reader);
-  Worklist work = start_at_entries(reader->arena, listing);
-  for (int32_t index = 0; (index = next_block(&work)) != SPS_NONE;) {
-    const Block *block = &listing->blocks.items[index];
-    Modes after = pass_block(reader, block, modes[index]);
-    if (block->next != SPS_NONE && merge(&modes[block->next], after)) {
-      revisit(&work, block->next);
+  Worklist work = start_work(reader->arena, &listing->graph, AT_ROOTS);
+  for (int32_t node = 0; (node = next_node(&work)) != SPS_NONE;) {
+    Modes after = pass_block(reader, block_of(listing, node), modes[node]);
+    EACH_EDGE_OUT(edge, &listing->graph, node) {
+      if (merge(&modes[edge->to], across(reader, edge, after))) {
+        revisit(&work, edge);
+      }
     }
-    if (block->target != SPS_NONE && merge(&modes[block->target], after)) {
-      revisit(&work, block->target);
-    }
+  }
+  if (listing->graph.has_calls) {
+    pass_shared_blocks(reader, modes);
   }
   for (int32_t index = 0; index < listing->blocks.count; index++) {
     add_banks(reader, &listing->blocks.items[index]);

@@ -61,7 +61,7 @@ static void note_symbol(Part *part, Value value) {
   part->instruction->flags |= IS_FENCE;
   int32_t symbol = (int32_t)(symbol_named(reader, value.symbol) - reader->symbols.items);
   VEC_PUSH(reader->arena, &reader->references,
-           (Reference){reader->listing->instructions.count - 1, symbol, value.is_plain});
+           (Reference){reader->listing->instructions.count - 1, symbol, value});
 }
 
 static void read_constant(Part *part, Written *written, bool inside_bars) {
@@ -73,7 +73,8 @@ static void read_constant(Part *part, Written *written, bool inside_bars) {
   } else {
     value = read_expression(reader, inside_bars);
   }
-  *written = (Written){.is_known = value.is_known, .number = value.number};
+  *written = (Written){
+      .is_known = value.is_known, .names_symbol = value.symbol.length > 0, .number = value.number};
   if (value.symbol.length) {
     note_symbol(part, value);
   }
@@ -105,6 +106,8 @@ static void read_wrapped(Part *part, Written *written) {
   for (size_t length = 0; depth < 4 && (length = wrapper_length(reader)) != 0;) {
     char c = *reader->at;
     minus = c == '-' ? reader->at : NULL;
+    part->forces_literal |= c == 'l';
+    part->instruction->has_modifiers |= c != 'l';
     reader->hash = hash_span(reader->hash, (Span){reader->at, length});
     if (c != '-') {
       closers[depth++] = c == '|' ? '|' : ')';
@@ -130,6 +133,7 @@ static void read_wrapped(Part *part, Written *written) {
 static void apply_modifier(Part *part, Span name, Value value) {
   if (span_is(name, "th")) {
     part->returns = span_ends(value.symbol, "RETURN");
+    part->is_last_use = span_ends(value.symbol, "_LU");
   } else if (span_is(name, "scope")) {
     bool is_access = part->mnemonic->opcode->flags & TOUCHES_MEMORY;
     part->instruction->flags |= is_access && !span_is(value.symbol, "SCOPE_CU") ? IS_COHERENT : 0;
@@ -148,6 +152,7 @@ static void read_modifier(Part *part) {
     expected(reader, "a modifier or the end of the line");
   }
   Span name = take_name(reader);
+  part->instruction->has_modifiers = true;
   if (span_is(name, "matrix_a_reuse") || span_is(name, "matrix_b_reuse")) {
     part->instruction->flags |= name.start[7] == 'a' ? REUSES_A : REUSES_B;
     return;

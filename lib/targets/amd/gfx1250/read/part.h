@@ -11,6 +11,7 @@ typedef struct Written {
   Operand range;
   bool is_register;
   bool is_known;
+  bool names_symbol;
   int64_t number;
 } Written;
 
@@ -23,6 +24,8 @@ typedef struct Part {
   uint8_t narrow_inputs; // of a matrix instruction: a bit each for A and B
   bool returns;
   bool keeps_lanes;
+  bool is_last_use;
+  bool forces_literal; // with lit()
   Written written[MOST_WRITTEN];
 } Part;
 
@@ -30,6 +33,9 @@ _Noreturn void reject_operands(const Part *part, const char *fault);
 
 // operands.c: the operands and modifiers, up to `::` or the end of the statement.
 void read_items(Part *part);
+
+// sizes.c: adds the part to its instruction's size. `name` is the mnemonic as written.
+void measure_part(const Part *part, Span name);
 
 // immediates.c
 void read_alu_fields(Part *part);

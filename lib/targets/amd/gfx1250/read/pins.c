@@ -24,9 +24,8 @@ static void pin_entry(const Listing *listing, int32_t first) {
   }
 }
 
-// The adds after s_get_pc name a symbol, relative to their own place. Where they hold a plain
-// number instead, it may be the distance to anything, and no code may change its size.
-static void pin_distances(Reader *reader) {
+// The adds after s_get_pc name a symbol, relative to their own place.
+static void pin_distances(const Reader *reader) {
   const Listing *listing = reader->listing;
   const Instruction *instructions = listing->instructions.items;
   const Reference *reference = reader->references.items;
@@ -41,15 +40,32 @@ static void pin_distances(Reader *reader) {
         last = MAX(last, reference->instruction);
       }
     }
-    if (last == index && !(instructions[index].flags & IS_GLUED)) {
-      reader->has_fixed_size = true;
-      return;
-    }
     while (last + 1 < listing->instructions.count && last < index + LONGEST_GROUP &&
            instructions[last + 1].kind == KIND_SALU && (instructions[last + 1].flags & READS_SCC)) {
       last++;
     }
     pin(listing, index, last, IS_GLUED);
+  }
+}
+
+// Raw words may be the start of an instruction, whose other words a disassembler has taken for the
+// next, and so on. Only a label is sure to be in step again.
+static void pin_raw_words(const Reader *reader, const Block *block) {
+  Instruction *instructions = reader->listing->instructions.items;
+  int32_t last = block->first + block->count - 1;
+  bool is_pinned = false;
+  for (int32_t index = block->first; index <= last; index++) {
+    Instruction *unknown = &instructions[index];
+    if (unknown->kind != KIND_UNKNOWN) {
+      continue;
+    }
+    if (unknown->value) {
+      freeze(reader, unknown, "this line is not understood, and may hold a branch");
+    }
+    if (unknown->special == OP_RAW_WORDS && !is_pinned) {
+      pin(reader->listing, index, last, IS_GLUED);
+      is_pinned = true;
+    }
   }
 }
 
@@ -98,22 +114,25 @@ void pin_groups(Reader *reader) {
     const Block *block = &listing->blocks.items[index];
     if (block->function == SPS_NONE) {
       pin(listing, block->first, block->first + block->count - 1, 0);
-    } else if (block->is_entry) {
+      continue;
+    }
+    if (block->is_entry) {
       pin_entry(listing, block->first);
     }
+    if (reader->has_unknown) {
+      pin_raw_words(reader, block);
+    }
   }
-  bool reads_pc = false;
   for (int32_t index = 0; index < listing->instructions.count; index++) {
     const Instruction *instruction = &listing->instructions.items[index];
-    reads_pc |= instruction->special == OP_GET_PC;
     if (instruction->special || (instruction->flags & (IS_ATOMIC | IS_COHERENT | IS_FENCE))) {
       pin_neighbours(listing, index);
     }
   }
-  if (reads_pc) {
+  if (reader->reads_pc) {
     pin_distances(reader);
   }
-  if (reader->has_fixed_size) {
+  if (listing->freeze.reason) {
     pin(listing, 0, listing->instructions.count - 1, IS_GLUED);
   }
 }

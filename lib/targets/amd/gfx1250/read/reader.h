@@ -21,23 +21,34 @@ typedef struct Symbol {
   int32_t label; // the instruction that holds it, or SPS_NONE
   bool is_known;
   bool is_function;
+  bool is_kernel;
   bool is_target;
   bool is_taken; // its address is used
 } Symbol;
+
+typedef struct Value {
+  int64_t number;  // a hash of the expression unless it `is_known`
+  Span symbol;     // the first name in it that has no value
+  Span base;       // the name that is taken from that one, if any
+  Span relocation; // after the first `@`
+  int64_t addend;
+  bool is_known;
+  bool is_plain; // one name or number, and nothing else
+  bool is_sum;   // it is symbol - base + addend, or the low half of that
+} Value;
 
 // An operand that names a label, or something else that only the linker knows.
 typedef struct Reference {
   int32_t instruction;
   int32_t symbol;
-  bool is_plain; // the name and nothing else
+  Value value;
 } Reference;
 
-typedef struct Value {
-  int64_t number; // a hash of the expression unless it `is_known`
-  Span symbol;    // the first name in it that has no value
-  bool is_known;
-  bool is_plain;
-} Value;
+// A line of llvm-objdump that is not assembly.
+typedef struct DumpLine {
+  Span line;
+  Span label; // empty unless it defines one
+} DumpLine;
 
 typedef struct Parameter {
   Span name;
@@ -74,6 +85,7 @@ typedef struct Reader {
   Table symbol_numbers;
   VEC(Symbol) symbols;
   VEC(Reference) references;
+  VEC(DumpLine) dump_lines;
   Table token_numbers;
   Table macro_numbers;
   VEC(Macro) macros;
@@ -87,7 +99,9 @@ typedef struct Reader {
   bool keeps_debug_labels; // some instruction names one
   bool has_added_labels;
   bool has_offset_targets;
-  bool has_fixed_size; // some number in it may be a distance
+  bool reads_pc;
+  bool has_unknown;
+  bool switches_banks;
 } Reader;
 
 enum { STARTS_NAME = 1, IN_NAME = 2, IS_SPACE = 4 };
@@ -149,6 +163,13 @@ static inline Instruction *newest(const Reader *reader) {
   return &VEC_LAST(&reader->listing->instructions);
 }
 
+// Keeps the first reason.
+static inline void freeze(const Reader *reader, const Instruction *cause, const char *reason) {
+  if (!reader->listing->freeze.reason) {
+    reader->listing->freeze = (Freeze){reason, cause->line, cause->column};
+  }
+}
+
 // scan.c
 sps_place here(const Reader *reader);
 _Noreturn void expected(const Reader *reader, const char *what);
@@ -174,6 +195,24 @@ bool read_register(Reader *reader, Operand *operand);
 Instruction *add_instruction(Reader *reader, Kind kind, const char *start);
 void read_instruction(Reader *reader, Span name);
 
+// unknown.c: the rest of an instruction that the table lacks, or of data among the code.
+void read_unknown(Reader *reader, Instruction *instruction, Span name);
+
+// An instruction's encoding. `count` goes on past the items that there is room for.
+typedef struct Words {
+  uint32_t items[4];
+  int32_t count;
+} Words;
+
+static inline void add_word(Words *words, uint32_t word) {
+  words->items[MIN(words->count, (int32_t)COUNT_OF(words->items) - 1)] = word;
+  words->count++;
+}
+
+// packed.c. The second is false if the words are anything else.
+bool has_no_spelling(const Words *words);
+bool decode_packed(Reader *reader, Instruction *instruction, const Words *words);
+
 // tokens.c
 void read_tokens(Reader *reader, Instruction *instruction);
 uint64_t token_bit(Reader *reader, int64_t name);
@@ -187,14 +226,20 @@ void read_assignment(Reader *reader, Span name);
 bool read_macro_directive(Reader *reader, Span name);
 bool call_macro(Reader *reader, Span name);
 
-// offsets.c: Listing.text with a label for each numeric branch target.
+// disassembly.c: Listing.text as assembly, with a label for each distance that is a number.
 #define ADDED_LABEL ".Lpc_"
-Span label_offsets(const Reader *reader);
+Span as_assembly(const Reader *reader);
 
-// flow.c, pins.c, modes.c and acquires.c, in the order in which they run.
+// blocks.c, graph.c, functions.c, pins.c and modes.c, in the order in which they run.
 void find_blocks(Reader *reader);
+void build_graph(Reader *reader);
+void find_functions(Reader *reader);
 void pin_groups(Reader *reader);
 void resolve_modes(Reader *reader);
-void pin_acquires(Reader *reader);
+
+// blocks.c
+const Symbol *label_of(const Reader *reader, const Block *block); // or NULL
+int32_t block_named(const Reader *reader, const Symbol *label);   // or SPS_NONE
+_Noreturn void give_up_at(const Reader *reader, const Instruction *branch);
 
 #endif

@@ -104,47 +104,65 @@ static void widen(Snapshot *exit, const Snapshot *entry) {
   }
 }
 
-static void flow_into(Flow *flow, int32_t from, int32_t to) {
-  if (to == SPS_NONE) {
-    return;
+static bool join_into(Flow *flow, Snapshot *entry, const Snapshot *exit) {
+  restore_snapshot(flow->machine, entry);
+  bool grew = join(flow->machine, exit) || !entry->reached;
+  if (grew) {
+    take_snapshot(flow->arena, flow->machine, entry);
   }
-  Snapshot *entry = &flow->entries[to];
+  return grew;
+}
+
+// By the convention, a callee starts by waiting for its caller's loads.
+static void flow_along(Flow *flow, const FlowEdge *edge) {
+  if (edge->kind >= BY_CONVENTION) {
+    restore_snapshot(flow->machine, &flow->exit);
+    FOR_EACH_BIT(queue, LOAD_QUEUES) { flow->machine->done[queue] = INHERITED; }
+    take_snapshot(flow->arena, flow->machine, &flow->exit);
+  }
+  Snapshot *entry = &flow->entries[edge->to];
   Snapshot exit = flow->exit;
-  if (to <= from) {
+  if (edge->to <= edge->from) {
     widen(&exit, entry);
   }
-  restore_snapshot(flow->machine, entry);
-  if (join(flow->machine, &exit) || !entry->reached) {
-    take_snapshot(flow->arena, flow->machine, entry);
-    revisit(&flow->work, to);
+  if (join_into(flow, entry, &exit)) {
+    revisit(&flow->work, edge);
   }
 }
 
-static void flow_through(Flow *flow, int32_t index) {
+static void flow_through(Flow *flow, int32_t node) {
   const Listing *listing = flow->machine->listing;
-  const Block *block = &listing->blocks.items[index];
-  if (block->next == SPS_NONE && block->target == SPS_NONE) {
+  const Block *block = block_of(listing, node);
+  if (listing->graph.nodes.items[node].first_edge == listing->graph.nodes.items[node].end_edge) {
     return;
   }
-  restore_snapshot(flow->machine, &flow->entries[index]);
+  restore_snapshot(flow->machine, &flow->entries[node]);
   for (int32_t i = block->first; i < block->first + block->count; i++) {
     machine_run(flow->machine, &listing->instructions.items[i]);
   }
   take_snapshot(flow->arena, flow->machine, &flow->exit);
-  flow_into(flow, index, block->next);
-  flow_into(flow, index, block->target);
+  EACH_EDGE_OUT(edge, &listing->graph, node) { flow_along(flow, edge); }
 }
 
 const Snapshot *find_block_entries(Arena *arena, Machine *machine) {
-  int32_t count = machine->listing->blocks.count;
+  const FlowGraph *graph = &machine->listing->graph;
   Flow flow = {.arena = arena,
                .machine = machine,
-               .entries = ZERO_ARRAY(arena, Snapshot, count),
-               .work = start_everywhere(arena, machine->listing)};
-  for (int32_t block = 0; (block = next_block(&flow.work)) != SPS_NONE;) {
-    flow_through(&flow, block);
+               .entries = ZERO_ARRAY(arena, Snapshot, graph->nodes.count),
+               .work = start_work(arena, graph, EVERYWHERE)};
+  for (int32_t node = 0; (node = next_node(&flow.work)) != SPS_NONE;) {
+    flow_through(&flow, node);
   }
-  return flow.entries;
+  Snapshot *entries = ZERO_ARRAY(arena, Snapshot, machine->listing->blocks.count);
+  for (int32_t node = 0; node < graph->nodes.count; node++) {
+    Snapshot *entry = &entries[graph->nodes.items[node].block];
+    if (!entry->reached) {
+      *entry = flow.entries[node];
+    } else if (flow.entries[node].reached) {
+      join_into(&flow, entry, &flow.entries[node]);
+    }
+  }
+  return entries;
 }
 
 static int32_t turns_since_write(const Machine *machine, int reg) {

@@ -63,6 +63,7 @@ void add_delays(const Region *region, Steps *steps) {
   int32_t half_full = SPS_NONE;
   for (int32_t i = 0; i < steps->count; i++) {
     Step *step = &steps->items[i];
+    step->delay = 0;
     if (step->kind != STEP_NODE || instruction_at(region, step)->kind >= KIND_SMEM) {
       half_full = step->kind == STEP_WAIT ? half_full : SPS_NONE;
       continue;

@@ -8,11 +8,14 @@ enum {
   TOKEN_COUNT = 64,
   CELL_LDS = REGISTER_COUNT,          // one for each token
   CELL_GATE = CELL_LDS + TOKEN_COUNT, // a barrier writes it, and an untagged access reads it
-  CELL_GLOBAL = CELL_GATE + TOKEN_COUNT,
+  CELL_LDS_VOLATILE = CELL_GATE + TOKEN_COUNT,
+  CELL_LDS_FLAGS = CELL_LDS_VOLATILE + TOKEN_COUNT, // loads that may be atomic
+  CELL_GLOBAL = CELL_LDS_FLAGS + TOKEN_COUNT,
   CELL_STORES = CELL_GLOBAL + 1,
   CELL_BARRIERS = CELL_GLOBAL + 2,
   CELL_MATRICES = CELL_GLOBAL + 3,
-  CELL_COUNT = CELL_GLOBAL + 4
+  CELL_GLOBAL_FLAGS = CELL_GLOBAL + 4,
+  CELL_COUNT = CELL_GLOBAL + 5
 };
 
 // Nodes are numbered on from region to region, so that no cell has to be cleared.
@@ -58,9 +61,12 @@ struct Lowering {
   Cursor by_stores;
   Cursor by_signals[TOKEN_COUNT];
   Cursor seen;
-  Cursor passed;      // the last that was in flight at a barrier
-  Cursor last_store;  // the last write that is complete
-  Cursor last_passed; // the last of `passed` that is complete
+  Cursor passed;                          // the last that was in flight at a barrier
+  Cursor last_store;                      // the last write that is complete
+  Cursor last_passed;                     // the last of `passed` that is complete
+  int32_t last_global_flag;               // the same for loads that may be atomic,
+  int32_t last_lds_flag[TOKEN_COUNT];     // which keep their order by token,
+  int32_t last_lds_volatile[TOKEN_COUNT]; // and for those that may be volatile
 };
 
 Lowering *create_lowering(Arena *arena, sps_program *program, Traits traits) {
@@ -219,14 +225,30 @@ static void touch_cell(Lowering *lowering, int cell, bool writes) {
   (writes ? write_cells : read_cells)(lowering, cell, 1);
 }
 
+// The LDS serves a wave in order, so there an acquire needs no wait.
+static void order_lds_load(Lowering *lowering, const Instruction *load, int token) {
+  if (load->strength == PLAIN_ACCESS) {
+    follow(lowering, lowering->cells[CELL_LDS_FLAGS + token].writer - lowering->base, 0);
+    return;
+  }
+  write_cells(lowering, CELL_LDS_VOLATILE + token, 1);
+  if (load->strength == MAY_BE_ATOMIC) {
+    write_cells(lowering, CELL_LDS_FLAGS + token, 1);
+  }
+}
+
 static void order_access(Lowering *lowering, const Instruction *instruction) {
-  FOR_EACH_BIT(token, tokens_of(lowering, instruction)) {
-    if (instruction->flags & TOUCHES_LDS) {
-      touch_cell(lowering, CELL_LDS + (int)token, instruction->flags & WRITES_LDS);
+  FOR_EACH_BIT(token, instruction->flags & TOUCHES_LDS ? tokens_of(lowering, instruction) : 0) {
+    touch_cell(lowering, CELL_LDS + (int)token, instruction->flags & WRITES_LDS);
+    if (!(instruction->flags & WRITES_LDS)) {
+      order_lds_load(lowering, instruction, (int)token);
     }
-    if (!instruction->tokens) {
-      read_cells(lowering, CELL_GATE + (int)token, 1);
-    }
+  }
+  FOR_EACH_BIT(token, tokens_at_barriers(instruction) ? 0 : lowering->tokens) {
+    read_cells(lowering, CELL_GATE + (int)token, 1);
+  }
+  if (instruction->strength == MAY_BE_ATOMIC && (instruction->flags & READS_GLOBAL)) {
+    write_cells(lowering, CELL_GLOBAL_FLAGS, 1);
   }
   if (instruction->flags & (READS_GLOBAL | WRITES_GLOBAL)) {
     touch_cell(lowering, CELL_GLOBAL, instruction->flags & WRITES_GLOBAL);
@@ -262,10 +284,21 @@ static void need_complete(Lowering *lowering, Cursor *cursor, uint32_t queues, u
     }
     while (*place < done) {
       int32_t node = node_at(lowering, (int)queue, ++*place);
-      if (tokens_of(lowering, instruction_of(lowering, node)) & tokens) {
+      uint64_t own = tokens_at_barriers(instruction_of(lowering, node));
+      if (!own || (own & tokens)) {
         need(lowering, (int)queue, *place);
       }
     }
+  }
+}
+
+static void note_load(Lowering *lowering, const Instruction *load, int queue, int32_t place) {
+  bool is_flag = load->strength == MAY_BE_ATOMIC;
+  if (queue == QUEUE_LOAD) {
+    lowering->last_global_flag = place;
+  }
+  FOR_EACH_BIT(token, queue == QUEUE_DS ? tokens_of(lowering, load) : 0) {
+    (is_flag ? lowering->last_lds_flag : lowering->last_lds_volatile)[token] = place;
   }
 }
 
@@ -274,10 +307,14 @@ static void note_completions(Lowering *lowering) {
     int32_t *place = &lowering->seen.place[queue];
     while (*place < lowering->region->written->done[queue]) {
       int32_t node = node_at(lowering, queue, ++*place);
-      if (node != SPS_NONE && writes_memory(instruction_of(lowering, node))) {
+      const Instruction *access = node == SPS_NONE ? NULL : instruction_of(lowering, node);
+      if (access && writes_memory(access)) {
         lowering->last_store.place[queue] = *place;
       } else if (*place <= lowering->passed.place[queue]) {
         lowering->last_passed.place[queue] = *place;
+      }
+      if (access && access->strength != PLAIN_ACCESS) {
+        note_load(lowering, access, queue, *place);
       }
     }
   }
@@ -294,6 +331,11 @@ static void keep_completions(Lowering *lowering, const Instruction *instruction)
   for (int queue = 0; queue < DATA_QUEUE_COUNT; queue++) {
     need(lowering, queue, lowering->last_store.place[queue]);
     need(lowering, queue, lowering->last_passed.place[queue]);
+  }
+  need(lowering, QUEUE_LOAD, lowering->last_global_flag);
+  FOR_EACH_BIT(token, tokens_of(lowering, instruction)) {
+    need(lowering, QUEUE_DS, lowering->last_lds_flag[token]);
+    need(lowering, QUEUE_DS, instruction->kind == KIND_DS ? 0 : lowering->last_lds_volatile[token]);
   }
 }
 
@@ -523,7 +565,11 @@ static void begin_region(Lowering *lowering, Region *region) {
     lowering->passed.place[queue] = region->written->last_write[queue];
   }
   lowering->by_stores = lowering->seen;
-  FOR_EACH_BIT(token, lowering->tokens) { lowering->by_signals[token] = lowering->seen; }
+  FOR_EACH_BIT(token, lowering->tokens) {
+    lowering->by_signals[token] = lowering->seen;
+    lowering->last_lds_flag[token] = lowering->last_lds_volatile[token] = 0;
+  }
+  lowering->last_global_flag = 0;
   lowering->last_store = lowering->last_passed = (Cursor){0};
 }
 

@@ -389,7 +389,7 @@ static void count_data(Machine *machine, const Instruction *instruction, int32_t
                  is_memory(instruction->kind) ? buffers_of(machine->listing, instruction) : 0) {
       machine_mark(machine, (int)queue, FIRST_TOKEN + (int)token, 1, place);
     }
-    if (writes_memory(instruction)) {
+    if (writes_memory(instruction) || instruction->strength != PLAIN_ACCESS) {
       machine->last_write[queue] = place;
     }
   }
@@ -425,8 +425,6 @@ void machine_issue(Machine *machine, const Instruction *instruction, int32_t res
     machine->barrier_finish = start + BARRIER_LATENCY;
   } else if (kind == KIND_BARRIER_WAIT) {
     machine->turn += MAX_VA_VDST_WAIT + 1;
-  } else if (kind == KIND_CALL) { // a callee starts by waiting
-    complete(machine, LOAD_QUEUES, 0);
   }
   if (instruction->counters) {
     count_data(machine, instruction, start);
@@ -441,22 +439,21 @@ void machine_issue(Machine *machine, const Instruction *instruction, int32_t res
 }
 
 // A late scc is left out, since a barrier wait delivers that too.
-static uint32_t supply_waits(Machine *machine, const Instruction *instruction) {
+static bool supply_waits(Machine *machine, const Instruction *instruction) {
   Demand demand;
   demand.queues = 0;
   demand_tracks(machine, instruction, (Tracks){LOAD_QUEUES, LOAD_QUEUES, REG_SCC}, &demand);
   demand_tokens(machine, instruction, &demand);
   FOR_EACH_BIT(queue, demand.queues) {
     int32_t count = MIN(machine->issued[queue] - demand.place[queue], MAX_WAIT);
-    machine->supplied[queue] = (uint8_t)(is_in_order((int)queue) ? count : 0);
     machine->clock++;
-    machine_wait(machine, (Counter)COUNTER_OF[queue], machine->supplied[queue]);
+    machine_wait(machine, (Counter)COUNTER_OF[queue], is_in_order((int)queue) ? count : 0);
   }
-  return demand.queues;
+  return demand.queues != 0;
 }
 
-uint32_t machine_run(Machine *machine, const Instruction *instruction) {
-  uint32_t supplied = 0;
+bool machine_run(Machine *machine, const Instruction *instruction) {
+  bool supplied = false;
   switch (instruction->kind) {
   case KIND_DIRECTIVE:
   case KIND_DELAY:

@@ -73,8 +73,6 @@ typedef struct Machine {
   // This counts the first as 1 each, and the second as 15.
   int32_t turn;
 
-  uint8_t supplied[DATA_QUEUE_COUNT]; // see machine_run
-
   int32_t clock; // the next free cycle
   int32_t matrix_start;
   int32_t matrix_free;
@@ -153,9 +151,9 @@ void machine_wait(Machine *machine, Counter counter, int32_t count);
 // Runs an instruction whose ALU operands are ready at `result`.
 void machine_issue(Machine *machine, const Instruction *instruction, int32_t result);
 
-// Runs an instruction of the input, after any wait for an access that the input lacks. Returns the
-// queues of those waits, and leaves their counts in `supplied`.
-uint32_t machine_run(Machine *machine, const Instruction *instruction);
+// Runs an instruction of the input, after any wait for an access that the input lacks. Returns
+// whether there was one.
+bool machine_run(Machine *machine, const Instruction *instruction);
 
 // When the last instruction has issued, and when all that was started has finished too.
 typedef struct Timing {

@@ -92,14 +92,45 @@ static void pin_clause(const Pins *pins, int32_t clause) {
   }
 }
 
-// A write of MODE comes two v_nop after the last VALU instruction.
-static void pin_mode_padding(const Pins *pins, int32_t write) {
-  for (int32_t i = write - 1; i >= pins->first; i--) {
+// A write of MODE comes two v_nop after the last VALU instruction, and unknown code may be one.
+// Returns whether that padding may reach back past the block's start.
+static bool pin_mode_padding(const Pins *pins, bool is_wanted) {
+  for (int32_t i = pins->end - 1; i >= pins->first; i--) {
     const Instruction *instruction = &pins->instructions[i];
     if (instruction->kind == KIND_VNOP) {
-      pins->pinned[i] = true;
-    } else if (is_valu_slot(instruction->kind) || writes_hwreg(instruction, HWREG_MODE)) {
-      return;
+      pins->pinned[i] |= is_wanted;
+    } else if (is_valu_slot(instruction->kind)) {
+      is_wanted = false;
+    } else if (writes_hwreg(instruction, HWREG_MODE) || (instruction->flags & IS_OPAQUE)) {
+      is_wanted = true;
+    }
+  }
+  return is_wanted;
+}
+
+static Pins pins_of(const Listing *listing, const Block *block, bool *pinned) {
+  return (Pins){listing, listing->instructions.items, block->first, block->first + block->count,
+                pinned};
+}
+
+static void pin_all_mode_padding(Arena *arena, const Listing *listing, bool *pinned) {
+  const FlowGraph *graph = &listing->graph;
+  bool *is_wanted_after = ZERO_ARRAY(arena, bool, graph->nodes.count);
+  IntVec stack = {0};
+  for (int32_t node = 0; node < graph->nodes.count; node++) {
+    VEC_PUSH(arena, &stack, node);
+  }
+  while (stack.count) {
+    int32_t node = VEC_POP(&stack);
+    Pins pins = pins_of(listing, block_of(listing, node), pinned);
+    if (!pin_mode_padding(&pins, is_wanted_after[node])) {
+      continue;
+    }
+    EACH_EDGE_IN(edge, graph, node) {
+      if (!is_wanted_after[edge->from]) {
+        is_wanted_after[edge->from] = true;
+        VEC_PUSH(arena, &stack, edge->from);
+      }
     }
   }
 }
@@ -108,9 +139,6 @@ static void pin_block(const Pins *pins, Traits traits) {
   for (int32_t i = pins->first; i < pins->end; i++) {
     const Instruction *instruction = &pins->instructions[i];
     pins->pinned[i] |= stays(pins->listing, instruction, traits);
-    if (writes_hwreg(instruction, HWREG_MODE)) {
-      pin_mode_padding(pins, i);
-    }
     if (instruction->kind < KIND_WAIT && keeps_padding(instruction)) {
       pin_bookkeeping(pins, i, -1);
     }
@@ -127,10 +155,9 @@ static void pin_block(const Pins *pins, Traits traits) {
 
 const bool *find_pinned(Arena *arena, const Listing *listing, Traits traits) {
   bool *pinned = ZERO_ARRAY(arena, bool, listing->instructions.count);
+  pin_all_mode_padding(arena, listing, pinned);
   for (int32_t i = 0; i < listing->blocks.count; i++) {
-    const Block *block = &listing->blocks.items[i];
-    Pins pins = {listing, listing->instructions.items, block->first, block->first + block->count,
-                 pinned};
+    Pins pins = pins_of(listing, &listing->blocks.items[i], pinned);
     pin_block(&pins, traits);
   }
   return pinned;
@@ -142,7 +169,11 @@ const bool *find_common_blocks(Arena *arena, const Listing *listing) {
   int32_t furthest = INT32_MAX;
   for (int32_t i = 0; i < listing->blocks.count; i++) {
     const Block *block = &listing->blocks.items[i];
-    furthest = block->is_entry ? i : furthest;
+    if (block->is_entry) { // only some waves may call a routine
+      bool is_called =
+          listing->graph.has_calls && listing->functions.items[block->function].returns;
+      furthest = is_called ? INT32_MAX : i;
+    }
     common[i] = furthest <= i;
     bool ends = block->next == SPS_NONE && block->target == SPS_NONE;
     furthest = ends ? INT32_MAX : MAX(furthest, block->target);

@@ -377,7 +377,7 @@ static const Listing *lift_all(Arena *arena, const Listing *listing, Reach reach
 
 static bool is_legal(sps_context *context, const Listing *listing) {
   size_t known = sps_diagnostic_count(context);
-  sps_status status = check_barriers(context, listing, true);
+  sps_status status = check_barriers(context, listing, &(Verdict){0});
   if (status == SPS_NO_MEMORY) {
     unwind(context, status);
   }

@@ -23,17 +23,6 @@ static size_t count_tastes(sps_effort effort, const Listing *listing) {
   return effort == SPS_NORMAL && listing->instructions.count < LARGE_FILE ? 2 : 1;
 }
 
-typedef struct Totals {
-  int64_t regions;
-  int64_t rewritten;
-  int64_t cycles_before;
-  int64_t cycles_after;
-  int64_t bookkeeping_before;
-  int64_t bookkeeping_after;
-  int64_t supplied_waits;
-  int32_t lifted;
-} Totals;
-
 typedef struct Scheduler {
   Job *job;
   Aim aim;
@@ -121,6 +110,30 @@ static bool must_change(const Region *region) {
   return region->is_nested || region->supplied_waits > 0;
 }
 
+static void add_hints(const Scheduler *scheduler, Steps *steps) {
+  if (scheduler->traits.has_delays) {
+    add_delays(&scheduler->region, steps);
+  }
+  add_clauses(&scheduler->region, steps);
+}
+
+// In words: each bookkeeping instruction has one.
+static int32_t growth_with_hints(const Region *region, const Steps *steps) {
+  int32_t growth = steps->count - (int32_t)(region->end - region->first);
+  for (int32_t i = 0; i < steps->count; i++) {
+    growth += steps->items[i].delay || steps->items[i].clause;
+  }
+  return growth;
+}
+
+static bool fits(Scheduler *scheduler) {
+  if (scheduler->aim != AIM_SPEED_IN_PLACE || must_change(&scheduler->region)) {
+    return true;
+  }
+  add_hints(scheduler, &scheduler->draft.steps);
+  return growth_with_hints(&scheduler->region, &scheduler->draft.steps) <= 0;
+}
+
 // Leaves the best draft in `best`, unless none beats the written order.
 static bool find_best(Scheduler *scheduler, Timing *timing) {
   size_t taste_count = count_tastes(scheduler->job->effort, scheduler->listing);
@@ -129,7 +142,8 @@ static bool find_best(Scheduler *scheduler, Timing *timing) {
   for (size_t i = 0; i < taste_count; i++) {
     Timing draft = make_draft(scheduler, &TASTES[i]);
     if ((!found || total_of(draft) < total_of(*timing)) &&
-        (must_change(&scheduler->region) || pays(&scheduler->draft, draft, written))) {
+        (must_change(&scheduler->region) || pays(&scheduler->draft, draft, written)) &&
+        fits(scheduler)) {
       keep_draft(scheduler);
       *timing = draft;
       found = true;
@@ -147,7 +161,7 @@ static bool trim_bookkeeping(Scheduler *scheduler, Timing *timing) {
   Timing draft = make_draft(scheduler, NULL);
   bool is_shorter = is_no_slower(draft, *timing) && growth_of(&scheduler->draft) < 0 &&
                     !is_marginal(&scheduler->draft, draft, *timing);
-  if (!is_shorter && !pays(&scheduler->draft, draft, *timing)) {
+  if ((!is_shorter && !pays(&scheduler->draft, draft, *timing)) || !fits(scheduler)) {
     return false;
   }
   keep_draft(scheduler);
@@ -158,17 +172,10 @@ static bool trim_bookkeeping(Scheduler *scheduler, Timing *timing) {
 static void write_best(Scheduler *scheduler) {
   const Region *region = &scheduler->region;
   Steps *steps = &scheduler->best;
-  if (scheduler->traits.has_delays) {
-    add_delays(region, steps);
-  }
-  add_clauses(region, steps);
+  add_hints(scheduler, steps);
   write_region(&scheduler->writer, region, steps);
-  Totals *totals = &scheduler->totals;
-  totals->rewritten++;
-  totals->bookkeeping_after += steps->count - (region->end - region->first);
-  for (int32_t i = 0; i < steps->count; i++) {
-    totals->bookkeeping_after += steps->items[i].delay || steps->items[i].clause;
-  }
+  scheduler->totals.rewritten++;
+  scheduler->totals.bookkeeping_after += growth_with_hints(region, steps);
 }
 
 static void schedule_region(Scheduler *scheduler) {
@@ -180,7 +187,7 @@ static void schedule_region(Scheduler *scheduler) {
   lower_region(scheduler->lowering, region);
   Timing written = machine_timing(region->written);
   Timing timing = written;
-  bool rewrites = (scheduler->aim == AIM_SPEED || must_change(region)) &&
+  bool rewrites = (scheduler->aim != AIM_REPAIR || must_change(region)) &&
                   (find_best(scheduler, &timing) || trim_bookkeeping(scheduler, &timing));
   if (rewrites) {
     write_best(scheduler);
@@ -194,23 +201,10 @@ static void schedule_region(Scheduler *scheduler) {
   totals->cycles_after += timing.end - written.end;
 }
 
-// A wait that is added would break a clause, so that goes.
+// The waits that these lack are left to mend.c.
 static void keep(Scheduler *scheduler, const Instruction *first, const Instruction *end) {
-  Machine *machine = scheduler->region.written;
-  const Instruction *clause = NULL;
   for (const Instruction *at = first; at < end; at++) {
-    uint32_t lacking = machine_run(machine, at);
-    clause = at->kind == KIND_CLAUSE && !(at->flags & IS_FENCE) ? at : clause;
-    if (lacking && clause && at < end_of_clause(clause, end)) {
-      drop_instruction(&scheduler->writer, clause);
-      scheduler->totals.bookkeeping_after--;
-      clause = NULL;
-    }
-    FOR_EACH_BIT(queue, lacking) {
-      write_wait_before(&scheduler->writer, at, COUNTER_OF[queue], machine->supplied[queue]);
-      scheduler->totals.bookkeeping_after++;
-    }
-    scheduler->totals.supplied_waits += lacking != 0;
+    machine_run(scheduler->region.written, at);
   }
   if (scheduler->replay) {
     replay_fixed(scheduler->replay, first, end);
@@ -320,36 +314,14 @@ static Totals run(Job *job, const Listing *input, Aim aim, Text *output, Replay 
   return *totals;
 }
 
-static void summarise(Job *job, const Listing *listing, const Totals *totals) {
-  add_figure(job, "regions", totals->regions);
-  add_figure(job, "regions_rewritten", totals->rewritten);
-  add_figure(job, "cycles_before", totals->cycles_before);
-  add_figure(job, "cycles_after", totals->cycles_after);
-  add_figure(job, "bookkeeping_before", totals->bookkeeping_before);
-  add_figure(job, "bookkeeping_after", totals->bookkeeping_after);
-  add_figure(job, "nested_pairs_repaired", totals->lifted);
-  add_figure(job, "missing_waits_added", totals->supplied_waits);
-  add_figure(job, "unknown_fences", listing->unknown_count);
-  text_format(&job->summary,
-              "%lld -> %lld modelled cycles; regions rewritten: %lld of %lld; nested pairs "
-              "repaired: %d; unknown instructions kept as fences: %d",
-              (long long)totals->cycles_before, (long long)totals->cycles_after,
-              (long long)totals->rewritten, (long long)totals->regions, totals->lifted,
-              listing->unknown_count);
-  if (totals->supplied_waits) {
-    text_format(&job->summary, "; missing waits added: %lld", (long long)totals->supplied_waits);
-  }
-}
-
-sps_status schedule_listing(Job *job, const Listing *listing, Aim aim) {
+Totals schedule_listing(Job *job, const Listing *listing, Aim aim) {
   Replay replay;
   Totals totals = run(job, listing, aim, &job->output, job->explain ? &replay : NULL);
-  summarise(job, listing, &totals);
   if (job->explain) {
     must(job->context, finish_replay(&replay));
     job->explain(job, replay.program);
   }
-  return SPS_OK;
+  return totals;
 }
 
 typedef struct Drawing {

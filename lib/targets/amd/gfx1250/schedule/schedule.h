@@ -5,10 +5,25 @@
 #include "targets/amd/gfx1250/listing.h"
 #include "targets/language.h"
 
-typedef enum Aim { AIM_SPEED, AIM_REPAIR } Aim; // the second changes only what is illegal
+typedef enum Aim {
+  AIM_SPEED,
+  AIM_SPEED_IN_PLACE, // no region grows for speed's sake
+  AIM_REPAIR          // changes only what is illegal
+} Aim;
 
-// Fills the job's output, summary and figures. The caller proves the output before it is written.
-sps_status schedule_listing(Job *job, const Listing *listing, Aim aim);
+typedef struct Totals {
+  int64_t regions;
+  int64_t rewritten;
+  int64_t cycles_before;
+  int64_t cycles_after;
+  int64_t bookkeeping_before;
+  int64_t bookkeeping_after;
+  int64_t supplied_waits;
+  int32_t lifted;
+} Totals;
+
+// Fills the job's output. The caller mends and proves it before it is written.
+Totals schedule_listing(Job *job, const Listing *listing, Aim aim);
 
 // The listing as one program, scheduled in the order that schedule_listing gives it.
 sps_status draw_listing(Job *job, const Listing *listing, sps_program **program);

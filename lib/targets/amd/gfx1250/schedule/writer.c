@@ -337,18 +337,21 @@ void write_region(Writer *writer, const Region *region, const Steps *steps) {
   }
 }
 
+void write_line_before(Writer *writer, const Instruction *instruction, const char *line) {
+  copy_up_to(writer, instruction);
+  text_add_span(writer->output, indent_of(instruction));
+  text_add(writer->output, line);
+  text_add_span(writer->output, writer->listing->newline);
+}
+
 void write_wait_before(Writer *writer, const Instruction *instruction, Counter counter,
                        uint8_t count) {
-  if (!takes_insertion(instruction)) {
-    return; // the proof then reports the missing wait
-  }
   uint8_t waits[COUNTER_COUNT];
   memset(waits, NO_WAIT, COUNTER_COUNT);
   waits[counter] = count;
-  copy_up_to(writer, instruction);
-  text_add_span(writer->output, indent_of(instruction));
-  add_wait(writer->output, waits);
-  text_add_span(writer->output, writer->listing->newline);
+  Text line = {.arena = writer->output->arena};
+  add_wait(&line, waits);
+  write_line_before(writer, instruction, text_string(&line));
 }
 
 void drop_instruction(Writer *writer, const Instruction *instruction) {

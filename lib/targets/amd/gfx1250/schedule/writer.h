@@ -16,7 +16,8 @@ typedef struct Writer {
 // Copies what lies before the region, and writes that as `steps` say.
 void write_region(Writer *writer, const Region *region, const Steps *steps);
 
-// Copies what lies before an instruction that stays in place, and adds a wait that it lacks.
+// These copy what lies before an instruction that stays in place, and add what it lacks.
+void write_line_before(Writer *writer, const Instruction *instruction, const char *line);
 void write_wait_before(Writer *writer, const Instruction *instruction, Counter counter,
                        uint8_t count);
 
