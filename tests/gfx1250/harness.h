@@ -17,7 +17,7 @@ static inline const Listing *read_span(Arena *arena, Span text, const Listing *l
 
 static inline Span load_file(Arena *arena, const char *path) {
   Source source;
-  load_source(arena, path, &source);
+  load_source(arena, path, false, &source);
   return source.text;
 }
 
