@@ -100,7 +100,7 @@ static void add_named(Survey *survey, int32_t slot, int32_t at, bool opens) {
 
 static void add_hidden(Survey *survey, sps_node node, int32_t at) {
   const sps_program *program = survey->pairing->program;
-  HiddenIds hidden = hidden_ids_of(program, node, node + 1);
+  HiddenIds hidden = hidden_ids_of(program, node);
   for (int32_t index = 0; index < hidden.count; index++) {
     HoldVec *holds = holds_on(survey, hidden_slot(program, hidden.items[index]));
     if (holds && (holds->count == 0 || VEC_LAST(holds).end < at)) {

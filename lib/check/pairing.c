@@ -100,7 +100,7 @@ typedef struct SlotState {
 } SlotState;
 
 static void check_hider(Pairing *pairing, sps_block block, const SlotState *states, sps_node node) {
-  HiddenIds hidden = hidden_ids_of(pairing->program, node, node + 1);
+  HiddenIds hidden = hidden_ids_of(pairing->program, node);
   for (int32_t index = 0; index < hidden.count; index++) {
     int32_t slot = hidden_slot(pairing->program, hidden.items[index]);
     SlotState state = states[slot];
@@ -171,7 +171,7 @@ sps_status check_pairing(const sps_program *program, const Arrangement *arrangem
   Arena *arena = &program->context->scratch;
   Pairing pairing = {.program = program, .arrangement = arrangement, .arena = arena};
   pairing.effects = NEW_ARRAY(arena, Effect, program->barriers.count);
-  if (hidden_ids_of(program, 0, program->nodes.count).count) {
+  if (end_of_hiders(program) > 0) {
     pairing.is_faulty_hider = ZERO_ARRAY(arena, bool, program->nodes.count);
   }
   SlotState *states = NONE_ARRAY(arena, SlotState, program->slots.count);

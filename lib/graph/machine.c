@@ -87,10 +87,12 @@ static bool pool_in_use(const sps_program *program, sps_pool pool) {
       return true;
     }
   }
-  HiddenIds hidden = hidden_ids_of(program, 0, program->nodes.count);
-  for (int32_t index = 0; index < hidden.count; index++) {
-    if (hidden.items[index].pool == pool) {
-      return true;
+  for (sps_node node = 0; node < end_of_hiders(program); node++) {
+    HiddenIds hidden = hidden_ids_of(program, node);
+    for (int32_t index = 0; index < hidden.count; index++) {
+      if (hidden.items[index].pool == pool) {
+        return true;
+      }
     }
   }
   return false;

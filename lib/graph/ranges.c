@@ -2,8 +2,6 @@
 
 #include <stdlib.h>
 
-#include "support/bisect.h"
-
 bool try_use_ranges(sps_program *program) {
   if (!program->ranges) {
     program->ranges = arena_try_alloc(&program->contents, 1, sizeof(Ranges));
@@ -125,19 +123,6 @@ uint32_t sps_node_marks(const sps_program *program, sps_node node) {
   return node_marks(program, node);
 }
 
-static int32_t first_hidden_from(const Ranges *part, sps_node node) {
-  return FIRST_AT_LEAST(HiddenId, node, part->hidden_ids.items, part->hidden_ids.count, node);
-}
-
-HiddenIds hidden_ids_of(const sps_program *program, sps_node first, sps_node end) {
-  const Ranges *part = program->ranges;
-  if (!part || part->hidden_ids.count == 0) {
-    return (HiddenIds){0};
-  }
-  int32_t start = first_hidden_from(part, first);
-  return (HiddenIds){part->hidden_ids.items + start, first_hidden_from(part, end) - start};
-}
-
 sps_status sps_hide_id(sps_program *program, sps_node node, sps_pool pool, int64_t id) {
   if (!is_operation(program, node) || !is_index(pool, program->machine.pools.count) || id < 0 ||
       id >= program->machine.pools.items[pool].info.size) {
@@ -147,20 +132,22 @@ sps_status sps_hide_id(sps_program *program, sps_node node, sps_pool pool, int64
     return SPS_NO_MEMORY;
   }
   Ranges *part = program->ranges;
-  if (!VEC_TRY_RESERVE(&program->contents, &part->hidden_ids, part->hidden_ids.count + 1)) {
+  HiddenIds hidden = hidden_ids_of(program, node);
+  if (!VEC_TRY_RESERVE(&program->contents, &part->hidden_ids, node + 1) ||
+      !VEC_TRY_RESERVE(&program->contents, &hidden, hidden.count + 1)) {
     return SPS_NO_MEMORY;
   }
-  HiddenId *place = part->hidden_ids.items + first_hidden_from(part, node + 1);
-  memmove(place + 1, place,
-          (size_t)(part->hidden_ids.items + part->hidden_ids.count++ - place) * sizeof *place);
-  *place = (HiddenId){node, pool, (int32_t)id};
+  while (part->hidden_ids.count <= node) {
+    part->hidden_ids.items[part->hidden_ids.count++] = (HiddenIds){0};
+  }
+  hidden.items[hidden.count++] = (HiddenId){pool, (int32_t)id};
+  part->hidden_ids.items[node] = hidden;
   return changed(program);
 }
 
 int32_t sps_get_hidden_id(const sps_program *program, sps_node node, int32_t index, sps_pool *pool,
                           int64_t *id) {
-  HiddenIds hidden =
-      is_operation(program, node) ? hidden_ids_of(program, node, node + 1) : (HiddenIds){0};
+  HiddenIds hidden = hidden_ids_of(program, node);
   if (!hidden.items || !is_index(index, hidden.count)) {
     return 0;
   }

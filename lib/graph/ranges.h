@@ -12,11 +12,11 @@ typedef struct Range {
 } Range;
 
 typedef struct HiddenId {
-  sps_node node;
   sps_pool pool;
   int32_t id;
 } HiddenId;
 
+typedef VEC(HiddenId) HiddenIds;
 typedef VEC(uint8_t) Marks; // those past the end are 0
 
 typedef struct Ranges {
@@ -24,7 +24,7 @@ typedef struct Ranges {
   Marks is_range;    // by token
   Marks node_marks;
   Marks is_sealed;
-  VEC(HiddenId) hidden_ids; // in the order of their nodes
+  VEC(HiddenIds) hidden_ids; // by node, up to the last that hides one
   VEC(sps_insertion) insertions;
 } Ranges;
 
@@ -45,13 +45,15 @@ static inline bool is_further_part(const sps_program *program, sps_node node) {
   return node_marks(program, node) & SPS_CONTINUES;
 }
 
-typedef struct HiddenIds {
-  const HiddenId *items;
-  int32_t count;
-} HiddenIds;
+// No node from this one on hides an id.
+static inline sps_node end_of_hiders(const sps_program *program) {
+  return program->ranges ? program->ranges->hidden_ids.count : 0;
+}
 
-// Those of the nodes from `first` up to but excluding `end`.
-HiddenIds hidden_ids_of(const sps_program *program, sps_node first, sps_node end);
+static inline HiddenIds hidden_ids_of(const sps_program *program, sps_node node) {
+  return is_index(node, end_of_hiders(program)) ? program->ranges->hidden_ids.items[node]
+                                                : (HiddenIds){0};
+}
 
 static inline int32_t hidden_slot(const sps_program *program, HiddenId hidden) {
   return program->machine.pools.items[hidden.pool].first_slot + hidden.id;

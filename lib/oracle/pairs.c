@@ -10,7 +10,6 @@ typedef struct Builder {
   Pairs *pairs;
   const Barrier **barriers; // by pair
   int32_t *group_of_lane;
-  HiddenIds hidden;
 } Builder;
 
 PairFinder pair_finder_create(const sps_program *program) {
@@ -62,14 +61,26 @@ static bool list_pairs(Builder *builder) {
   return one_wait_each;
 }
 
+static int32_t count_hidden_ids(const Region *region) {
+  sps_node end = MIN(region->graph.first + region->graph.count, end_of_hiders(region->program));
+  int32_t count = 0;
+  for (sps_node node = region->graph.first; node < end; node++) {
+    count += hidden_ids_of(region->program, node).count;
+  }
+  return count;
+}
+
 // A hidden id is not as good as any other, so it takes the place of no spare lane.
 static void name_hidden_choices(const Builder *builder) {
-  const sps_program *program = builder->region->program;
-  for (int32_t index = 0; index < builder->hidden.count; index++) {
-    HiddenId hidden = builder->hidden.items[index];
-    if (builder->finder->choices_of_pool[hidden.pool] &&
-        !sps_get_pool(program, hidden.pool)->reserved[hidden.id]) {
-      builder->finder->lane_of_slot[hidden_slot(program, hidden)] = NAMED;
+  const Region *region = builder->region;
+  for (int32_t node = 0; node < region->graph.count; node++) {
+    HiddenIds ids = hidden_ids_of(region->program, region->graph.first + node);
+    for (int32_t index = 0; index < ids.count; index++) {
+      HiddenId hidden = ids.items[index];
+      if (builder->finder->choices_of_pool[hidden.pool] &&
+          !sps_get_pool(region->program, hidden.pool)->reserved[hidden.id]) {
+        builder->finder->lane_of_slot[hidden_slot(region->program, hidden)] = NAMED;
+      }
     }
   }
 }
@@ -138,25 +149,22 @@ static void list_hidden_lanes(const Builder *builder) {
   const Region *region = builder->region;
   Pairs *pairs = builder->pairs;
   int32_t count = 0;
-  for (int32_t node = 0, next = 0; node < region->graph.count; node++) {
-    int32_t last_part = node;
-    while (!continues(region, node) && continues(region, last_part + 1)) {
-      last_part++;
-    }
-    pairs->first_hidden[node] = count;
-    for (; next < builder->hidden.count &&
-           builder->hidden.items[next].node <= region->graph.first + last_part;
-         next++) {
+  for (int32_t node = 0, first_part = 0; node < region->graph.count; node++) {
+    HiddenIds hidden = hidden_ids_of(region->program, region->graph.first + node);
+    for (int32_t index = 0; index < hidden.count; index++) {
       int32_t lane =
-          builder->finder->lane_of_slot[hidden_slot(region->program, builder->hidden.items[next])];
+          builder->finder->lane_of_slot[hidden_slot(region->program, hidden.items[index])];
       if (lane != SPS_NONE) {
         Group *group = &pairs->groups[builder->group_of_lane[lane]];
         group->mixed |= group->pool != SPS_NONE && group->lane_count > 1;
         pairs->hidden_lanes[count++] = lane;
       }
     }
+    while (!continues(region, node + 1) && first_part <= node) {
+      pairs->first_hidden[++first_part] = count;
+    }
   }
-  pairs->first_hidden[region->graph.count] = count;
+  pairs->first_hidden[0] = 0;
   pairs->first_hidden = count ? pairs->first_hidden : NULL;
 }
 
@@ -198,13 +206,12 @@ bool find_pairs(PairFinder *finder, const Region *region, const bool *open_slots
   if (pairs->barrier_count == 0) {
     return true;
   }
-  HiddenIds hidden =
-      hidden_ids_of(program, region->graph.first, region->graph.first + region->graph.count);
-  if (hidden.count) {
+  int32_t hidden_count = count_hidden_ids(region);
+  if (hidden_count) {
     pairs->first_hidden = NEW_ARRAY(arena, int32_t, region->graph.count + 1);
-    pairs->hidden_lanes = NEW_ARRAY(arena, int32_t, hidden.count);
+    pairs->hidden_lanes = NEW_ARRAY(arena, int32_t, hidden_count);
   }
-  int32_t most_lanes = MIN(pairs->barrier_count + hidden.count, program->slots.count);
+  int32_t most_lanes = MIN(pairs->barrier_count + hidden_count, program->slots.count);
   // A pool with no id to give has a group all the same.
   int32_t most_groups = MIN(pairs->barrier_count, most_lanes + program->machine.pools.count);
   pairs->items = NEW_ARRAY(arena, Pair, pairs->barrier_count);
@@ -217,13 +224,14 @@ bool find_pairs(PairFinder *finder, const Region *region, const bool *open_slots
                      open_slots,
                      pairs,
                      NEW_ARRAY(arena, const Barrier *, pairs->barrier_count),
-                     NEW_ARRAY(arena, int32_t, most_lanes),
-                     hidden};
+                     NEW_ARRAY(arena, int32_t, most_lanes)};
   bool one_wait_each = list_pairs(&builder);
-  name_hidden_choices(&builder);
+  if (hidden_count) {
+    name_hidden_choices(&builder);
+  }
   group_choices(&builder);
   group_named(&builder);
-  if (hidden.count) {
+  if (hidden_count) {
     list_hidden_lanes(&builder);
   }
   bool fits = entry_fits(&builder);

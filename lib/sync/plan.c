@@ -13,9 +13,11 @@ static uint8_t *find_taken_slots(const sps_program *program) {
       taken[program->barriers.items[i].slot] = ID_GIVEN;
     }
   }
-  HiddenIds hidden = hidden_ids_of(program, 0, program->nodes.count);
-  for (int32_t i = 0; i < hidden.count; i++) {
-    taken[hidden_slot(program, hidden.items[i])] = ID_HIDDEN;
+  for (sps_node node = 0; node < end_of_hiders(program); node++) {
+    HiddenIds hidden = hidden_ids_of(program, node);
+    for (int32_t i = 0; i < hidden.count; i++) {
+      taken[hidden_slot(program, hidden.items[i])] = ID_HIDDEN;
+    }
   }
   return taken;
 }

@@ -118,10 +118,10 @@ static void move_marks(const Splicer *splicer) {
   for (sps_node node = 0; node < old->node_marks.count; node++) {
     part->node_marks.items[splicer->moved[node]] = old->node_marks.items[node];
   }
-  part->hidden_ids.items =
-      COPY_ARRAY(splicer->arena, HiddenId, old->hidden_ids.items, old->hidden_ids.count);
-  for (int32_t i = 0; i < old->hidden_ids.count; i++) {
-    part->hidden_ids.items[i].node = splicer->moved[old->hidden_ids.items[i].node];
+  part->hidden_ids.count = old->hidden_ids.count ? splicer->to->nodes.count : 0;
+  part->hidden_ids.items = ZERO_ARRAY(splicer->arena, HiddenIds, part->hidden_ids.count);
+  for (sps_node node = 0; node < old->hidden_ids.count; node++) {
+    part->hidden_ids.items[splicer->moved[node]] = old->hidden_ids.items[node];
   }
 }
 
