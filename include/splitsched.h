@@ -3,9 +3,8 @@
 // Create a context, create a program in it, describe the machine, add nodes in written order, and
 // call sps_schedule. A context and its programs belong to one thread at a time; separate contexts
 // share nothing. The library never aborts or prints: a call that fails returns a status, leaves
-// the detail on the context as diagnostics, and leaves the program as it was; only sps_use_target,
-// short of memory or past a limit, may have done part of its work. Callbacks may read the program,
-// and must not change it.
+// the detail on the context as diagnostics, and leaves the program as it was. Callbacks may read
+// the program, and must not change it.
 //
 // Strings and arrays passed in are copied. Those handed out belong to the library. Names may be
 // NULL, and so may a pointer that only receives the number of something just added; any other

@@ -29,8 +29,8 @@ typedef void (*sps_writer)(void *user, const char *text, size_t length);
 // changes to it bind the schedule, but are not written.
 SPS_API sps_status sps_write_schedule(const sps_document *document, sps_writer write, void *user);
 
-// Any program, as written. Names that are missing, repeated or not allowed are replaced. An oracle,
-// the clients' pointers, the ranges of sps_allow_ids and the parties are left out.
+// A program, as written; refused if it has parties. Names that are missing, repeated or not allowed
+// are replaced. An oracle and the clients' pointers are left out.
 SPS_API sps_status sps_write_program(const sps_program *program, sps_writer write, void *user);
 
 // Judges `document` as written, and that it is `original`, of the same context, in an order that

@@ -156,7 +156,7 @@ sps_status sps_allow_ids(sps_program *program, int64_t first, int64_t last) {
     return refuse(program->context, &BAD_ARGUMENT, NOWHERE,
                   "the ids from %" PRId64 " to %" PRId64 " are none", first, last);
   }
-  IdRange range = {first, last};
+  IdRange range = {.first = first, .last = last};
   const Slot *outside = machine->allowed_ids.count ? NULL : slot_outside(program, range);
   if (outside) {
     return refuse(program->context, &BAD_ARGUMENT, NOWHERE,

@@ -63,6 +63,7 @@ typedef struct Pool {
 typedef struct IdRange {
   int64_t first;
   int64_t last;
+  bool is_from_target;
 } IdRange;
 
 typedef struct PinnedId {

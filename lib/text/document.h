@@ -39,7 +39,8 @@ sps_document *read_document(sps_context *context, const Source *source, bool is_
 // Rejects a document whose program no longer has just the text's nodes and blocks.
 void require_nodes_of_text(sps_context *context, const sps_document *document);
 
-// The bodies of sps_write_schedule and sps_write_program. They unwind.
+// The bodies of sps_write_schedule and sps_write_program, which refuses parties first. They
+// unwind.
 void write_schedule(Text *text, const sps_document *document);
 void write_program(Text *text, const sps_program *program);
 

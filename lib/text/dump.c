@@ -1,4 +1,5 @@
 // Writing any program as .sps.
+#include "graph/program.h"
 #include "text/extension.h"
 #include "text/lookup.h"
 
@@ -77,10 +78,21 @@ static void write_reserved(const Writer *writer, sps_pool pool) {
   }
 }
 
+static void write_allowed(const Writer *writer) {
+  const Machine *machine = &writer->program->machine;
+  for (int32_t index = 0; index < machine->allowed_ids.count; index++) {
+    IdRange range = machine->allowed_ids.items[index];
+    if (!range.is_from_target) {
+      text_format(writer->text, "allow %jd %jd\n", (intmax_t)range.first, (intmax_t)range.last);
+    }
+  }
+}
+
 static void write_machine(Writer *writer) {
   const sps_program_info *info = &writer->info;
   text_format(writer->text, "target %s\nissue %u\n", info->target ? info->target : "generic",
               info->issue_width);
+  write_allowed(writer);
   for (sps_unit unit = 0; unit < info->unit_count; unit++) {
     text_format(writer->text, "unit %s %u\n", writer->units[unit],
                 sps_get_unit(writer->program, unit)->copies);

@@ -39,6 +39,12 @@ static void read_pool(Reader *reader) {
   must_at(reader, name, sps_add_pool(reader->program, read_string(reader, name), size, NULL));
 }
 
+static void read_allow(Reader *reader) {
+  int64_t first = need_integer(reader, "the first id", INT64_MIN, INT64_MAX);
+  int64_t last = need_integer(reader, "the last id", first, INT64_MAX);
+  must_at(reader, reader->head, sps_allow_ids(reader->program, first, last));
+}
+
 static void read_reserve(Reader *reader) {
   sps_pool pool = pool_named(reader, need_word(reader, "a pool"));
   int64_t last = (int64_t)sps_get_pool(reader->program, pool)->size - 1;
@@ -114,6 +120,8 @@ static void read_entry(Reader *reader) {
 }
 
 const Statement CORE_STATEMENTS[] = {
-    {"target", true, read_target}, {"issue", true, read_issue},      {"unit", true, read_unit},
-    {"pool", true, read_pool},     {"reserve", false, read_reserve}, {"pin", false, read_pin},
-    {"block", false, read_block},  {"entry", false, read_entry},     {0}};
+    {"target", true, read_target}, {"issue", true, read_issue},
+    {"unit", true, read_unit},     {"pool", true, read_pool},
+    {"allow", true, read_allow},   {"reserve", false, read_reserve},
+    {"pin", false, read_pin},      {"block", false, read_block},
+    {"entry", false, read_entry},  {0}};

@@ -1,4 +1,5 @@
 // Writing a schedule: each node's text goes to the place of the node that was written there.
+#include "graph/program.h"
 #include "text/document.h"
 #include "text/lookup.h"
 #include "text/words.h"
@@ -71,6 +72,9 @@ static sps_status deliver(void *argument) {
   Text text = {.arena = &context->scratch};
   if (delivery->document) {
     write_schedule(&text, delivery->document);
+  } else if (delivery->program->parties) {
+    reject(context, &BAD_ARGUMENT, NOWHERE,
+           "a program with parties cannot be written: its events have no form in .sps");
   } else {
     write_program(&text, delivery->program);
   }

@@ -7,7 +7,7 @@
 #include "cli/memory.h"
 #include "cli/session.h"
 #include "core/fixture.h"
-#include "support/context.h"
+#include "graph/program.h"
 
 static const char OUT[] = "allocation.out";
 
@@ -139,7 +139,9 @@ static sps_status run_library(const char *path, Command command) {
   sps_status status = sps_context_create(resize_memory, NULL, &context);
   status = status == SPS_OK ? sps_read_text(context, path, text, strlen(text), &document) : status;
   sps_program *program = status == SPS_OK ? sps_document_program(document) : NULL;
-  status = status == SPS_OK ? sps_write_program(program, ignore_text, NULL) : status;
+  if (status == SPS_OK && !program->parties) {
+    status = sps_write_program(program, ignore_text, NULL);
+  }
   status = status == SPS_OK ? sps_get_pressure(program, 0, SPS_WRITTEN_ORDER, peaks) : status;
   status = status == SPS_OK ? sps_get_low_pressure(program, 0, peaks) : status;
   status = status == SPS_OK ? sps_schedule(program, NULL) : status;

@@ -1,4 +1,6 @@
 // Calls that come late, and would make an earlier fact untrue.
+#include <stdlib.h>
+
 #include "core/fixture.h"
 
 static sps_document *document_from(const char *text) {
@@ -98,6 +100,62 @@ static void a_sync_that_fails_chooses_no_id(void **state) {
   discard(program);
 }
 
+// So many that quadratic work would not end in the time allowed.
+static void ids_may_be_hidden_last_node_first(void **state) {
+  (void)state;
+  enum { NODES = 1 << 20 };
+  sps_program *program = program_from("pool p 2\n");
+  sps_node_info info;
+  sps_node_init(&info);
+  for (sps_node node = 0; node < NODES; node++) {
+    assert_ok(sps_add_node(program, &info, NULL));
+  }
+  for (sps_node node = NODES - 1; node >= 0; node--) {
+    assert_ok(sps_hide_id(program, node, 0, node % 2));
+    assert_ok(sps_hide_id(program, node, 0, 1));
+  }
+  for (sps_node node = 0; node < NODES; node++) {
+    sps_pool pool = SPS_NONE;
+    int64_t id = SPS_NONE;
+    assert_true(sps_get_hidden_id(program, node, 0, &pool, &id) && id == node % 2);
+    assert_true(sps_get_hidden_id(program, node, 1, &pool, &id) && id == 1);
+    assert_false(sps_get_hidden_id(program, node, 2, &pool, &id));
+  }
+  discard(program);
+}
+
+static void keep_text(void *user, const char *text, size_t length) {
+  *(char **)user = strndup(text, length);
+}
+
+static void expect_target_refused_whole(sps_program *program, const char *target) {
+  char *texts[2] = {NULL, NULL};
+  assert_ok(sps_write_program(program, keep_text, (void *)&texts[0]));
+  assert_ok(sps_schedule(program, NULL));
+  assert_int_equal(sps_use_target(program, target), SPS_BAD_INPUT);
+  assert_ok(sps_get_lengths(program, SPS_NONE, &(sps_lengths){0}));
+  assert_ok(sps_write_program(program, keep_text, (void *)&texts[1]));
+  assert_string_equal(texts[1], texts[0]);
+  free(texts[0]);
+  free(texts[1]);
+  discard(program);
+}
+
+static void a_target_that_passes_a_limit_changes_nothing(void **state) {
+  (void)state;
+  sps_program *program = program_from("unit salu 3\n");
+  for (int32_t unit = 1; unit < SPS_MAX_UNITS - 2; unit++) {
+    assert_ok(sps_add_unit(program, NULL, 1, NULL));
+  }
+  expect_target_refused_whole(program, "gfx1250");
+
+  program = program_from("pool S>V 8\npool V>S 2\nreserve V>S 1\n");
+  for (int32_t pool = 2; pool < SPS_MAX_POOLS - 8; pool++) {
+    assert_ok(sps_add_pool(program, NULL, 1, NULL));
+  }
+  expect_target_refused_whole(program, "ascend910b");
+}
+
 int main(void) {
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(a_pool_that_a_node_hides_keeps_its_size),
@@ -105,6 +163,8 @@ int main(void) {
       cmocka_unit_test(a_document_whose_program_was_cleared_is_refused),
       cmocka_unit_test(only_a_call_that_succeeds_ends_the_result),
       cmocka_unit_test(an_id_that_sync_chose_counts_as_given),
-      cmocka_unit_test(a_sync_that_fails_chooses_no_id)};
+      cmocka_unit_test(a_sync_that_fails_chooses_no_id),
+      cmocka_unit_test(ids_may_be_hidden_last_node_first),
+      cmocka_unit_test(a_target_that_passes_a_limit_changes_nothing)};
   return cmocka_run_group_tests(tests, NULL, NULL);
 }

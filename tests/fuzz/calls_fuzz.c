@@ -15,7 +15,6 @@ typedef struct Client {
   sps_program *program;
   sps_program_info info;
   bool was_cleared; // since the document was read
-  bool has_parties;
 
   int32_t in_flight; // the oracle's
   bool names_resource;
@@ -221,7 +220,6 @@ static sps_status describe_parties(Client *client) {
                             .message = "found",
                             .node = maybe(client, client->info.node_count),
                             .other = SPS_NONE};
-  client->has_parties = true;
   switch (number(client, 10)) {
   case 0:
     return sps_add_party(program, name(client), NULL);
@@ -280,15 +278,11 @@ static void read_back(Client *client) {
 static void check_text(void *user, const char *text, size_t length) {
   Client *client = user;
   sps_document *document = NULL;
-  // A text cannot allow ids that its target lacks.
   sps_status status = sps_read_text(client->context, "written", text, length, &document);
-  promise(client->program, status == SPS_OK || client->info.target, "what is written can be read");
-  if (status == SPS_OK && !client->has_parties) {
-    (void)sps_set_oracle(client->program, NULL, SPS_WITH_BUILTIN);
-    promise(client->program,
-            sps_check(sps_document_program(document)) == sps_check(client->program),
-            "what is written has the same verdict");
-  }
+  promise(client->program, status == SPS_OK, "what is written can be read");
+  (void)sps_set_oracle(client->program, NULL, SPS_WITH_BUILTIN);
+  promise(client->program, sps_check(sps_document_program(document)) == sps_check(client->program),
+          "what is written has the same verdict");
   sps_document_destroy(document);
 }
 
@@ -317,7 +311,7 @@ static void start_again(Client *client) {
     sps_program_destroy(client->program);
   }
   client->document = NULL;
-  client->was_cleared = client->has_parties = false;
+  client->was_cleared = false;
   if ((text ? sps_read_text(client->context, "text", text, strlen(text), &client->document)
             : sps_program_create(client->context, &client->program)) != SPS_OK) {
     abort();
@@ -343,7 +337,6 @@ static sps_status use_program(Client *client) {
   case 0:
     sps_program_clear(client->program);
     client->was_cleared = true;
-    client->has_parties = false;
     return SPS_OK;
   case 1:
     start_again(client);
@@ -375,7 +368,8 @@ static void add_to_digest(void *digest, const char *text, size_t length) {
 
 static uint64_t digest_of(const sps_program *program) {
   uint64_t digest = sps_order(program) != NULL;
-  promise(program, sps_write_program(program, add_to_digest, &digest) == SPS_OK, "it is written");
+  promise(program, write_without_parties(program, add_to_digest, &digest) == SPS_OK,
+          "it is written");
   return digest;
 }
 

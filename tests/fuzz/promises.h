@@ -6,18 +6,25 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "splitsched.h"
+#include "graph/program.h"
 
 static inline void print_text(void *user, const char *text, size_t length) {
   (void)user;
   (void)fwrite(text, 1, length, stderr);
 }
 
+static inline sps_status write_without_parties(const sps_program *program, sps_writer write,
+                                               void *user) {
+  sps_program rest = *program;
+  rest.parties = NULL;
+  return sps_write_program(&rest, write, user);
+}
+
 static inline void promise(const sps_program *program, bool holds, const char *what) {
   if (!holds) {
     (void)fprintf(stderr, "not so: %s\n%s", what,
                   sps_diagnostics_text(sps_program_context(program)));
-    (void)sps_write_program(program, print_text, NULL);
+    (void)write_without_parties(program, print_text, NULL);
     abort();
   }
 }

@@ -39,7 +39,7 @@ typedef struct Genre {
 } Genre;
 
 static const Genre GENRES[] = {
-    {"{|target generic\n|target gfx1250\n}" MACHINE, NULL,
+    {"{|target generic\n|target gfx1250\n|allow -1 #2\nallow 1 1\n}" MACHINE, NULL,
      "{$: op" ANY "|$: op" ANY "|$: op" ANY " hides={p:0|p:1|q:0|p:0,p:1}|"
      "$: op" ANY "\n$: part mark=continues" ANY "{|| hides=p:0}|"
      "$: signal {id=#2|pool=p|pool=p|pool=p id=#2|pool=q}" TIMING EDGES "|"

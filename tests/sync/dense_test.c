@@ -172,9 +172,32 @@ static void memory_grows_with_the_rows_not_their_square(void **state) {
   }
 }
 
+static void pieces_have_a_limit(void **state) {
+  (void)state;
+  enum { ROWS = 1 << 16, PIECES_PER_NODE = 160 }; // at least: spans of every width
+  sps_program *program = new_program();
+  sps_token wide = SPS_NONE;
+  assert_ok(sps_add_pipe(program, NULL, NULL));
+  assert_ok(sps_add_token(program, NULL, NULL));
+  for (uint64_t width = 1; width <= ROWS; width *= 2) {
+    for (uint64_t row = 0; row < ROWS; row += width) {
+      assert_ok(sps_add_range(program, NULL, 0, row, row + width, NULL));
+    }
+  }
+  assert_ok(sps_add_range(program, NULL, 0, 1, ROWS - 1, &wide));
+  for (int32_t node = 0; node < MAX_RANGE_PIECES / PIECES_PER_NODE; node++) {
+    add_toucher(program, &wide, 1, &wide, 0, 1);
+  }
+  assert_int_equal(sps_check(program), SPS_BAD_INPUT);
+  assert_non_null(find_diagnostic(program, PAST_LIMIT.name));
+  assert_reported(program, "more than 67108864 pieces");
+  discard(program);
+}
+
 int main(void) {
   const struct CMUnitTest tests[] = {cmocka_unit_test(sync_and_check_agree),
                                      cmocka_unit_test(schedules_and_dependences_agree),
+                                     cmocka_unit_test(pieces_have_a_limit),
                                      cmocka_unit_test(memory_grows_with_the_rows_not_their_square)};
   return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -50,6 +50,8 @@ static void expect_diagnostic(sps_context *context, const char *text, const char
 static void bad_input_is_refused_with_its_place(void **state) {
   static const char *const cases[][2] = {
       {"a: op colour=red", "in.sps:1:7 unknown-key"},
+      {"allow 0 3\nallow 5 5\ns: signal id=4", "in.sps:3:1 unknown-id"},
+      {"allow 3 2", "in.sps:1:9 "},
       {"a: op id=1", "in.sps:1:7 unknown-key"},
       {"a: op\ns: signal id=0 for=a", "in.sps:2:16 unknown-key"},
       {"a: op latency=1 latency=2", "in.sps:1:17 bad-syntax"},
@@ -179,15 +181,16 @@ static void a_schedule_is_written_only_if_there_is_one(void **state) {
 }
 
 static void a_program_is_written_in_full(void **state) {
-  static const char text[] = "target generic\nissue 2\nunit u 3\npool p 4\nreserve p 1\n"
-                             "\nblock x -> y x\n"
-                             "a: load unit=u busy=2 latency=9 pin=place writes=r,q\n"
-                             "s: signal pool=p pin=order reads=r after=a:4\n"
-                             "w: wait for=s after=a,s\n"
-                             "t: signal id=-1\n"
-                             "\nblock y\nentry\n"
-                             "v: wait id=-1\n"
-                             "f: fence\n";
+  static const char text[] =
+      "target generic\nissue 2\nallow -1 7\nunit u 3\npool p 4\nreserve p 1\n"
+      "\nblock x -> y x\n"
+      "a: load unit=u busy=2 latency=9 pin=place writes=r,q\n"
+      "s: signal pool=p pin=order reads=r after=a:4\n"
+      "w: wait for=s after=a,s\n"
+      "t: signal id=-1\n"
+      "\nblock y\nentry\n"
+      "v: wait id=-1\n"
+      "f: fence\n";
   char *written = dump(sps_document_program(read_text(*state, text)));
   assert_string_equal(written, text);
   free(written);
@@ -220,6 +223,24 @@ static void add_random_node(sps_program *program, Random *random, sps_node node)
     sps_node to = 1 + random_below(random, node);
     assert_ok(sps_add_edge(program, random_below(random, to), to, random_below(random, 5) - 1));
   }
+}
+
+static void only_the_ids_that_a_target_lacks_are_written(void **state) {
+  char *written = dump(
+      sps_document_program(read_text(*state, "target gfx1250\nallow 40 41\ns: signal id=40\n")));
+  assert_non_null(strstr(written, "issue 1\nallow 40 41\nunit "));
+  assert_ok(sps_check(sps_document_program(read_text(*state, written))));
+  free(written);
+}
+
+// Without its parties, this one that hangs would read back as legal.
+static void a_program_with_parties_is_not_written(void **state) {
+  sps_document *document = read_text(*state, "counter c\nparty p\nw: counter_take on=c\n");
+  char *text = NULL;
+  assert_int_equal(sps_write_program(sps_document_program(document), keep, (void *)&text),
+                   SPS_BAD_INPUT);
+  assert_null(text);
+  expect_diagnostic(*state, "parties", "bad-argument");
 }
 
 static void any_program_reads_back_to_the_same_schedule(void **state) {
@@ -280,6 +301,8 @@ int main(void) {
                                      cmocka_unit_test(against_keeps_the_ids_that_are_open),
                                      cmocka_unit_test(a_schedule_is_written_only_if_there_is_one),
                                      cmocka_unit_test(a_program_is_written_in_full),
+                                     cmocka_unit_test(only_the_ids_that_a_target_lacks_are_written),
+                                     cmocka_unit_test(a_program_with_parties_is_not_written),
                                      cmocka_unit_test(any_program_reads_back_to_the_same_schedule),
                                      cmocka_unit_test(integers_are_written_whole),
                                      cmocka_unit_test(names_that_hash_alike_stay_apart)};
