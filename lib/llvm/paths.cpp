@@ -83,9 +83,9 @@ private:
         keep_alive(part, block);
         const auto *phi = dyn_cast<PHINode>(part);
         if (phi && phi->getType()->isIntegerTy() && live.insert({phi, phi->getParent()}).second) {
-          for (auto [incoming, from] : zip(phi->incoming_values(), phi->blocks())) {
-            decided.insert(from);
-            uses.emplace_back(incoming, from);
+          for (const BasicBlock *from : predecessors(phi->getParent())) {
+            decided.insert(const_cast<BasicBlock *>(from));
+            uses.emplace_back(phi->DoPHITranslation(phi->getParent(), from), from);
           }
         }
       }
