@@ -1,4 +1,4 @@
-// What only programs with pipes have: byte ranges, and marks on nodes and blocks.
+// What few programs have: byte ranges, marks on nodes and blocks, and hidden ids.
 #ifndef SPS_GRAPH_RANGES_H
 #define SPS_GRAPH_RANGES_H
 

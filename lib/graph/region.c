@@ -291,7 +291,7 @@ static void bind_parts(Region *region) {
   graph->preds = builder.links;
 }
 
-static void derive_successors(Arena *arena, sps_region *graph) {
+void derive_successors(Arena *arena, sps_region *graph) {
   uint32_t link_count = graph->pred_start[graph->count];
   // Counts go two places up, so that filling leaves each node's start in its own place.
   uint32_t *starts = ZERO_ARRAY(arena, uint32_t, graph->count + 2);

@@ -33,6 +33,9 @@ typedef struct Freezer {
 Freezer freezer_create(const sps_program *program);
 Region freeze_block(Freezer *freezer, sps_block block);
 
+// For a graph that has its count and its predecessors.
+void derive_successors(Arena *arena, sps_region *graph);
+
 typedef struct Links {
   const sps_link *begin;
   const sps_link *end;

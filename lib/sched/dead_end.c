@@ -1,19 +1,21 @@
 // A client's oracle, or a node that hides an id, can lead a pass into a dead end that the plan
-// knows nothing of. The ways out, in turn: keep the barriers in written order; keep everything so;
-// rush what was refused; try every order.
+// knows nothing of. The ways out of it: find a legal order, if the written one is not, by a search
+// that knows of hidden ids, by rushing what was refused, or by trying every order; then keep the
+// barriers in that order; or keep everything so.
 #include "sched/task.h"
 #include "support/random.h"
 #include "support/sort.h"
 
-enum { DEFAULT_STEPS = 5 * 1000 * 1000, MOST_HIDERS_TRIED = 16 };
+enum { DEFAULT_STEPS = 5 * 1000 * 1000 };
 
 // Only signals, waits, nodes that hide ids, and what the oracle refused in the pass that failed,
-// are held in order.
-static Plan written_barrier_plan(Task *task, const Schedule *failed) {
+// are held in the order of `best`.
+static Plan legal_barrier_plan(Task *task, const Schedule *failed) {
   const Region *region = &task->region;
   const Fate *fates = find_fates(region, failed);
   int32_t *gate = NONE_ARRAY(region->arena, int32_t, region->graph.count);
-  for (int32_t node = 0, last = SPS_NONE; node < region->graph.count; node++) {
+  for (int32_t at = 0, last = SPS_NONE; at < region->graph.count; at++) {
+    int32_t node = task->best.order[at];
     Lanes hidden = lanes_hidden_by(&task->pairs, node);
     bool is_refused =
         fates[node] == REFUSED || (continues(region, node + 1) && fates[node + 1] == REFUSED);
@@ -27,12 +29,12 @@ static Plan written_barrier_plan(Task *task, const Schedule *failed) {
   return (Plan){task->best.lanes, gate};
 }
 
-static void retry_in_written_barrier_order(Task *task, Schedule *attempt) {
+static void retry_in_legal_barrier_order(Task *task, Schedule *attempt) {
   Region *region = &task->region;
-  Plan plan = written_barrier_plan(task, attempt);
+  Plan plan = legal_barrier_plan(task, attempt);
   const uint32_t *planned_height = region->graph.height;
   uint32_t *height = NEW_ARRAY(region->arena, uint32_t, region->graph.count);
-  find_heights(region, plan.gate, NULL, height);
+  find_heights(region, plan.gate, task->best.order, height);
   region->graph.height = height;
   sps_picker picker = task->options->picker ? *task->options->picker : critical_path_picker(task);
   if (run_pass(task, &picker, &plan, attempt) &&
@@ -166,65 +168,17 @@ static sps_status try_every_order(Task *task, Schedule *schedule) {
   return replay(task, schedule) ? SPS_OK : SPS_UNDECIDED;
 }
 
-static bool leads_to(const Region *region, int32_t from, int32_t to) {
-  ArenaMark mark = arena_mark(region->arena);
-  bool *is_reached = ZERO_ARRAY(region->arena, bool, region->graph.count);
-  is_reached[from] = true;
-  for (int32_t node = from; node < to; node++) {
-    FOR_LINKS(succ, succs_of(&region->graph, node)) {
-      is_reached[succ->node] |= is_reached[node];
-    }
-  }
-  bool leads = is_reached[to];
-  arena_release(region->arena, mark);
-  return leads;
-}
-
-// Whether every order has the pair on its lane as `hider` goes.
-static bool always_spans(const Task *task, const Pair *pair, int32_t hider) {
-  return (pair->lane != SPS_NONE || task->pairs.groups[pair->group].lane_count == 1) &&
-         (pair->signal == SPS_NONE || leads_to(&task->region, pair->signal, hider)) &&
-         (pair->wait == SPS_NONE || leads_to(&task->region, hider, pair->wait));
-}
-
-// A short proof for a block of any size, from the state in which a pass has just failed.
-static bool report_trapped_hider(Task *task) {
-  const Region *region = &task->region;
-  for (int32_t node = 0, tries = 0; node < region->graph.count && tries < MOST_HIDERS_TRIED;
-       node++) {
-    int32_t lane = held_hidden_lane(&task->oracle, node);
-    const Pair *holder = lane == SPS_NONE ? NULL : &task->pairs.items[task->oracle.holder[lane]];
-    if (!holder || node < holder->signal || (holder->wait != SPS_NONE && node > holder->wait)) {
-      continue;
-    }
-    tries++;
-    if (always_spans(task, holder, node)) {
-      sps_node first = region->graph.first;
-      report_blocked(task, true);
-      sps_diagnostic *note =
-          report_note(region->program->context, node_place(region->program, first + node),
-                      "%s hides %s, which the pair of %s holds across it in every order",
-                      node_title(region->program, first + node),
-                      slot_title(region->program, task->pairs.slot_of_lane[lane]),
-                      node_title(region->program, first + first_node(holder)));
-      note->name = "proof";
-      attach_nodes(note, region->program, first + node, first + first_node(holder));
-      return true;
-    }
-  }
-  return false;
-}
-
 static sps_status search_for_any_order(Task *task, Schedule *attempt) {
   sps_picker picker = order_picker(task, NULL);
-  bool finished = run_pass(task, &picker, &task->plan, attempt);
-  if (!finished && report_trapped_hider(task)) {
-    return SPS_ILLEGAL;
+  sps_status status = run_pass(task, &picker, &task->plan, attempt) ? SPS_OK : SPS_UNDECIDED;
+  if (status == SPS_UNDECIDED && task->pairs.first_hidden) {
+    status = search_round_hiders(task, attempt);
   }
-  sps_status status =
-      finished || rush_refused_nodes(task, attempt) ? SPS_OK : try_every_order(task, attempt);
+  if (status != SPS_UNDECIDED) {
+    return status;
+  }
+  status = rush_refused_nodes(task, attempt) ? SPS_OK : try_every_order(task, attempt);
   if (status == SPS_OK) {
-    adopt(task, attempt);
     return SPS_OK;
   }
   // The built-in oracle's own choice of a lane is not searched, so then a failure proves nothing.
@@ -242,8 +196,13 @@ static sps_status search_for_any_order(Task *task, Schedule *attempt) {
 
 sps_status escape_dead_end(Task *task, Schedule *failed) {
   if (!task->written_is_legal) {
-    return search_for_any_order(task, failed);
+    Schedule found = schedule_create(task);
+    sps_status status = search_for_any_order(task, &found);
+    if (status != SPS_OK) {
+      return status;
+    }
+    adopt(task, &found);
   }
-  retry_in_written_barrier_order(task, failed);
+  retry_in_legal_barrier_order(task, failed);
   return SPS_OK;
 }

@@ -5,6 +5,7 @@
 #include "oracle/oracle.h"
 #include "sched/clock.h"
 #include "sched/ranks.h"
+#include "sched/search.h"
 
 // An order and the lanes that make it legal.
 typedef struct Schedule {
@@ -70,6 +71,8 @@ void find_heights(const Region *region, const int32_t *gate, const int32_t *orde
 // of why there is none.
 bool lanes_as_written(Task *task, int32_t *lanes);
 sps_status find_witness(Task *task, Schedule *witness);
+// The search alone: it reports nothing, and reads only the task's graph, pairs and options.
+SearchOutcome search_for_witness(const Task *task, Schedule *witness);
 
 // plan.c: moves urgent pairs ahead in `witness`, and sets the task's plan and heights from it.
 void make_plan(Task *task, Schedule *witness);
@@ -90,6 +93,10 @@ sps_picker order_picker(Task *task, const int32_t *order);
 
 // dead_end.c: a way round the dead end that the oracle's further rules made in `failed`.
 sps_status escape_dead_end(Task *task, Schedule *failed);
+
+// hiders.c: for a block with a node that hides a lane, just after a pass has failed. Gives SPS_OK
+// with a schedule, SPS_ILLEGAL with a report, or SPS_UNDECIDED with neither.
+sps_status search_round_hiders(Task *task, Schedule *found);
 
 // blocked.c: reports where holding back the signals of the written order ends. Returns the
 // pairs that it names.

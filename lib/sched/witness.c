@@ -1,5 +1,4 @@
 // Finding a first legal order: the written one if it is legal, else one from the search.
-#include "sched/search.h"
 #include "sched/task.h"
 #include "support/bookings.h"
 
@@ -132,7 +131,7 @@ static sps_status report_failure(Task *task, const SearchOutcome *outcome) {
 // Where a pool mixes named and chosen ids, choosing them step by step can drown the search. So it
 // first only counts them, and they are chosen for the whole order afterwards; if they cannot be,
 // it tries other orders.
-static sps_status order_then_choose(Task *task, Schedule *witness) {
+static SearchOutcome order_then_choose(const Task *task, Schedule *witness) {
   int64_t steps = search_budget(task) / 4;
   int32_t count = task->region.graph.count;
   Random random = {0};
@@ -145,8 +144,9 @@ static sps_status order_then_choose(Task *task, Schedule *witness) {
     sps_status booked =
         outcome.status == SPS_OK ? find_lanes(task, outcome.order, witness->lanes) : SPS_ILLEGAL;
     if (outcome.status == SPS_ILLEGAL) {
-      status = report_failure(task, &outcome);
-    } else if (booked == SPS_OK) {
+      return outcome;
+    }
+    if (booked == SPS_OK) {
       memcpy(witness->order, outcome.order, (size_t)count * sizeof(int32_t));
       status = SPS_OK;
     } else if (booked == SPS_UNDECIDED) {
@@ -154,7 +154,7 @@ static sps_status order_then_choose(Task *task, Schedule *witness) {
     }
     arena_release(task->region.arena, mark);
   }
-  return status;
+  return (SearchOutcome){.status = status};
 }
 
 // A spent search may have missed what simply holding signals back finds.
@@ -168,24 +168,28 @@ static bool hold_signals_back(Task *task, Schedule *witness) {
   return finished;
 }
 
-static sps_status search_exactly(Task *task, Schedule *witness) {
-  ArenaMark mark = arena_mark(task->region.arena);
+static SearchOutcome search_exactly(const Task *task, Schedule *witness) {
   int64_t steps = search_budget(task);
   SearchOutcome outcome = search_order(&task->region, &task->pairs, &steps);
   if (outcome.status == SPS_OK) {
     memcpy(witness->order, outcome.order, (size_t)task->region.graph.count * sizeof(int32_t));
     memcpy(witness->lanes, outcome.lanes, (size_t)task->pairs.count * sizeof(int32_t));
-  } else if (outcome.status == SPS_UNDECIDED && hold_signals_back(task, witness)) {
-    outcome.status = SPS_OK;
-  } else {
-    outcome.status = report_failure(task, &outcome);
   }
-  arena_release(task->region.arena, mark);
-  return outcome.status;
+  return outcome;
+}
+
+SearchOutcome search_for_witness(const Task *task, Schedule *witness) {
+  SearchOutcome outcome = has_mixed_group(&task->pairs) ? order_then_choose(task, witness)
+                                                        : (SearchOutcome){.status = SPS_UNDECIDED};
+  return outcome.status == SPS_UNDECIDED ? search_exactly(task, witness) : outcome;
 }
 
 sps_status find_witness(Task *task, Schedule *witness) {
-  sps_status status =
-      has_mixed_group(&task->pairs) ? order_then_choose(task, witness) : SPS_UNDECIDED;
-  return status == SPS_UNDECIDED ? search_exactly(task, witness) : status;
+  ArenaMark mark = arena_mark(task->region.arena);
+  SearchOutcome outcome = search_for_witness(task, witness);
+  bool found = outcome.status == SPS_OK ||
+               (outcome.status == SPS_UNDECIDED && hold_signals_back(task, witness));
+  sps_status status = found ? SPS_OK : report_failure(task, &outcome);
+  arena_release(task->region.arena, mark);
+  return status;
 }
