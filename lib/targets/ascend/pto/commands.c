@@ -3,9 +3,8 @@
 
 static const Rule RELIES_ON_BOUNDS = {
     "relies-on-bounds", "nothing needs to change; `sync` would add what makes it safe for others"};
+static const Rule CORE_UNDECIDED = {"core-undecided", "`check` on the result says why"};
 static const Rule SCALAR_PART = {"scalar-part", "`sync` adds the flags that make it certain"};
-
-enum { WHOLE = WITH_FLAGS | WITH_EFFECTS, EXACTLY = UNROLLED | WITH_BOUNDS };
 
 // Flags under conditions on a loop's counter may pair up on every path that can run, and not on
 // all.
@@ -35,8 +34,8 @@ static sps_status judge_closely(const PtoLowering *lowering) {
 }
 
 // What fails only on paths that cannot run, or in bytes that are not touched, is no error.
-PtoLowering *pto_check_core(Module *module, const Kernel *kernel, AscendCore core,
-                            sps_status *status) {
+static PtoLowering *check_paths(Module *module, const Kernel *kernel, AscendCore core,
+                                sps_status *status) {
   sps_context *context = module->file->context;
   size_t diagnostics = sps_diagnostic_count(context);
   PtoLowering *lowering =
@@ -58,6 +57,16 @@ PtoLowering *pto_check_core(Module *module, const Kernel *kernel, AscendCore cor
   if (*status == SPS_OK && !is_conditional) {
     report_warning(context, &RELIES_ON_BOUNDS, place,
                    "this is safe only for the exact trip counts and addresses");
+  }
+  return lowering;
+}
+
+PtoLowering *pto_check_core(Module *module, const Kernel *kernel, AscendCore core,
+                            sps_status *status) {
+  size_t diagnostics = sps_diagnostic_count(module->file->context);
+  PtoLowering *lowering = check_paths(module, kernel, core, status);
+  if (*status == SPS_ILLEGAL && kernel->has_flags) {
+    *status = pto_review_pairing(module, kernel, core, WITH_FLAGS, diagnostics);
   }
   return lowering;
 }
@@ -92,11 +101,16 @@ static bool unrolled_is_complete(Module *module, const Kernel *kernel, AscendCor
 }
 
 // The inserter takes any path to be possible, so it cannot count on flags that need unrolling: it
-// works round their ids, and this returns true.
+// works round their ids. True if the result must then be checked.
 static bool sync_core(Module *module, Kernel *kernel, AscendCore core, Splices *splices) {
-  bool is_unrolled = needs_unrolling(module, kernel, core);
-  if (is_unrolled && unrolled_is_complete(module, kernel, core)) {
-    return false;
+  const IdSet *doubtful =
+      kernel->has_flags ? pto_find_doubtful_ids(module, kernel, core, WITH_FLAGS) : NULL;
+  bool is_unrolled = doubtful || needs_unrolling(module, kernel, core);
+  module->ignored_ids = doubtful;
+  bool is_complete = is_unrolled && unrolled_is_complete(module, kernel, core);
+  module->ignored_ids = NULL;
+  if (is_complete) {
+    return doubtful != NULL;
   }
   PtoLowering *lowering =
       pto_lower(module, kernel, core, FOR_SYNC | WITH_EFFECTS | (is_unrolled ? 0 : WITH_FLAGS));
@@ -129,10 +143,36 @@ static bool sync_kernel(Module *module, Kernel *kernel, Splices *splices) {
   return needs_check;
 }
 
+Module *pto_study_result(const Module *module, const Text *output) {
+  Source *result = NEW_ARRAY(module->arena, Source, 1);
+  *result =
+      (Source){arena_format(module->arena, "%s with its new sync", module->file->source->path),
+               text_span(output)};
+  return pto_study(module->arena, pto_parse(module->arena, result));
+}
+
+sps_status pto_warn_if_undecided(const Module *module, const Rule *rule, sps_status status,
+                                 size_t diagnostics) {
+  if (status != SPS_UNDECIDED) {
+    return status;
+  }
+  const PtoFile *file = module->file;
+  const sps_diagnostic *doubt = pto_next_error(file, diagnostics);
+  const char *name = arena_format(module->arena, "%s", doubt ? doubt->name : "unknown");
+  sps_drop_diagnostics(file->context, diagnostics);
+  report_warning(file->context, rule, (sps_place){file->source->path, 0, 0},
+                 "whether the result can hang or race is undecided (%s)", name);
+  return SPS_OK;
+}
+
 sps_status pto_sync(Module *module, Splices *splices, Text *output) {
-  bool needs_check = false;
+  sps_context *context = module->file->context;
+  size_t diagnostics = sps_diagnostic_count(context);
+  sps_status status = pto_screen(module);
+  bool needs_check = status == SPS_UNDECIDED;
+  must(context, needs_check ? SPS_OK : status);
+  sps_drop_diagnostics(context, diagnostics);
   *splices = pto_no_splices(module);
-  must(module->file->context, pto_screen(module));
   // Callers come last, since they must keep clear of the ids that their callees take.
   for (int has_calls = 0; has_calls < 2; has_calls++) {
     for (int32_t index = 0; index < module->file->functions.count; index++) {
@@ -142,12 +182,9 @@ sps_status pto_sync(Module *module, Splices *splices, Text *output) {
     }
   }
   pto_write_spliced(splices, output);
-  if (!needs_check) {
-    return SPS_OK;
-  }
-  Source result = {arena_format(module->arena, "%s with its new sync", module->file->source->path),
-                   text_span(output)};
-  return pto_check(pto_study(module->arena, pto_parse(module->arena, &result)));
+  diagnostics = sps_diagnostic_count(context);
+  status = needs_check ? pto_check(pto_study_result(module, output)) : SPS_OK;
+  return pto_warn_if_undecided(module, &CORE_UNDECIDED, status, diagnostics);
 }
 
 // Schedule ----------------------------------------------------------------------------------------

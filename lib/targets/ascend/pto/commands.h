@@ -22,4 +22,12 @@ int32_t pto_reorder(Job *job, Module *module, Text *output);
 // Whether `module`, less its sync, is `original` in an order that keeps every dependence.
 sps_status pto_compare(Module *module, Module *original);
 
+// Reads the text that `pto_sync` wrote.
+Module *pto_study_result(const Module *module, const Text *output);
+
+// A result is written even if it is undecided: one warning takes the place of the diagnostics from
+// that one on, and this gives SPS_OK. Any other status is passed on.
+sps_status pto_warn_if_undecided(const Module *module, const Rule *rule, sps_status status,
+                                 size_t diagnostics);
+
 #endif

@@ -59,7 +59,7 @@ static int32_t skip_what_sync_adds(const Module *module, const PtoOp *op, Scanne
 }
 
 static AscendCore kind_of(const Module *module, const PtoOp *function) {
-  const Kernel *kernel = pto_callee(module, function);
+  const Kernel *kernel = pto_kernel_named(module, pto_symbol(function));
   return function->core == ANY_CORE && kernel ? pto_unstated_core(module, kernel) : function->core;
 }
 

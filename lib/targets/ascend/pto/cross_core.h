@@ -3,6 +3,7 @@
 #define SPS_TARGETS_PTO_CROSS_CORE_H
 
 #include "targets/ascend/pto/cross_core_data.h"
+#include "targets/ascend/pto/operations.h"
 #include "targets/language.h"
 
 enum { JUDGES_LAUNCH = 1 << CHECK | 1 << SYNC | 1 << SCHEDULE };
@@ -57,25 +58,13 @@ static inline Span bare_name(const PtoValue *value) {
   return span_starts(name, "%") ? span_between(name.start + 1, span_end(name)) : name;
 }
 
-static inline bool is_arithmetic(const PtoOp *op) {
-  return op->code >= PTO_CONSTANT && op->code <= PTO_SELECT;
-}
-
 static inline AscendCore section_kind(const PtoOp *section) {
   return span_ends(section->name, "cube") ? CUBE_CORE : VECTOR_CORE;
 }
 
-static inline bool is_crossing(const PtoOp *op) {
-  return op->code == PTO_CROSS_CORE && !span_is(op->name, "pto.set_ffts");
-}
-
 FlagMode flag_mode(const PtoFile *file, const PtoOp *op);
 
-// By function: whether another calls it.
-bool *find_called(const Module *module);
-
-// Includes the forms that ptoas has yet to lower, and those that are not known.
-bool is_fifo_operation(const PtoOp *op);
+CrossPlan plan_launch(const Job *job, const Module *module, bool with_fifos);
 
 // These two fill in the plan, before any core is run.
 void survey_flags(CrossPlan *plan);

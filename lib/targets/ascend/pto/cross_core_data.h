@@ -30,7 +30,7 @@ typedef struct Act {
 
 typedef struct Trace {
   VEC(Act) acts;
-  bool is_rough; // it has work that may not run, or lacks events that may
+  bool is_rough; // it has work that may not run, or lacks events or waits that may
 } Trace;
 
 // Reports the first two operations that nothing is shown to order.

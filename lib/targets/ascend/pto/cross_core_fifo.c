@@ -6,14 +6,6 @@
 #include "targets/ascend/pto/cross_core.h"
 #include "targets/ascend/pto/fifo.h"
 
-bool is_fifo_operation(const PtoOp *op) {
-  if (op->code != PTO_UNKNOWN) {
-    return op->code == PTO_PUSH || op->code == PTO_POP || op->code == PTO_FREE;
-  }
-  return span_starts(op->name, "pto.tpush") || span_starts(op->name, "pto.tpop") ||
-         span_starts(op->name, "pto.tfree") || span_starts(op->name, "pto.talloc");
-}
-
 static Fifo read_fifo(const PtoOp *opener) {
   return (Fifo){.opener = opener,
                 .first_flag = pto_integer_attribute(opener, "flag_base", SPS_NONE),
@@ -29,7 +21,7 @@ static bool is_readable(const Fifo *fifo) {
 
 // SPS_NONE unless the operation opens or uses a FIFO.
 static int64_t first_flag_of(const PtoFile *file, const PtoOp *op) {
-  if (op->code != PTO_OPEN_FIFO && (op->code == PTO_UNKNOWN || !is_fifo_operation(op))) {
+  if (op->code != PTO_OPEN_FIFO && (op->code == PTO_UNKNOWN || !pto_is_fifo_operation(op))) {
     return SPS_NONE;
   }
   return read_fifo(op->code == PTO_OPEN_FIFO ? op : pto_fifo_opener(file, op)).first_flag &
@@ -68,7 +60,7 @@ static bool is_for_first_vector(const PtoFile *file, const PtoOp *head) {
     if (span_starts(op->name, "pto.get_subblock_")) {
       return false;
     }
-    has_unsplit |= is_fifo_operation(op) && is_unsplit(op);
+    has_unsplit |= pto_is_fifo_operation(op) && is_unsplit(op);
   }
   return has_unsplit;
 }

@@ -199,6 +199,10 @@ static bool is_for_core(const Walk *walk, int32_t opener) {
 static int32_t call(Walk *walk, int32_t at) {
   const PtoOp *op = &walk->ops[at];
   int32_t callee = walk->run->plan->callees[at];
+  if (callee == SPS_NONE) {
+    give_up(walk->run, op, "the file does not define the function");
+    return STOP;
+  }
   if (!matters(walk, at, at) || !is_for_core(walk, walk->file->functions.items[callee].op)) {
     walk->passed.count = 0;
     receive(walk, op->first_value, op->result_count);
@@ -272,8 +276,9 @@ static PtoNumber ask_launch(const CoreRun *run, const PtoOp *op) {
 static int32_t compute(Walk *walk, int32_t at) {
   const PtoOp *op = &walk->ops[at];
   for (int32_t index = 0; index < op->result_count; index++) {
-    walk->numbers[op->first_value + index] =
-        is_arithmetic(op) ? pto_compute(walk->file, op, walk->numbers) : ask_launch(walk->run, op);
+    walk->numbers[op->first_value + index] = pto_is_arithmetic(op)
+                                                 ? pto_compute(walk->file, op, walk->numbers)
+                                                 : ask_launch(walk->run, op);
   }
   return at + 1;
 }
@@ -282,7 +287,7 @@ static int32_t compute(Walk *walk, int32_t at) {
 static int32_t step(Walk *walk, int32_t at) {
   const PtoOp *op = &walk->ops[at];
   trace_work(walk->run, at, at);
-  if (walk->run->plan->with_fifos && is_fifo_operation(op)) {
+  if (walk->run->plan->with_fifos && pto_is_fifo_operation(op)) {
     return perform_fifo(walk->run, op) ? at + 1 : STOP;
   }
   switch (op->code) {

@@ -3,7 +3,6 @@
 // On A2 and A3 a wait stops the whole core, which is one party. On A5 it stops one pipe, so each
 // pipe is a party, and the flags between the pipes carry the order from one to the next.
 #include "targets/ascend/pto/cross_core.h"
-#include "targets/ascend/pto/operations.h"
 #include "targets/ascend/pto/scanner.h"
 
 enum { FIRST_SYNCALL_FLAG = 11, LAST_SYNCALL_FLAG = 14 };
@@ -111,7 +110,7 @@ bool give_up(CoreRun *run, const PtoOp *op, const char *reason) {
 static int32_t first_unknown(const CoreRun *run, int32_t value) {
   const PtoFile *file = run->plan->file;
   const PtoOp *op = &file->ops.items[file->values.items[value].op];
-  for (int32_t index = 0; is_arithmetic(op) && index < op->operand_count; index++) {
+  for (int32_t index = 0; pto_is_arithmetic(op) && index < op->operand_count; index++) {
     int32_t operand = pto_operand(file, op, index);
     if (operand < value && !pto_is_constant(run->numbers[operand])) {
       value = operand;

@@ -50,6 +50,7 @@ void trace_work(CoreRun *run, int32_t first, int32_t last) {
     }
     bool shares = module->shares[index].count > 0;
     run->trace->is_rough |= first < last && (shares || pto_is_flag(op) || op->code == PTO_BARRIER);
+    run->trace->is_rough |= pto_is_unknown_wait(module, op);
     Phases phases = shares ? pto_phases_or_fence(module, run->plan->launch.chip, op) : (Phases){0};
     for (int32_t i = 0; i < phases.count; i++) {
       add_act(run, op, USES_SHARED, phases.pipes[i] == PIPE_ALL ? PIPE_S : phases.pipes[i], 0, 0);
@@ -61,8 +62,7 @@ void trace_within(const CoreRun *run, const PtoOp *op) {
   if (!run->trace) {
     return;
   }
-  PtoNumber id = op->operand_count ? run->numbers[pto_operand(run->plan->file, op, 0)]
-                                   : pto_exactly(op->number);
+  PtoNumber id = pto_event_id(run->plan->file, op, run->numbers);
   bool is_known =
       op->code == PTO_BARRIER || (pto_is_constant(id) && id.low >= 0 && id.low < ASCEND_EVENT_IDS &&
                                   MAX(op->from, op->to) < PIPE_ALL);
@@ -71,7 +71,7 @@ void trace_within(const CoreRun *run, const PtoOp *op) {
   } else if (pto_is_flag(op)) {
     bool sets = op->code == PTO_SET_FLAG;
     add_act(run, op, sets ? SETS_EVENT : AWAITS_EVENT, sets ? op->from : op->to, 0,
-            ((op->from * ASCEND_PIPES) + op->to) * (int64_t)ASCEND_EVENT_IDS + id.low);
+            flag_pool(op) * (int64_t)ASCEND_EVENT_IDS + id.low);
   } else if (op->from == PIPE_ALL) {
     add_act(run, op, FENCES, PIPE_ALL, 0, 0);
   }

@@ -242,6 +242,16 @@ bool pto_writes(const Module *module, const PtoOp *op, AscendPipe pipe, int32_t 
          (pipe == PIPE_M && pto_space(module, op, operand) == SPACE_ACC);
 }
 
+bool pto_may_write(const Module *module, AscendChip chip, const PtoOp *op, int32_t operand) {
+  Phases phases = pto_phases_or_fence(module, chip, op);
+  bool found = phases.pipes[0] == PIPE_ALL;
+  for (int32_t i = 0; i < MIN(phases.count, MAX_PHASES) && !found; i++) {
+    found = pto_touches(module, chip, op, phases.pipes[i], operand) &&
+            pto_writes(module, op, phases.pipes[i], operand);
+  }
+  return found;
+}
+
 static void hide(IdUse *use, AscendPipe a, AscendPipe b, unsigned ids) {
   use->masks[a][b] = use->masks[b][a] = (uint8_t)ids;
 }

@@ -37,131 +37,7 @@ bool pto_share_fifo(const PtoFile *file, const PtoOp *a, const PtoOp *b) {
          (a->core == b->core || a->core == ANY_CORE || b->core == ANY_CORE);
 }
 
-// Where the popped tiles lie ----------------------------------------------------------------------
-
-typedef struct Ring {
-  const PtoOp *opener;
-  Area area;
-  const PtoOp *intruder;
-} Ring;
-
-typedef VEC(Ring) Rings;
-
-static bool pops_tile(const Module *module, const PtoOp *op) {
-  return op->code == PTO_POP && pto_space(module, op, 0) != SPACE_GM;
-}
-
-// The addresses come last: that of the ring on the vector core, then that on the cube core.
-static PtoNumber ring_address(const Module *module, const PtoOp *opener, Space space) {
-  if (opener->code != PTO_OPEN_FIFO) {
-    return ANY_NUMBER;
-  }
-  int32_t first = span_is(opener->name, "pto.initialize_l2g2l_pipe");
-  int32_t operand = space == SPACE_VEC ? first : MAX(first, opener->operand_count - 1);
-  return operand < opener->operand_count ? operand_number(module, opener, operand) : pto_exactly(0);
-}
-
-static Ring ring_of(const Module *module, AscendChip chip, const PtoOp *pop) {
-  const PtoOp *opener = pto_fifo_opener(module->file, pop);
-  Space space = pto_space(module, pop, 0);
-  Ring ring = {opener, {.space = space, .owner = SPS_NONE}, NULL};
-  TileType type;
-  pto_operand_type(module, pop, 0, &type);
-  int64_t tile = tile_bytes(&type);
-  int64_t pitch = chip == ASCEND_A5 && !pto_fifo_is_local(chip, opener)
-                      ? tile
-                      : pto_integer_attribute(opener, "slot_size", 0);
-  PtoNumber address = ring_address(module, opener, space);
-  if (tile && pitch > 0 && pitch <= INT32_MAX && address.low >= 0 && address.high <= UINT32_MAX) {
-    ring.area.address = address;
-    ring.area.size = (pto_fifo_local_slots(chip, opener) - 1) * pitch + tile;
-    ring.intruder = tile > pitch ? pop : NULL;
-  }
-  return ring;
-}
-
-// One for each FIFO and space, which covers the largest tile that it pops.
-static Ring *find_ring(Arena *arena, Rings *rings, Ring wanted) {
-  for (int32_t i = 0; i < rings->count; i++) {
-    Ring *ring = &rings->items[i];
-    if (ring->opener == wanted.opener && ring->area.space == wanted.area.space) {
-      ring->area.size =
-          wanted.area.size && ring->area.size ? MAX(ring->area.size, wanted.area.size) : 0;
-      ring->intruder = ring->intruder ? ring->intruder : wanted.intruder;
-      return ring;
-    }
-  }
-  VEC_PUSH(arena, rings, wanted);
-  return &VEC_LAST(rings);
-}
-
-// A tile whose address is not known covers its space, and so needs no ring to conflict.
-static bool has_tile_in(const Module *module, const PtoOp *op, const Area *ring) {
-  for (int32_t operand = 0; operand < op->operand_count; operand++) {
-    Areas areas = operand_areas(module, op, operand);
-    for (int32_t i = 0; i < areas.count; i++) {
-      if (areas.items[i].size && areas.items[i].owner == SPS_NONE &&
-          pto_areas_meet(&areas.items[i], ring)) {
-        return true;
-      }
-    }
-  }
-  return false;
-}
-
-static void find_intruder(const Module *module, const Kernel *kernel, const Rings *rings,
-                          Ring *ring) {
-  for (int32_t i = 0; i < rings->count && !ring->intruder; i++) {
-    const Ring *other = &rings->items[i];
-    if (other != ring && other->area.size && pto_areas_meet(&other->area, &ring->area)) {
-      ring->intruder = other->opener;
-    }
-  }
-  for (int32_t index = kernel->first; index < kernel->end && !ring->intruder; index++) {
-    const PtoOp *op = pto_op(module, index);
-    if (pto_runs_on_pipe(op) && has_tile_in(module, op, &ring->area)) {
-      ring->intruder = op;
-    }
-  }
-}
-
-bool pto_place_rings(Module *module, const Kernel *kernel) {
-  AscendChip chip = kernel->function->chip;
-  Rings rings = {0};
-  for (const PtoOp *op = pto_op(module, kernel->first); op < pto_op(module, kernel->end); op++) {
-    if (pops_tile(module, op)) {
-      find_ring(module->arena, &rings, ring_of(module, chip, op));
-    }
-  }
-  for (int32_t i = 0; i < rings.count; i++) {
-    if (rings.items[i].area.size) {
-      find_intruder(module, kernel, &rings, &rings.items[i]);
-    }
-  }
-  bool has_changed = false;
-  for (int32_t index = kernel->first; rings.count && index < kernel->end; index++) {
-    const PtoOp *op = pto_op(module, index);
-    if (!pops_tile(module, op)) {
-      continue;
-    }
-    const Ring *ring = find_ring(module->arena, &rings, ring_of(module, chip, op));
-    int32_t tile = pto_operand(module->file, op, 0);
-    if (pto_fifo_is_local(chip, ring->opener)) {
-      module->traits[tile] |= IS_LENT;
-      module->intruders[index] = ring->intruder;
-    } else if (ring->intruder || !ring->area.size) {
-      module->rings[tile] = pto_joined(module, module->rings[tile], (Areas){&ring->area, 1});
-      has_changed = true;
-    }
-  }
-  return has_changed;
-}
-
-// SPS_NONE unless it is a known part of global memory.
-static int32_t tensor_at(const Module *module, const Area *area) {
-  return area->space == SPACE_GM && area->owner != SPS_NONE ? module->tensor_of[area->owner]
-                                                            : SPS_NONE;
-}
+// Slots in global memory --------------------------------------------------------------------------
 
 // Marks the operation's tensors, or asks whether any is marked.
 static bool visit_tensors(const Module *module, const PtoOp *op, bool *marks, bool sets) {
@@ -169,7 +45,7 @@ static bool visit_tensors(const Module *module, const PtoOp *op, bool *marks, bo
   for (int32_t operand = 0; operand < op->operand_count; operand++) {
     Areas areas = operand_areas(module, op, operand);
     for (int32_t i = 0; i < areas.count; i++) {
-      int32_t tensor = tensor_at(module, &areas.items[i]);
+      int32_t tensor = pto_tensor_at(module, &areas.items[i]);
       if (tensor != SPS_NONE) {
         marks[tensor] |= sets;
         found |= marks[tensor];

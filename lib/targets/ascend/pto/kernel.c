@@ -1,20 +1,46 @@
 // Sums up each function: which cores run it, and what it holds.
 #include "targets/ascend/pto/fifo.h"
 
-const Kernel *pto_callee(const Module *module, const PtoOp *call) {
-  int32_t index = table_get(&module->kernel_names, pto_symbol(call));
+const Kernel *pto_kernel_named(const Module *module, Span name) {
+  int32_t index = table_get(&module->kernel_names, name);
   return index == SPS_NONE ? NULL : &module->kernels[index];
 }
 
-// The ids that a flag operation may name; 0 if they are not known to be valid.
-static uint8_t flag_ids(const Module *module, const PtoOp *op) {
-  PtoNumber id = op->operand_count ? operand_number(module, op, 0) : pto_exactly(op->number);
+const Kernel *pto_callee(const Module *module, const PtoOp *op) {
+  return op->code == PTO_CALL ? pto_kernel_named(module, pto_symbol(op)) : NULL;
+}
+
+bool *pto_find_called(const Module *module) {
+  bool *is_called = ZERO_ARRAY(module->arena, bool, module->file->functions.count);
+  for (int32_t index = 0; index < module->file->functions.count; index++) {
+    const Kernel *caller = &module->kernels[index];
+    for (int32_t at = caller->first; caller->has_calls && at < caller->end; at++) {
+      const PtoOp *op = pto_op(module, at);
+      const Kernel *callee = pto_callee(module, op);
+      if (callee && callee != caller) {
+        is_called[callee - module->kernels] = true;
+      }
+    }
+  }
+  return is_called;
+}
+
+bool pto_is_unknown_wait(const Module *module, const PtoOp *op) {
+  if (op->code == PTO_CALL) {
+    return !pto_callee(module, op);
+  }
+  return op->code == PTO_UNKNOWN && (span_find(op->name, "wait") || span_find(op->name, "sync") ||
+                                     span_find(op->text, "PIPE_"));
+}
+
+uint8_t pto_flag_ids(const Module *module, const PtoOp *op) {
+  PtoNumber id = pto_event_id(module->file, op, module->numbers);
   unsigned mask = 0;
   for (int64_t at = id.low; id.low >= 0 && id.high < ASCEND_EVENT_IDS && at <= id.high;
        at += MAX(id.stride, 1)) {
     mask |= 1U << at;
   }
-  return (uint8_t)mask;
+  return mask ? (uint8_t)mask : UINT8_MAX;
 }
 
 static uint8_t trait_given_by(const PtoOp *op) {
@@ -68,9 +94,8 @@ static bool reaches_fixed_scratch(const Module *module, const PtoOp *op) {
 static void note_flag(const Module *module, Kernel *kernel, const PtoOp *op) {
   kernel->has_flags = true;
   kernel->has_run_time_ids = kernel->has_run_time_ids || op->operand_count;
-  uint8_t ids = flag_ids(module, op);
   if (op->from < PIPE_ALL && op->to < PIPE_ALL) {
-    kernel->ids.masks[op->from][op->to] |= ids ? ids : UINT8_MAX;
+    kernel->ids.masks[op->from][op->to] |= pto_flag_ids(module, op);
   }
 }
 
@@ -138,6 +163,7 @@ static void survey(const Module *module, Kernel *kernel) {
     }
     in_sections |= op->code == PTO_SECTION ? 1U << op->core : 0;
     kernel->has_calls = kernel->has_calls || op->code == PTO_CALL;
+    kernel->has_scalar_accesses |= op->code == PTO_LOAD_SCALAR || op->code == PTO_STORE_SCALAR;
     kernel->has_locks |= op->code == PTO_LOCK;
     kernel->reaches_fixed_scratch |= reaches_fixed_scratch(module, op);
   }
@@ -156,7 +182,7 @@ static void make_room_for_pops(Module *module) {
   module->rings = ZERO_ARRAY(module->arena, Areas, module->file->values.count);
   module->overwrites = ZERO_ARRAY(module->arena, IntVec, count);
   module->is_guarded = ZERO_ARRAY(module->arena, bool, count);
-  module->intruders = ZERO_ARRAY(module->arena, const PtoOp *, count);
+  module->intruders = ZERO_ARRAY(module->arena, Intruder, count);
 }
 
 static void study_kernel(Module *module, Kernel *kernel) {
@@ -175,7 +201,7 @@ static void study_kernel(Module *module, Kernel *kernel) {
 static void count_calls(const Module *module, Kernel *kernel) {
   for (int32_t index = kernel->first; kernel->has_calls && index < kernel->end; index++) {
     const PtoOp *op = pto_op(module, index);
-    const Kernel *callee = op->code == PTO_CALL ? pto_callee(module, op) : NULL;
+    const Kernel *callee = pto_callee(module, op);
     for (int32_t i = 0; callee && i < callee->core_count; i++) {
       kernel->calls_to[callee->cores[i]] += op->parent == kernel->function->op ? 1 : 2;
     }

@@ -27,6 +27,15 @@ typedef struct IdUse {
   uint8_t masks[ASCEND_PIPES][ASCEND_PIPES];
 } IdUse;
 
+// The same for flags and buffer locks together; see `flag_pool`.
+enum { LOCK_POOL = ASCEND_PIPES * ASCEND_PIPES };
+
+typedef struct IdSet {
+  uint32_t masks[LOCK_POOL + 1];
+} IdSet;
+
+static inline int32_t flag_pool(const PtoOp *op) { return (op->from * ASCEND_PIPES) + op->to; }
+
 typedef struct Kernel {
   const PtoFunction *function;
   int32_t first; // its body's operations
@@ -39,6 +48,7 @@ typedef struct Kernel {
   bool has_run_time_ids;
   bool has_calls;
   bool has_locks;
+  bool has_scalar_accesses;
   bool reaches_fixed_scratch; // some tile lies where the library keeps its own
   bool ends_fenced;
   int32_t calls_to[3]; // by core; a call within a region counts twice
@@ -55,6 +65,12 @@ enum {
   IS_SCALE = 64   // a PTO_BIND_SCALE gives it its address
 };
 
+// What else may use the bytes of a FIFO's slots.
+typedef struct Intruder {
+  const PtoOp *op; // NULL if nothing does
+  bool is_sure;    // it does, and nothing holds the other core back meanwhile
+} Intruder;
+
 typedef struct Module {
   const PtoFile *file;
   Arena *arena;
@@ -70,22 +86,39 @@ typedef struct Module {
   bool areas_grew;
 
   // By operation; these and `rings` are NULL if the file has no pop.
-  IntVec *overwrites;      // the pops whose slot a pop may take, or a free may hand back
-  bool *is_guarded;        // a pop whose tile is proven free when its slot is taken
-  const PtoOp **intruders; // what else uses the bytes of the local ring that a pop is from
+  IntVec *overwrites;  // the pops whose slot a pop may take, or a free may hand back
+  bool *is_guarded;    // a pop whose tile is proven free when its slot is taken
+  Intruder *intruders; // in the local ring that a pop is from
 
   // By operation: twice each place that it shares with other cores, and 1 more if it writes there.
   // NULL if the cores share none.
   IntVec *shares;
   int32_t shared_count;
   bool guards_shares; // flags between cores must be ordered with these operations
+
+  const IdSet *ignored_ids; // lowering leaves out their flags and locks; may be NULL
 } Module;
 
 // Evaluates every function, as if any loop could run any number of times.
 Module *pto_study(Arena *arena, const PtoFile *file);
 
-// The kernel that a call runs; NULL if the file does not define it.
-const Kernel *pto_callee(const Module *module, const PtoOp *call);
+// NULL if the file does not define it.
+const Kernel *pto_kernel_named(const Module *module, Span name);
+
+// The kernel that a call runs; NULL if it is no call, or the file does not define it.
+const Kernel *pto_callee(const Module *module, const PtoOp *op);
+
+// By function: whether another calls it.
+bool *pto_find_called(const Module *module);
+
+// Whether it may wait for others, or run on past a fence, in a way that is not known.
+bool pto_is_unknown_wait(const Module *module, const PtoOp *op);
+
+// A bit for each id that a set or a wait may name.
+uint8_t pto_flag_ids(const Module *module, const PtoOp *op);
+
+// -1 if that is not known.
+int64_t pto_count_trips(const Module *module, const PtoOp *loop);
 
 // Finds the numbers and areas of a function's values, or forgets what unrolling made of them.
 void pto_settle_values(Module *module, const Kernel *kernel);
@@ -126,6 +159,22 @@ static inline PtoNumber operand_number(const Module *module, const PtoOp *op, in
 
 static inline Areas operand_areas(const Module *module, const PtoOp *op, int32_t index) {
   return module->areas[pto_operand(module->file, op, index)];
+}
+
+// `numbers` is by value.
+static inline PtoNumber pto_event_id(const PtoFile *file, const PtoOp *op,
+                                     const PtoNumber *numbers) {
+  return op->operand_count ? numbers[pto_operand(file, op, 0)] : pto_exactly(op->number);
+}
+
+// SPS_NONE unless it is a known part of global memory.
+static inline int32_t pto_tensor_at(const Module *module, const Area *area) {
+  return area->space == SPACE_GM && area->owner != SPS_NONE ? module->tensor_of[area->owner]
+                                                            : SPS_NONE;
+}
+
+static inline bool pto_is_ignored(const Module *module, int32_t pool, int64_t id) {
+  return module->ignored_ids && ((module->ignored_ids->masks[pool] >> id) & 1U);
 }
 
 static inline IntVec pto_slots_taken(const Module *module, const PtoOp *op) {

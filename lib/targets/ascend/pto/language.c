@@ -44,34 +44,24 @@ static sps_status check(Job *job) {
 }
 
 // A new wait can hold up a flag between cores, so it is the result that is judged.
-static sps_status judge_result(Job *job, AscendLaunch *launch) {
-  Source *result = NEW_ARRAY(job->arena, Source, 1);
-  *result = (Source){arena_format(job->arena, "%s with its new sync", job->input.path),
-                     text_span(&job->output)};
-  return pto_check_cross_core(job, study(job, result), launch);
+static sps_status judge_result(Job *job, const Module *module, AscendLaunch *launch) {
+  return pto_check_cross_core(job, pto_study_result(module, &job->output), launch);
 }
 
 // Unless the flags between cores are shown to cover the memory that they share, a second pass
 // orders each with all work on that memory.
 static sps_status sync_launch(Job *job, Module *module, Splices *splices, AscendLaunch *launch) {
   size_t diagnostics = sps_diagnostic_count(job->context);
-  sps_status status = judge_result(job, launch);
+  sps_status status = judge_result(job, module, launch);
   if (module->shares && (status == SPS_ILLEGAL || status == SPS_UNDECIDED)) {
     sps_drop_diagnostics(job->context, diagnostics);
     module = study(job, module->file->source);
     module->guards_shares = true;
     job->output.count = 0;
     must(job->context, pto_sync(module, splices, &job->output));
-    status = judge_result(job, launch);
+    status = judge_result(job, module, launch);
   }
-  if (status != SPS_UNDECIDED) {
-    return status;
-  }
-  // That is no reason to withhold the sync within each core.
-  sps_drop_diagnostics(job->context, diagnostics);
-  report_warning(job->context, &LAUNCH_UNDECIDED, (sps_place){job->input.path, 0, 0},
-                 "whether the cores can hang or race at their FIFOs and flags is undecided");
-  return SPS_OK;
+  return pto_warn_if_undecided(module, &LAUNCH_UNDECIDED, status, diagnostics);
 }
 
 static sps_status sync_module(Job *job, Module *module) {

@@ -58,6 +58,11 @@ static Lock read_lock(const Module *module, const PtoOp *op) {
   return lock;
 }
 
+uint32_t pto_lock_ids(const Module *module, const PtoOp *op) {
+  PtoNumber id = read_lock(module, op).id;
+  return pto_is_constant(id) && id.low >= 0 && id.low < LOCK_IDS ? 1U << id.low : UINT32_MAX;
+}
+
 // A pool's number is its pipe's.
 void pto_add_lock_pools(const PtoLowering *lowering) {
   for (AscendPipe pipe = PIPE_S; pipe <= PIPE_ALL; pipe++) {
@@ -91,6 +96,9 @@ static sps_status lower_lock(PtoLowering *lowering, const PtoOp *op) {
     report_error(lowering->context, &UNKNOWN_LOCK, place, "this lock cannot be followed");
     return SPS_UNDECIDED;
   }
+  if (pto_is_ignored(lowering->module, LOCK_POOL, lock.id.low)) {
+    return SPS_OK;
+  }
   bool takes = span_starts(op->name, "pto.get_buf");
   add_end(lowering, op, takes, PIPE_ALL, lock.id.low);
   add_end(lowering, op, takes, (sps_pool)lock.pipe, lock.id.low);
@@ -102,7 +110,7 @@ void pto_lower_lock(PtoLowering *lowering, const PtoOp *op) {
     lowering->status = worse_status(lowering->status, lower_lock(lowering, op));
     return;
   }
-  const Kernel *callee = op->code == PTO_CALL ? pto_callee(lowering->module, op) : NULL;
+  const Kernel *callee = pto_callee(lowering->module, op);
   if (callee && (callee->has_locks || callee->has_calls)) {
     report_error(lowering->context, &UNKNOWN_LOCK, pto_place(lowering->module->file, op),
                  "locks are not followed into a call");
@@ -116,7 +124,7 @@ sps_status pto_check_locks(Module *module, const Kernel *kernel, AscendCore core
   }
   sps_context *context = module->file->context;
   size_t first = sps_diagnostic_count(context);
-  PtoLowering *lowering = pto_lower(module, kernel, core, ONLY_LOCKS | UNROLLED | WITH_BOUNDS);
+  PtoLowering *lowering = pto_lower(module, kernel, core, ONLY_LOCKS | EXACTLY);
   sps_status status = pto_judge(lowering);
   const sps_diagnostic *fault = sps_get_diagnostic(context, first);
   if (status == SPS_ILLEGAL && lowering->status == SPS_OK && fault) {
@@ -133,5 +141,6 @@ sps_status pto_check_locks(Module *module, const Kernel *kernel, AscendCore core
                  problem);
   }
   sps_program_destroy(lowering->program);
-  return status;
+  return status == SPS_ILLEGAL ? pto_review_pairing(module, kernel, core, ONLY_LOCKS, first)
+                               : status;
 }

@@ -125,16 +125,6 @@ static int64_t find_period(const Module *module, int32_t opener) {
   return has_flags ? period : 0;
 }
 
-static int64_t count_trips(const Module *module, const PtoOp *loop) {
-  PtoNumber from = operand_number(module, loop, 0);
-  PtoNumber to = operand_number(module, loop, 1);
-  PtoNumber step = operand_number(module, loop, 2);
-  if (!pto_is_constant(from) || !pto_is_constant(to) || !pto_is_constant(step) || step.low <= 0) {
-    return -1;
-  }
-  return to.low > from.low ? (to.low - from.low - 1) / step.low + 1 : 0;
-}
-
 static void give_results(const Walker *walker, Frame *frame, const PtoNumber *given,
                          int32_t count) {
   const PtoOp *opener = pto_op(walker->module, frame->opener);
@@ -231,7 +221,7 @@ static int32_t enter_for(Walker *walker, int32_t index) {
   int64_t period = is_unrolling(walker) ? find_period(walker->module, index) : 0;
   if (period) {
     frame->is_unrolled = true;
-    frame->trips = count_trips(walker->module, loop);
+    frame->trips = pto_count_trips(walker->module, loop);
     frame->period = frame->trips >= 0 && frame->trips <= MAX(period, MAX_EXACT_TRIPS) ? 0 : period;
     carry(walker->module, loop, loop, 3);
     return begin_trip(walker, frame);
@@ -253,6 +243,9 @@ static int32_t enter_if(Walker *walker, int32_t index) {
   PtoNumber condition = operand_number(walker->module, op, 0);
   Frame *frame = push_frame(walker, index);
   frame->is_folded = is_unrolling(walker) && pto_is_constant(condition);
+  if (is_unrolling(walker) && !frame->is_folded) {
+    VEC_PUSH(walker->module->arena, &walker->lowering->free_branches, index);
+  }
   if (!frame->is_folded || condition.low) {
     add_block(walker, "then", index, index, frame->head);
     return index + 1;

@@ -15,6 +15,8 @@ enum {
   AS_LISTED = 128   // without the parts on S of operations that are listed under V
 };
 
+enum { WHOLE = WITH_FLAGS | WITH_EFFECTS, EXACTLY = UNROLLED | WITH_BOUNDS };
+
 // The operations before which a block's text starts and ends.
 typedef struct Extent {
   int32_t start;
@@ -32,7 +34,8 @@ typedef struct PtoLowering {
   sps_status status;    // a fault that lowering itself found, and reported
   bool has_unlisted_parts;
   IntVec op_of_node;
-  VEC(Extent) extents; // by block
+  IntVec free_branches; // those that unrolling did not fold
+  VEC(Extent) extents;  // by block
 
   sps_pool pools[ASCEND_PIPES][ASCEND_PIPES];
   sps_token spaces[SPACE_COUNT];
@@ -53,6 +56,16 @@ sps_status pto_judge(const PtoLowering *lowering);
 // Lowers and checks, and reports nothing.
 bool pto_passes(Module *module, const Kernel *kernel, AscendCore core, unsigned mode);
 
+// The ids that do not pair up, if each may yet do so on all paths that can run; otherwise NULL.
+// `mode` is WITH_FLAGS or ONLY_LOCKS.
+const IdSet *pto_find_doubtful_ids(Module *module, const Kernel *kernel, AscendCore core,
+                                   unsigned mode);
+
+// For a core that was found illegal. If it has doubtful ids, the verdict and the diagnostics from
+// that one on give way to undecided.
+sps_status pto_review_pairing(Module *module, const Kernel *kernel, AscendCore core, unsigned mode,
+                              size_t diagnostics);
+
 // Sets `is_guarded` for the kernel's pops, by counting the pops along each path.
 void pto_find_guarded_pops(Module *module, const Kernel *kernel, AscendCore core);
 void pto_forget_guarded_pops(Module *module, const Kernel *kernel);
@@ -60,9 +73,13 @@ void pto_forget_guarded_pops(Module *module, const Kernel *kernel);
 // Names each kind of operation that lowering makes opaque, once.
 void pto_warn_of_unknowns(const Module *module);
 
-// Reports the faults that no flag can mend: in locks, addresses and rings.
+// Reports the faults that no flag can mend: in locks, addresses, rings and the scalar cache.
 sps_status pto_screen(Module *module);
 sps_status pto_check_locks(Module *module, const Kernel *kernel, AscendCore core);
+sps_status pto_check_scalar_cache(const Module *module, const Kernel *kernel, AscendCore core);
+
+// A bit for each id that a get_buf or an rls_buf may name.
+uint32_t pto_lock_ids(const Module *module, const PtoOp *op);
 
 // Whether `schedule` may move it among its neighbours.
 bool pto_is_movable(const Module *module, const Kernel *kernel, const PtoOp *op);
@@ -89,6 +106,7 @@ Phases pto_phases(const Module *module, AscendChip chip, const PtoOp *op);
 // PIPE_ALL alone for an operation that is not known.
 Phases pto_phases_or_fence(const Module *module, AscendChip chip, const PtoOp *op);
 bool pto_writes(const Module *module, const PtoOp *op, AscendPipe pipe, int32_t operand);
+bool pto_may_write(const Module *module, AscendChip chip, const PtoOp *op, int32_t operand);
 bool pto_touches(const Module *module, AscendChip chip, const PtoOp *op, AscendPipe pipe,
                  int32_t operand);
 bool pto_uses_fixed_scratch(const Module *module, AscendChip chip, const PtoOp *op);

@@ -258,7 +258,9 @@ static void lower_work(PtoLowering *lowering, const PtoOp *op) {
     return;
   }
   IdUse hidden = pto_hidden_ids(lowering->module, chip, op, phases);
-  if (phases.count > 1 && op->spec->route >= AS_CONCAT && op->spec->route <= AS_SCALAR_FIRST) {
+  PtoRoute route = (PtoRoute)op->spec->route;
+  if (phases.count > 1 &&
+      (route == AS_CONCAT || route == AS_QUOTIENT || route == AS_SCALAR_FIRST)) {
     lowering->has_unlisted_parts = true;
     phases.count = lowering->mode & AS_LISTED ? 1 : phases.count;
   }
@@ -334,8 +336,7 @@ static void fault(PtoLowering *lowering, sps_status status) {
 
 static void lower_flag(PtoLowering *lowering, const PtoOp *op) {
   sps_place place = pto_place(lowering->module->file, op);
-  PtoNumber id =
-      op->operand_count ? operand_number(lowering->module, op, 0) : pto_exactly(op->number);
+  PtoNumber id = pto_event_id(lowering->module->file, op, lowering->module->numbers);
   sps_node_info info = pto_node_for(lowering, op);
   info.pool = MAX(op->from, op->to) < PIPE_ALL ? lowering->pools[op->from][op->to] : SPS_NONE;
   if (info.pool == SPS_NONE) {
@@ -351,7 +352,7 @@ static void lower_flag(PtoLowering *lowering, const PtoOp *op) {
   } else if (id.low < 0 || id.low >= ASCEND_EVENT_IDS) {
     report_error(lowering->context, &BAD_ID, place, "this flag's id comes to %" PRId64, id.low);
     fault(lowering, SPS_ILLEGAL);
-  } else {
+  } else if (!pto_is_ignored(lowering->module, flag_pool(op), id.low)) {
     info.kind = op->code == PTO_SET_FLAG ? SPS_SIGNAL : SPS_WAIT;
     info.flags |= SPS_HAS_ID;
     info.id = id.low;

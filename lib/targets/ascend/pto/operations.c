@@ -268,3 +268,11 @@ bool pto_speaks_for_one_pipe(AscendChip chip, const PtoOp *op) {
   }
   return op->from < PIPE_ALL && (chip == ASCEND_A5 || pto_is_cross_set(op));
 }
+
+bool pto_is_fifo_operation(const PtoOp *op) {
+  if (op->code != PTO_UNKNOWN) {
+    return op->code == PTO_PUSH || op->code == PTO_POP || op->code == PTO_FREE;
+  }
+  return span_starts(op->name, "pto.tpush") || span_starts(op->name, "pto.tpop") ||
+         span_starts(op->name, "pto.tfree") || span_starts(op->name, "pto.talloc");
+}

@@ -56,6 +56,9 @@ struct PtoSpec {
 
 enum { LAST_TILE = 255 }; // for `scratch`: the last of several
 
+// Includes the forms that ptoas has yet to lower, and those that are not known.
+bool pto_is_fifo_operation(const PtoOp *op);
+
 // Of a flag between cores.
 bool pto_is_cross_set(const PtoOp *op);
 

@@ -149,12 +149,18 @@ static inline sps_place pto_place(const PtoFile *file, const PtoOp *op) {
   return (sps_place){file->source->path, op->line, op->column};
 }
 
-// The place of the first error from that diagnostic on.
-static inline sps_place pto_first_error(const PtoFile *file, size_t from) {
+// The first error from that diagnostic on, or NULL.
+static inline const sps_diagnostic *pto_next_error(const PtoFile *file, size_t from) {
   const sps_diagnostic *diagnostic = sps_get_diagnostic(file->context, from);
   while (diagnostic && diagnostic->severity != SPS_ERROR) {
     diagnostic = sps_get_diagnostic(file->context, ++from);
   }
+  return diagnostic;
+}
+
+// Its place.
+static inline sps_place pto_first_error(const PtoFile *file, size_t from) {
+  const sps_diagnostic *diagnostic = pto_next_error(file, from);
   sps_place place = diagnostic ? diagnostic->place : NOWHERE;
   place.file = file->source->path;
   return place;
@@ -166,6 +172,15 @@ static inline int32_t pto_end(const PtoFile *file, int32_t index) {
   return file->ops.items[marker].code == PTO_ELSE ? file->ops.items[marker].next : marker;
 }
 
+static inline bool pto_is_arithmetic(const PtoOp *op) {
+  return op->code >= PTO_CONSTANT && op->code <= PTO_SELECT;
+}
+
+// Whether it is a flag or a barrier between cores.
+static inline bool pto_is_crossing(const PtoOp *op) {
+  return op->code == PTO_CROSS_CORE && !span_is(op->name, "pto.set_ffts");
+}
+
 static inline bool pto_runs_on_pipe(const PtoOp *op) {
   return op->code >= PTO_DATA && op->code <= PTO_FREE;
 }
@@ -173,7 +188,7 @@ static inline bool pto_runs_on_pipe(const PtoOp *op) {
 // Whether it may touch anything, as far as is known.
 static inline bool pto_is_opaque(const PtoOp *op) {
   return op->code == PTO_UNKNOWN || op->code == PTO_LOCK ||
-         (op->code == PTO_CROSS_CORE && op->memory_types && !span_is(op->name, "pto.set_ffts"));
+         (op->memory_types && pto_is_crossing(op));
 }
 
 static inline bool pto_is_flag(const PtoOp *op) {

@@ -1,4 +1,4 @@
-// Faults that no flag can mend, so that `sync` refuses them as `check` does.
+// Faults that no flag can mend. `sync` refuses those that are sure.
 #include "targets/ascend/pto/lower.h"
 
 static const Rule MISALIGNED = {"misaligned-tile", "place the tile at a multiple of 32 bytes"};
@@ -29,15 +29,15 @@ static sps_status screen_op(const Module *module, AscendChip chip, const PtoOp *
       return SPS_ILLEGAL;
     }
   }
-  const PtoOp *intruder = op->code == PTO_POP ? module->intruders[op - file->ops.items] : NULL;
-  if (intruder) {
-    report_error(file->context, &RING_OVERLAP, pto_place(file, op),
-                 "undecided: the other core may fill this FIFO's slots while '%.*s' on line %u "
-                 "uses their bytes",
-                 SPAN_ARGS(intruder->name), intruder->line);
-    return SPS_UNDECIDED;
+  Intruder intruder = op->code == PTO_POP ? module->intruders[op - file->ops.items] : (Intruder){0};
+  if (!intruder.op) {
+    return SPS_OK;
   }
-  return SPS_OK;
+  report_error(file->context, &RING_OVERLAP, pto_place(file, op),
+               "%sthe other core may fill this FIFO's slots while '%.*s' on line %u %s their bytes",
+               intruder.is_sure ? "" : "undecided: ", SPAN_ARGS(intruder.op->name),
+               intruder.op->line, intruder.is_sure ? "uses" : "may use");
+  return intruder.is_sure ? SPS_ILLEGAL : SPS_UNDECIDED;
 }
 
 sps_status pto_screen(Module *module) {
@@ -53,6 +53,7 @@ sps_status pto_screen(Module *module) {
     }
     for (int32_t i = 0; i < kernel->core_count; i++) {
       status = worse_status(status, pto_check_locks(module, kernel, kernel->cores[i]));
+      status = worse_status(status, pto_check_scalar_cache(module, kernel, kernel->cores[i]));
     }
     verdict = worse_status(verdict, status);
   }

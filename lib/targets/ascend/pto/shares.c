@@ -1,66 +1,7 @@
-// Which arguments are one tensor, and which memory passes from one core to another.
+// Which memory passes from one core to another.
 #include "targets/ascend/pto/cross_core.h"
 #include "targets/ascend/pto/lower.h"
-#include "targets/ascend/pto/operations.h"
-
-// Sets of values, each named by its lowest.
-static int32_t first_of(int32_t *sets, int32_t value) {
-  while (sets[value] != value) {
-    sets[value] = sets[sets[value]];
-    value = sets[value];
-  }
-  return value;
-}
-
-static void unite(int32_t *sets, int32_t a, int32_t b) {
-  a = first_of(sets, a);
-  b = first_of(sets, b);
-  sets[MAX(a, b)] = MIN(a, b);
-}
-
-static void unite_with_arguments(const Module *module, int32_t *sets, int32_t value,
-                                 const Kernel *kernel) {
-  const PtoOp *head = pto_op(module, kernel->function->op);
-  for (int32_t i = 0; i < head->argument_count; i++) {
-    if (module->areas[pto_argument(head, i)].count) {
-      unite(sets, value, pto_argument(head, i));
-    }
-  }
-}
-
-static void bind_call(const Module *module, const PtoOp *call, const Kernel *callee) {
-  const PtoOp *head = pto_op(module, callee->function->op);
-  for (int32_t i = 0; i < MIN(call->operand_count, head->argument_count); i++) {
-    Areas areas = operand_areas(module, call, i);
-    for (int32_t at = 0; at < areas.count && areas.items[at].space == SPACE_GM; at++) {
-      if (areas.items[at].owner == SPS_NONE) {
-        unite_with_arguments(module, module->tensor_of, pto_argument(head, i), callee);
-      } else {
-        unite(module->tensor_of, pto_argument(head, i), areas.items[at].owner);
-      }
-    }
-  }
-}
-
-void pto_bind_tensors(Module *module) {
-  const PtoFile *file = module->file;
-  module->tensor_of = NEW_ARRAY(module->arena, int32_t, file->values.count);
-  for (int32_t value = 0; value < file->values.count; value++) {
-    module->tensor_of[value] = value;
-  }
-  for (int32_t index = 0; index < file->ops.count; index++) {
-    const PtoOp *op = pto_op(module, index);
-    const Kernel *callee = op->code == PTO_CALL ? pto_callee(module, op) : NULL;
-    if (callee) {
-      bind_call(module, op, callee);
-    }
-  }
-  for (int32_t value = 0; value < file->values.count; value++) {
-    module->tensor_of[value] = module->tensor_of[module->tensor_of[value]];
-  }
-}
-
-// Between cores -----------------------------------------------------------------------------------
+#include "targets/ascend/pto/tensors.h"
 
 enum { WRITTEN = 1, ON_CUBE = 1 << CUBE_CORE, ON_VECTOR = 1 << VECTOR_CORE };
 enum { MAX_REMOTE_TILES = 64 };
@@ -88,7 +29,7 @@ static void note_flags(Sharing *sharing) {
 
 static bool meets_others(const Module *module, const Kernel *kernel) {
   const PtoOp *op = pto_op(module, kernel->first);
-  while (op < pto_op(module, kernel->end) && !is_crossing(op) && !is_fifo_operation(op)) {
+  while (op < pto_op(module, kernel->end) && !pto_is_crossing(op) && !pto_is_fifo_operation(op)) {
     op++;
   }
   return op < pto_op(module, kernel->end);
@@ -99,7 +40,7 @@ static bool meets_others(const Module *module, const Kernel *kernel) {
 static void bind_parts(const Sharing *sharing) {
   const Module *module = sharing->module;
   const PtoFile *file = module->file;
-  bool *is_called = find_called(module);
+  bool *is_called = pto_find_called(module);
   Table firsts = {.arena = module->arena};
   for (int32_t index = 0; index < file->functions.count; index++) {
     const PtoOp *head = pto_op(module, file->functions.items[index].op);
@@ -115,20 +56,10 @@ static void bind_parts(const Sharing *sharing) {
       for (int32_t key = 0; module->areas[value].count && key <= sharing->has_flags; key++) {
         int32_t *first = table_slot(&firsts, keys[key]);
         *first = *first == SPS_NONE ? value : *first;
-        unite(sharing->tensors, *first, value);
+        pto_unite(sharing->tensors, *first, value);
       }
     }
   }
-}
-
-static bool writes(const Module *module, AscendChip chip, const PtoOp *op, int32_t operand) {
-  Phases phases = pto_phases_or_fence(module, chip, op);
-  bool found = phases.pipes[0] == PIPE_ALL;
-  for (int32_t i = 0; i < MIN(phases.count, MAX_PHASES) && !found; i++) {
-    found = pto_touches(module, chip, op, phases.pipes[i], operand) &&
-            pto_writes(module, op, phases.pipes[i], operand);
-  }
-  return found;
 }
 
 static void note_remote(Sharing *sharing, const Area *area) {
@@ -156,12 +87,14 @@ typedef struct Use {
 // Global memory of unknown origin may be any of the function's.
 static int32_t tensor_for(const Sharing *sharing, Use use) {
   int32_t owner = use.area->owner;
-  return first_of(sharing->tensors, owner == SPS_NONE ? use.kernel->function->first_value : owner);
+  return pto_first_of(sharing->tensors,
+                      owner == SPS_NONE ? use.kernel->function->first_value : owner);
 }
 
 static void bind_unknown(Sharing *sharing, Use use) {
   if (use.area->space == SPACE_GM && use.area->owner == SPS_NONE) {
-    unite_with_arguments(sharing->module, sharing->tensors, tensor_for(sharing, use), use.kernel);
+    pto_unite_with_arguments(sharing->module, sharing->tensors, tensor_for(sharing, use),
+                             use.kernel);
   }
 }
 
@@ -175,7 +108,7 @@ static void note_use(Sharing *sharing, Use use) {
     unsigned cores = on_both ? ON_CUBE | ON_VECTOR : 1U << MAX(kernel->cores[0], CUBE_CORE);
     sharing->uses[tensor_for(sharing, use)] |=
         (uint8_t)((use.op->core == ANY_CORE ? cores : 1U << use.op->core) |
-                  writes(module, kernel->function->chip, use.op, use.operand));
+                  pto_may_write(module, kernel->function->chip, use.op, use.operand));
     return;
   }
   Space from = pto_space(module, use.op, 0);
@@ -190,7 +123,8 @@ static void add_share(Sharing *sharing, Use use, int32_t place) {
   if (!module->shares) {
     module->shares = ZERO_ARRAY(module->arena, IntVec, module->file->ops.count);
   }
-  int32_t share = (2 * place) + writes(module, use.kernel->function->chip, use.op, use.operand);
+  int32_t share =
+      (2 * place) + pto_may_write(module, use.kernel->function->chip, use.op, use.operand);
   VEC_PUSH(module->arena, &module->shares[use.op - module->file->ops.items], share);
 }
 
@@ -220,7 +154,7 @@ static void visit_uses(Sharing *sharing, void (*visit)(Sharing *, Use)) {
     const Kernel *kernel = &module->kernels[index];
     for (const PtoOp *op = pto_op(module, kernel->first); op < pto_op(module, kernel->end); op++) {
       bool has_effects =
-          (pto_runs_on_pipe(op) || op->code == PTO_UNKNOWN) && !is_fifo_operation(op);
+          (pto_runs_on_pipe(op) || op->code == PTO_UNKNOWN) && !pto_is_fifo_operation(op);
       for (int32_t operand = 0; has_effects && operand < op->operand_count; operand++) {
         Areas areas = operand_areas(module, op, operand);
         for (int32_t i = 0; i < areas.count; i++) {

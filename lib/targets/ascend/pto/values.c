@@ -176,15 +176,24 @@ static Areas result_areas(const Module *module, const PtoOp *op) {
 }
 
 void pto_evaluate(Module *module, const PtoOp *op) {
-  bool is_arithmetic = op->code >= PTO_CONSTANT && op->code <= PTO_SELECT;
   if (op->code == PTO_BIND_SCALE) {
     bind_scale(module, op);
   }
   for (int32_t value = op->first_value; value < op->first_value + op->result_count; value++) {
     module->numbers[value] =
-        is_arithmetic ? pto_compute(module->file, op, module->numbers) : ANY_NUMBER;
+        pto_is_arithmetic(op) ? pto_compute(module->file, op, module->numbers) : ANY_NUMBER;
     module->areas[value] = op->result_count == 1 ? result_areas(module, op) : (Areas){0};
   }
+}
+
+int64_t pto_count_trips(const Module *module, const PtoOp *loop) {
+  PtoNumber from = operand_number(module, loop, 0);
+  PtoNumber to = operand_number(module, loop, 1);
+  PtoNumber step = operand_number(module, loop, 2);
+  if (!pto_is_constant(from) || !pto_is_constant(to) || !pto_is_constant(step) || step.low <= 0) {
+    return -1;
+  }
+  return to.low > from.low ? (to.low - from.low - 1) / step.low + 1 : 0;
 }
 
 PtoNumber pto_counter(const Module *module, const PtoOp *loop, int64_t first, int64_t period) {
