@@ -271,7 +271,7 @@ IdUse pto_hidden_ids(const Module *module, AscendChip chip, const PtoOp *op, Pha
   unsigned ids = 1;
   if (op->code == PTO_TRANSFER) {
     hides = HIDES_MTE2_MTE3 | (op->spec->route == AS_REDUCE ? HIDES_MTE2_V | HIDES_MTE3_V : 0);
-    ids = (1U << MIN(count_tiles(module, op, 0, op->operand_count), 3)) - 1;
+    ids = (1U << MIN(count_tiles(module, op, 0, op->operand_count), MAX_HIDDEN_IDS)) - 1;
   }
   for (size_t pair = 0; hides && pair < COUNT_OF(PAIRS); pair++) {
     hide(&use, PAIRS[pair][0], PAIRS[pair][1], (hides >> pair) & 1U ? ids : 0);

@@ -96,6 +96,7 @@ void pto_lower_lock(PtoLowering *lowering, const PtoOp *op);
 
 // From effects.c.
 enum { MAX_PHASES = 3 };
+enum { MAX_HIDDEN_IDS = 3 }; // the library counts them from 0
 
 typedef struct Phases {
   AscendPipe pipes[MAX_PHASES];

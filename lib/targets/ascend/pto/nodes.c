@@ -174,6 +174,23 @@ static sps_node add_opaque(PtoLowering *lowering, const PtoOp *op) {
   return node;
 }
 
+// Nobody knows which ids it uses inside, so new flags keep clear of those that it may. The kernel's
+// own flags are its author's choice.
+static void add_unknown(PtoLowering *lowering, const PtoOp *op) {
+  sps_node node = add_opaque(lowering, op);
+  if (!(lowering->mode & FOR_SYNC) || op->code == PTO_LOCK) {
+    return;
+  }
+  unsigned suspects = op->code == PTO_CALL ? UINT8_MAX : (1U << MAX_HIDDEN_IDS) - 1;
+  IdUse use;
+  for (AscendPipe from = PIPE_S; from < PIPE_ALL; from++) {
+    for (AscendPipe to = PIPE_S; to < PIPE_ALL; to++) {
+      use.masks[from][to] = (uint8_t)(suspects & ~lowering->kernel->ids.masks[from][to]);
+    }
+  }
+  hide_ids(lowering, node, &use);
+}
+
 static void add_overwritten(PtoLowering *lowering, const PtoOp *pop) {
   const Module *module = lowering->module;
   IntVec earlier = pto_slots_taken(module, pop);
@@ -254,7 +271,7 @@ static void lower_work(PtoLowering *lowering, const PtoOp *op) {
   AscendChip chip = lowering->kernel->function->chip;
   Phases phases = pto_phases(lowering->module, chip, op);
   if (!phases.count) {
-    add_opaque(lowering, op);
+    add_unknown(lowering, op);
     return;
   }
   IdUse hidden = pto_hidden_ids(lowering->module, chip, op, phases);
@@ -287,7 +304,7 @@ static bool call_is_isolated(const PtoLowering *lowering, const Kernel *callee) 
 static void lower_call(PtoLowering *lowering, const PtoOp *op) {
   const Kernel *callee = pto_callee(lowering->module, op);
   if (!callee) {
-    add_opaque(lowering, op);
+    add_unknown(lowering, op);
     return;
   }
   bool is_idle = !callee->has_work && !callee->has_calls;
@@ -411,7 +428,7 @@ void pto_lower_op(PtoLowering *lowering, int32_t index) {
   } else if (pto_runs_on_pipe(op)) {
     lower_work(lowering, op);
   } else if (pto_is_opaque(op)) {
-    add_opaque(lowering, op);
+    add_unknown(lowering, op);
   } else if (op->code == PTO_CALL) {
     lower_call(lowering, op);
   } else if (is_guarding(lowering) &&
