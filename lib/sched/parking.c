@@ -7,9 +7,9 @@ enum { FREE_POLLS = 1 << 16, POLLS_PER_NODE = 16, RANDOM_POLLS = 2 };
 typedef struct Parked {
   int32_t left;
   int32_t right;
-  int32_t woken_from; // a queue
-  int32_t poll_place; // in `polled`
-  int32_t heap_entry; // SPS_NONE unless `polled_by_urgency` has it
+  int32_t woken_from;              // a queue
+  int32_t poll_place;              // in `polled`
+  int32_t heap_entry[POLL_ORDERS]; // SPS_NONE unless that `polled_in_order` has it
 } Parked;
 
 static bool more_urgent(const Parking *parking, int32_t a, int32_t b) {
@@ -61,7 +61,8 @@ Parking parking_create(const Oracle *oracle) {
                    .nodes = NONE_ARRAY(region->arena, Parked, region->graph.count),
                    .woken = NEW_ARRAY(region->arena, int32_t, region->graph.count),
                    .polled = NEW_ARRAY(region->arena, int32_t, region->graph.count),
-                   .polled_by_urgency = heap_create(region->arena, region->graph.count),
+                   .polled_in_order = {heap_create(region->arena, region->graph.count),
+                                       heap_create(region->arena, region->graph.count)},
                    .polls_left = FREE_POLLS};
 }
 
@@ -74,9 +75,12 @@ static void put_polled(Parking *parking, int32_t place, int32_t node) {
 
 static void start_polling(Parking *parking, int32_t node) {
   put_polled(parking, parking->polled_count++, node);
-  if (parking->nodes[node].heap_entry == SPS_NONE) {
-    parking->nodes[node].heap_entry = node;
-    heap_push(&parking->polled_by_urgency, heap_key(~parking->height[node], node));
+  for (int32_t order = 0; order < POLL_ORDERS; order++) {
+    if (parking->nodes[node].heap_entry[order] == SPS_NONE) {
+      parking->nodes[node].heap_entry[order] = node;
+      heap_push(&parking->polled_in_order[order],
+                heap_key(order == BY_URGENCY ? ~parking->height[node] : 0, node));
+    }
   }
 }
 
@@ -105,10 +109,10 @@ static void poll_at_random(Parking *parking, int32_t most) {
   }
 }
 
-static int32_t most_urgent_polled(Parking *parking) {
-  Heap *heap = &parking->polled_by_urgency;
+static int32_t first_polled(Parking *parking, int32_t order) {
+  Heap *heap = &parking->polled_in_order[order];
   while (parking->nodes[key_item(heap->keys[0])].poll_place == SPS_NONE) {
-    parking->nodes[key_item(heap_pop(heap))].heap_entry = SPS_NONE;
+    parking->nodes[key_item(heap_pop(heap))].heap_entry[order] = SPS_NONE;
   }
   return key_item(heap->keys[0]);
 }
@@ -116,7 +120,8 @@ static int32_t most_urgent_polled(Parking *parking) {
 // Returns whether all were asked.
 static bool poll_within_budget(Parking *parking) {
   if (parking->polled_count > parking->polls_left) {
-    if (!poll_node(parking, most_urgent_polled(parking))) {
+    if (!poll_node(parking, first_polled(parking, BY_URGENCY)) &&
+        !poll_node(parking, first_polled(parking, AS_WRITTEN))) {
       poll_at_random(parking, RANDOM_POLLS);
     }
     return false;

@@ -2,13 +2,16 @@
 //
 // A release wakes only the most urgent node there, and the next when that one has gone or moved on,
 // so thousands of nodes on one resource are not all asked again at each release. Nodes that wait
-// for no known resource are polled: all after each node while a budget lasts, else the most urgent.
+// for no known resource are polled: all after each node while a budget lasts, else the most urgent
+// and the one written first, which an oracle that accepts the written order most likely allows.
 #ifndef SPS_SCHED_PARKING_H
 #define SPS_SCHED_PARKING_H
 
 #include "oracle/oracle.h"
 #include "support/heap.h"
 #include "support/random.h"
+
+enum { BY_URGENCY, AS_WRITTEN, POLL_ORDERS };
 
 typedef struct Parking {
   sps_releases releases;
@@ -23,7 +26,7 @@ typedef struct Parking {
 
   int32_t *polled; // in no order
   int32_t polled_count;
-  Heap polled_by_urgency; // may also hold nodes that are no longer polled
+  Heap polled_in_order[POLL_ORDERS]; // may also hold nodes that are no longer polled
   int64_t polls_left;
   Random random;
 } Parking;

@@ -206,6 +206,47 @@ static void an_oracle_that_tells_less_is_asked_a_bounded_number_of_times(void **
   assert_in_range(forgetful.queries, 2 * PAIRS, 100 * PAIRS);
 }
 
+typedef struct Turns {
+  sps_node next;
+  int64_t queries;
+} Turns;
+
+static void reset_turns(void *turns, sps_block block) {
+  (void)block;
+  ((Turns *)turns)->next = 0;
+}
+
+// NOLINTNEXTLINE(readability-non-const-parameter): the oracle's signature
+static int32_t is_its_turn(void *state, sps_node node, int32_t *resource) {
+  (void)resource;
+  Turns *turns = state;
+  turns->queries++;
+  return node >= PAIRS || node == turns->next;
+}
+
+static void end_turn(void *turns, sps_node node, sps_releases *releases) {
+  (void)releases;
+  ((Turns *)turns)->next += node < PAIRS;
+}
+
+static void an_oracle_that_takes_turns_is_asked_a_bounded_number_of_times(void **state) {
+  (void)state;
+  sps_program *program = new_program();
+  sps_node_info info;
+  sps_node_init(&info);
+  for (uint32_t node = 0; node <= PAIRS; node++) {
+    info.latency = node < PAIRS ? 50 + (node % 7) : 100;
+    assert_ok(sps_add_node(program, &info, NULL));
+  }
+  Turns turns = {0};
+  sps_oracle oracle = {SPS_ABI_VERSION, 0, &turns, reset_turns, is_its_turn, end_turn, NULL};
+  assert_ok(sps_set_oracle(program, &oracle, SPS_WITH_BUILTIN));
+  assert_ok(schedule_at(program, SPS_FAST));
+  assert_true(lengths_of(program).reached < lengths_of(program).as_written);
+  assert_in_range(turns.queries, PAIRS, 100 * PAIRS);
+  discard(program);
+}
+
 static void a_table_of_another_version_is_refused(void **state) {
   (void)state;
   sps_program *program = new_program();
@@ -281,6 +322,7 @@ int main(void) {
       cmocka_unit_test(what_it_holds_back_is_explained_as_blocked),
       cmocka_unit_test(parked_nodes_are_not_all_asked_at_each_release),
       cmocka_unit_test(an_oracle_that_tells_less_is_asked_a_bounded_number_of_times),
+      cmocka_unit_test(an_oracle_that_takes_turns_is_asked_a_bounded_number_of_times),
       cmocka_unit_test(a_table_of_another_version_is_refused),
       cmocka_unit_test(even_a_random_picker_never_gets_stuck),
       cmocka_unit_test(a_pick_that_is_not_on_offer_is_refused),
