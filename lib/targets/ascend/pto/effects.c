@@ -77,20 +77,56 @@ static Phases fifo_phases(const Module *module, AscendChip chip, const PtoOp *op
   return on(pto_fifo_pipe(chip, opener, on_cube, move));
 }
 
+typedef enum Side { ROWS, COLUMNS } Side;
+
+// From the tile's type, or else from the last operands of its alloc_tile.
+static PtoNumber valid_size(const Module *module, const PtoOp *op, int32_t operand, Side side) {
+  int32_t tile = pto_operand(module->file, op, operand);
+  const PtoOp *source = pto_op(module, module->file->values.items[tile].op);
+  if (source->code == PTO_ALLOCATE && !(module->traits[tile] & IS_RESHAPED) &&
+      pto_attribute(source, side == ROWS ? "valid_row" : "valid_col").length) {
+    int32_t at =
+        source->operand_count - 1 - (side == ROWS && pto_attribute(source, "valid_col").length);
+    return at >= 0 ? operand_number(module, source, at) : ANY_NUMBER;
+  }
+  TileType type;
+  bool is_given = pto_operand_type(module, op, operand, &type) && type.valid[side];
+  return is_given ? pto_exactly(type.valid[side]) : ANY_NUMBER;
+}
+
+// The vendor's manual for Mmad asks for a barrier on M only after a product of fewer fractals.
+static bool is_large_product(const Module *module, const PtoOp *op) {
+  enum { FRACTAL_SIDE = 16, FEWEST_FRACTALS = 10 };
+  int64_t fractals[2] = {0, 0};
+  for (int32_t i = 0; i < op->in_count; i++) {
+    Space space = pto_space(module, op, i);
+    if (space == SPACE_LEFT || space == SPACE_RIGHT) {
+      Side side = space == SPACE_LEFT ? ROWS : COLUMNS;
+      int64_t least = MAX(valid_size(module, op, i, side).low, 0);
+      fractals[side] = MIN(least / FRACTAL_SIDE, FEWEST_FRACTALS);
+    }
+  }
+  return fractals[ROWS] * fractals[COLUMNS] >= FEWEST_FRACTALS &&
+         !span_starts(op->name, "pto.tgemv");
+}
+
+bool pto_products_keep_order(const Module *module, const Kernel *kernel) {
+  const PtoOp *op = pto_op(module, kernel->first);
+  while (op < pto_op(module, kernel->end) &&
+         (op->code != PTO_DATA || op->spec->route != ON_M || is_large_product(module, op))) {
+    op++;
+  }
+  return op == pto_op(module, kernel->end);
+}
+
 // Otherwise S copies the second tile, and signals no pipe afterwards.
 static bool first_ends_on_a_block(const Module *module, const PtoOp *op) {
   TileType type;
   if (!pto_operand_type(module, op, 0, &type)) {
     return false;
   }
-  int32_t tile = pto_operand(module->file, op, 0);
-  const PtoOp *source = pto_op(module, module->file->values.items[tile].op);
-  PtoNumber columns = type.valid[1] ? pto_exactly(type.valid[1]) : ANY_NUMBER;
-  if (source->code == PTO_ALLOCATE && pto_attribute(source, "valid_col").length &&
-      source->operand_count && !(module->traits[tile] & IS_RESHAPED)) {
-    columns = operand_number(module, source, source->operand_count - 1);
-  }
-  PtoNumber bytes = pto_product(columns, pto_exactly(element_bytes(type.element)));
+  PtoNumber bytes =
+      pto_product(valid_size(module, op, 0, COLUMNS), pto_exactly(element_bytes(type.element)));
   return bytes.low >= 0 && bytes.low % BLOCK_BYTES == 0 && bytes.stride % BLOCK_BYTES == 0;
 }
 

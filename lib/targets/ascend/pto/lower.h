@@ -33,6 +33,7 @@ typedef struct PtoLowering {
   sps_program *program; // the caller destroys it
   sps_status status;    // a fault that lowering itself found, and reported
   bool has_unlisted_parts;
+  bool m_keeps_order; // so a barrier is implied after each product
   IntVec op_of_node;
   IntVec free_branches; // those that unrolling did not fold
   VEC(Extent) extents;  // by block
@@ -110,6 +111,7 @@ bool pto_writes(const Module *module, const PtoOp *op, AscendPipe pipe, int32_t 
 bool pto_may_write(const Module *module, AscendChip chip, const PtoOp *op, int32_t operand);
 bool pto_touches(const Module *module, AscendChip chip, const PtoOp *op, AscendPipe pipe,
                  int32_t operand);
+bool pto_products_keep_order(const Module *module, const Kernel *kernel); // with no barrier on M
 bool pto_uses_fixed_scratch(const Module *module, AscendChip chip, const PtoOp *op);
 IdUse pto_hidden_ids(const Module *module, AscendChip chip, const PtoOp *op, Phases phases);
 

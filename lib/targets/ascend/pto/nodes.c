@@ -59,6 +59,10 @@ PtoLowering pto_new_lowering(Module *module, const Kernel *kernel, AscendCore co
                           .context = module->file->context,
                           .ranges = {.arena = module->arena},
                           .name = {.arena = module->arena}};
+  // `sync` adds those barriers all the same, as ptoas does.
+  lowering.m_keeps_order = core == CUBE_CORE && (mode & WITH_EFFECTS) &&
+                           !(mode & (FOR_SYNC | FOR_ORDER)) &&
+                           pto_products_keep_order(module, kernel);
   begin_program(&lowering);
   return lowering;
 }
@@ -148,6 +152,14 @@ static sps_node add_inert(PtoLowering *lowering, const PtoOp *op) {
   sps_node_info info = pto_node_for(lowering, op);
   info.latency = 0;
   return pto_add_node(lowering, op, &info);
+}
+
+static void add_fence(PtoLowering *lowering, const PtoOp *op, AscendPipe pipe) {
+  sps_node_info info = pto_node_for(lowering, op);
+  info.kind = SPS_FENCE;
+  info.pipe = pipe == PIPE_ALL ? SPS_NONE : (sps_pipe)pipe;
+  info.latency = 0;
+  pto_add_node(lowering, op, &info);
 }
 
 static void hide_ids(const PtoLowering *lowering, sps_node node, const IdUse *use) {
@@ -286,6 +298,9 @@ static void lower_work(PtoLowering *lowering, const PtoOp *op) {
     sps_node node = add_phase(lowering, op, phases.pipes[i]);
     must(lowering->context, sps_mark_node(lowering->program, node, SPS_CONTINUES));
   }
+  if (phases.pipes[0] == PIPE_M && lowering->m_keeps_order) {
+    add_fence(lowering, op, PIPE_M);
+  }
 }
 
 // A function that only starts others needs no fence, if each of those has its core to itself.
@@ -384,11 +399,7 @@ static void lower_barrier(PtoLowering *lowering, const PtoOp *op) {
                  "there is no barrier on PIPE_S");
     fault(lowering, SPS_ILLEGAL);
   }
-  sps_node_info info = pto_node_for(lowering, op);
-  info.kind = SPS_FENCE;
-  info.pipe = op->from == PIPE_ALL ? SPS_NONE : op->from;
-  info.latency = 0;
-  pto_add_node(lowering, op, &info);
+  add_fence(lowering, op, op->from);
 }
 
 bool pto_is_movable(const Module *module, const Kernel *kernel, const PtoOp *op) {
