@@ -26,10 +26,10 @@ static int64_t *find_addresses(const Reader *reader) {
   int64_t *addresses = ZERO_ARRAY(reader->arena, int64_t, listing->instructions.count + 1);
   for (int32_t index = 0; index < listing->instructions.count; index++) {
     const Instruction *instruction = &listing->instructions.items[index];
-    int32_t words = instruction->words;
-    if (instruction->spare_words) {
-      words = instruction->kind == KIND_DIRECTIVE ? 0 : encoding_of(instruction).count;
-      words = words ? words : TOO_FAR;
+    bool is_code = instruction->kind != KIND_DIRECTIVE;
+    int32_t words = is_code ? encoding_of(instruction).count : 0;
+    if (is_code && !words) {
+      words = instruction->spare_words ? TOO_FAR : instruction->words;
     }
     addresses[index + 1] = addresses[index] + words;
   }
@@ -170,17 +170,46 @@ static void copy_up_to(Rewriter *rewriter, const char *end) {
   rewriter->copied = end;
 }
 
-// The instruction's text stays, as a comment.
-static void write_as_words(Rewriter *rewriter, const Instruction *instruction) {
-  Span line = own_line(instruction);
-  if (instruction->kind != KIND_VALU || !span_starts(span_trim(line), "v_pk_")) {
-    return;
+// The words of one instruction from that line on, if it must be written as words; else none. Sets
+// `end` past the lines that they were shown on.
+static Words odd_words(const Listing *listing, const bool *needs_label, int32_t *end) {
+  const Instruction *first = &listing->instructions.items[(*end)++];
+  bool is_packed = first->kind == KIND_VALU && span_starts(span_trim(own_line(first)), "v_pk_");
+  Words words = is_packed || first->kind == KIND_UNKNOWN ? encoding_of(first) : (Words){0};
+  if (is_packed || !words.count) {
+    return is_packed && picks_scalar_half(&words) ? words : (Words){0};
   }
-  Words words = encoding_of(instruction);
-  if (has_no_spelling(&words)) {
-    copy_up_to(rewriter, span_trim(line).start);
-    text_format(&rewriter->text, ".long 0x%08x, 0x%08x // ", words.items[0], words.items[1]);
+  int32_t next = *end;
+  for (; words.count < length_of_odd(words.items[0]) && next < listing->instructions.count &&
+         !needs_label[next];
+       next++) {
+    Words more = encoding_of(&listing->instructions.items[next]);
+    for (int32_t at = 0; at < MIN(more.count, (int32_t)COUNT_OF(more.items)); at++) {
+      add_word(&words, more.items[at]);
+    }
+    words.count += more.count ? 0 : TOO_FAR;
   }
+  *end = name_of_odd(&words) ? next : *end;
+  return name_of_odd(&words) ? words : (Words){0};
+}
+
+// What the lines said stays, as comments. Returns the instruction after them.
+static int32_t write_as_words(Rewriter *rewriter, const bool *needs_label, int32_t index) {
+  const Listing *listing = rewriter->reader->listing;
+  int32_t end = index;
+  Words words = odd_words(listing, needs_label, &end);
+  for (int32_t line = index; words.count && line < end; line++) {
+    const Instruction *instruction = &listing->instructions.items[line];
+    copy_up_to(rewriter, span_trim(own_line(instruction)).start);
+    for (int32_t at = 0; line == index && at < words.count; at++) {
+      text_format(&rewriter->text, "%s 0x%08x", at ? "," : ".long", words.items[at]);
+    }
+    if (line == index && instruction->kind == KIND_UNKNOWN) {
+      text_format(&rewriter->text, " // %s; was", name_of_odd(&words));
+    }
+    text_add(&rewriter->text, line == index ? " // " : "// ");
+  }
+  return end;
 }
 
 Span as_assembly(const Reader *reader) {
@@ -197,7 +226,7 @@ Span as_assembly(const Reader *reader) {
     }
   }
   Rewriter rewriter = {reader, {.arena = reader->arena}, listing->text.start, 0};
-  for (int32_t index = 0; index < count; index++) {
+  for (int32_t index = 0; index < count; index = write_as_words(&rewriter, needs_label, index)) {
     const Instruction *instruction = &listing->instructions.items[index];
     if (needs_label[index] || distances[index].target != SPS_NONE) {
       copy_up_to(&rewriter, own_line(instruction).start);
@@ -209,7 +238,6 @@ Span as_assembly(const Reader *reader) {
       add_with_labels(&rewriter.text, instruction, distances[index]);
       rewriter.copied = span_end(instruction->text);
     }
-    write_as_words(&rewriter, instruction);
   }
   copy_up_to(&rewriter, span_end(listing->text));
   return text_span(&rewriter.text);

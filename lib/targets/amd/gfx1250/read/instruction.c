@@ -54,14 +54,9 @@ static const Operand ROLES[128] = {
     ['S'] = {.access = ACCESS_WRITE, .field = FIELD_NONE},
     ['M'] = {.access = ACCESS_READ | ACCESS_WRITE, .field = FIELD_NONE}};
 
-static void add_operand(Part *part, Operand operand) {
-  VEC_PUSH(part->reader->arena, &part->reader->listing->operands, operand);
-  part->instruction->operand_count++;
-}
-
 static void add_implicit(Part *part, uint16_t first, uint8_t access) {
   if (access) {
-    add_operand(part, (Operand){first, 1, access, FIELD_NONE, IMPLICIT});
+    push_operand(part->reader, part->instruction, (Operand){first, 1, access, FIELD_NONE, IMPLICIT});
   }
 }
 
@@ -83,8 +78,7 @@ static void add_written(Part *part, int32_t position, char letter) {
   operand.access |= role.access | (part->keeps_lanes && letter == 'D' ? ACCESS_READ : 0);
   operand.field = operand.first < VGPR_COUNT ? role.field : FIELD_NONE;
   operand.position = (uint8_t)position;
-  part->instruction->banks_used |= (uint8_t)(3 << (2 * operand.field));
-  add_operand(part, operand);
+  push_operand(part->reader, part->instruction, operand);
 }
 
 static const char *choose_shape(const Part *part, int32_t count) {
@@ -215,7 +209,7 @@ static void read_second_half(Part *part) {
   reader->at = name.start;
 }
 
-static void read_known(Reader *reader, Instruction *instruction, int32_t mnemonic, Span name) {
+void adopt_opcode(const Reader *reader, Instruction *instruction, int32_t mnemonic) {
   const Opcode *opcode = get_mnemonic(reader->listing->mnemonics, mnemonic)->opcode;
   instruction->mnemonic = (int16_t)mnemonic;
   instruction->kind = opcode->kind;
@@ -223,6 +217,12 @@ static void read_known(Reader *reader, Instruction *instruction, int32_t mnemoni
   instruction->counters = opcode->counters;
   instruction->matrix_gap = opcode->matrix_gap;
   instruction->matrix_cycles = opcode->matrix_cycles;
+  instruction->flags |= opcode->flags;
+}
+
+static void read_known(Reader *reader, Instruction *instruction, int32_t mnemonic, Span name) {
+  const Opcode *opcode = get_mnemonic(reader->listing->mnemonics, mnemonic)->opcode;
+  adopt_opcode(reader, instruction, mnemonic);
   Part part; // `written` is filled as it is read
   memset(&part, 0, offsetof(Part, written));
   part.reader = reader;

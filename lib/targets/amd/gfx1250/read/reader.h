@@ -194,6 +194,13 @@ bool read_register(Reader *reader, Operand *operand);
 // instruction.c
 Instruction *add_instruction(Reader *reader, Kind kind, const char *start);
 void read_instruction(Reader *reader, Span name);
+void adopt_opcode(const Reader *reader, Instruction *instruction, int32_t mnemonic);
+
+static inline void push_operand(Reader *reader, Instruction *instruction, Operand operand) {
+  VEC_PUSH(reader->arena, &reader->listing->operands, operand);
+  instruction->operand_count++;
+  instruction->banks_used |= (uint8_t)(3 << (2 * operand.field));
+}
 
 // unknown.c: the rest of an instruction that the table lacks, or of data among the code.
 void read_unknown(Reader *reader, Instruction *instruction, Span name);
@@ -209,9 +216,12 @@ static inline void add_word(Words *words, uint32_t word) {
   words->count++;
 }
 
-// packed.c. The second is false if the words are anything else.
-bool has_no_spelling(const Words *words);
-bool decode_packed(Reader *reader, Instruction *instruction, const Words *words);
+// words.c: the few instructions that are read from their encodings. The first three give 0, NULL and
+// false for any other.
+int32_t length_of_odd(uint32_t first_word);
+const char *name_of_odd(const Words *words);
+bool decode_odd(Reader *reader, Instruction *instruction, const Words *words);
+bool picks_scalar_half(const Words *packed);
 
 // tokens.c
 void read_tokens(Reader *reader, Instruction *instruction);

@@ -58,7 +58,7 @@ static bool read_data(Reader *reader, Instruction *data, Span name) {
     branches |= may_branch((uint32_t)word.number);
     is_known &= word.is_known;
   }
-  if (is_known && at_statement_end(reader) && decode_packed(reader, data, &words)) {
+  if (is_known && at_statement_end(reader) && decode_odd(reader, data, &words)) {
     return false;
   }
   data->special = OP_RAW_WORDS;

@@ -375,9 +375,9 @@ static const Listing *lift_all(Arena *arena, const Listing *listing, Reach reach
   return lift_on_id(arena, listing, CLUSTER_BARRIER, reach, lifted);
 }
 
-static bool is_legal(sps_context *context, const Listing *listing) {
+static bool is_legal(sps_context *context, const Listing *listing, Verdict *verdict) {
   size_t known = sps_diagnostic_count(context);
-  sps_status status = check_barriers(context, listing, &(Verdict){0});
+  sps_status status = check_barriers(context, listing, verdict);
   if (status == SPS_NO_MEMORY) {
     unwind(context, status);
   }
@@ -385,12 +385,31 @@ static bool is_legal(sps_context *context, const Listing *listing) {
   return status == SPS_OK;
 }
 
+// A nest in code that no wave reaches has no legal order, and needs none.
+static const Listing *with_dead_code_pinned(Arena *arena, const Listing *listing, const Roles *roles) {
+  Listing *result = COPY_ARRAY(arena, Listing, listing, 1);
+  Instruction *instructions = result->instructions.items =
+      COPY_ARRAY(arena, Instruction, listing->instructions.items, listing->instructions.count);
+  bool *runs = ZERO_ARRAY(arena, bool, listing->blocks.count);
+  for (int32_t node = 0; node < roles->graph.nodes.count; node++) {
+    runs[roles->graph.nodes.items[node].block] = true;
+  }
+  for (int32_t number = 0; number < listing->blocks.count; number++) {
+    const Block *block = &listing->blocks.items[number];
+    for (int32_t at = block->first; !runs[number] && at < block->first + block->count; at++) {
+      instructions[at].flags |= IS_FENCE;
+    }
+  }
+  return result;
+}
+
 const Listing *lift_outer_waits(Arena *arena, const Listing *listing, int32_t *lifted) {
   const Listing *result = lift_all(arena, listing, TO_ITS_SIGNAL, lifted);
-  if (*lifted > 0 && is_legal(arena->context, listing)) { // only the order of the text nests
+  Verdict verdict = {0};
+  if (*lifted > 0 && is_legal(arena->context, listing, &verdict)) { // only the text nests
     *lifted = 0;
-    return listing;
+    return verdict.roles ? with_dead_code_pinned(arena, listing, verdict.roles) : listing;
   }
-  bool is_done = *lifted == 0 || is_legal(arena->context, result);
+  bool is_done = *lifted == 0 || is_legal(arena->context, result, &(Verdict){0});
   return is_done ? result : lift_all(arena, listing, TO_INNER_STRETCH, lifted);
 }
