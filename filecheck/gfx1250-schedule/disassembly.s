@@ -11,6 +11,9 @@
 # TEXT: s_add_nc_u64 s[4:5], s[4:5], .Lpc_{{[0-9]+}}-.Lpc_{{[0-9]+}}
 # TEXT: .long 0xcc2800ac, 0x1c001dac // v_pk_mul_f32 v[172:173], v[172:173], s[14:15]
 
+# TEXT: .long 0xd0310000, 0x00200000, 0x7c7c2420 // tensor_load_to_lds
+# TEXT: .long 0xcc350000, 0x00030988, 0xcc332004, 0x04128940 // v_wmma_scale_f32_16x16x128_f8f6f4
+
 # CHECK:      s_get_pc_i64
 # CHECK-NEXT: s_add_nc_u64 s[4:5], s[4:5], {{.*}}0x[[#%x,DISTANCE:]]{{.*}} // [[#%.12X,BASE:]]:
 # CHECK-NOT:  v_nop
@@ -31,4 +34,9 @@ routine:
 	s_set_pc_i64 s[30:31]
 	.p2align 8
 second:
+	.long 0xd0310000, 0x00200000, 0x7c7c2420
+	s_barrier_signal -1
+	s_barrier_wait -1
+	s_nop 0
+	.long 0xcc350000, 0x00030988, 0xcc332004, 0x04128940
 	s_endpgm

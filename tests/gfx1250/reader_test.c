@@ -98,6 +98,35 @@ TEST(spellings_have_one_signature) {
   }
 }
 
+// The words are llvm-mc's for the text, less the bits that AMD's assembler leaves out.
+TEST(raw_words_mean_what_their_text_does) {
+  static const char *const pairs[] = {
+      "v_pk_fma_f32 v[2:3], s[80:81], v[2:3], v[92:93]\n.long 0xcc1f4402, 0x9d720450\n",
+      "tensor_store_from_lds s[4:7], s[8:15], s[16:19], s[20:23] scope:SCOPE_SE\n"
+      ".long 0xd0314000, 0x00040000, 0x14100804\n",
+      "tensor_load_to_lds s[4:7], s[8:15] th:TH_LOAD_LU\n.long 0xd0310000, 0x00300000, "
+      "0x7c7c0804\n",
+      "v_wmma_f32_32x16x128_f4 v[4:19], v[0:15], v[2:9], v[4:19]\n.long 0xcc880004, 0x1c120500\n",
+      "v_wmma_scale_f32_32x16x128_f4 v[0:15], v[8:23], v[0:7], v[0:15], v1, s2 matrix_a_reuse\n"
+      ".long 0xcc352000, 0x00000501, 0xcc880000, 0x1c020108\n",
+      "v_wmma_scale16_f32_32x16x128_f4 v[0:15], v[8:23], v[0:7], v[0:15], v[2:3], s[2:3] "
+      "matrix_b_reuse\n.long 0xcc3a4000, 0x00000502, 0xcc880000, 0x1c020108\n",
+      "v_wmma_scale_f32_16x16x128_f8f6f4 v[0:7], v[8:19], v[24:31], 1.0, v1, v2 "
+      "matrix_a_fmt:MATRIX_FMT_BF6 matrix_b_fmt:MATRIX_FMT_FP4\n"
+      ".long 0xcc350000, 0x00020501, 0xcc335800, 0x03ca3108\n"};
+  for (size_t at = 0; at < COUNT_OF(pairs); at++) {
+    const Listing *listing = read_span(&context->scratch, span_of(pairs[at]), NULL);
+    const Instruction *text = listing->instructions.items;
+    const Instruction *words = text + 1;
+    assert_int_equal(words->mnemonic, text->mnemonic);
+    assert_int_equal(words->flags, text->flags);
+    assert_int_equal(words->matrix_gap, text->matrix_gap);
+    assert_int_equal(words->operand_count, text->operand_count);
+    assert_memory_equal(operands_of(listing, words), operands_of(listing, text),
+                        text->operand_count * sizeof(Operand));
+  }
+}
+
 // A disassembly gives each line's true size, as the words in its comment.
 static void compare_sizes(sps_context *context, const char *name, Span text) {
   const Listing *listing = read_span(&context->scratch, text, NULL);
@@ -168,6 +197,7 @@ int main(void) {
                                      cmocka_unit_test(expressions_follow_the_assembler),
                                      cmocka_unit_test(spellings_have_one_signature),
                                      cmocka_unit_test(input_past_a_limit_is_refused),
+                                     cmocka_unit_test(raw_words_mean_what_their_text_does),
                                      cmocka_unit_test(sizes_bound_the_true_ones),
                                      cmocka_unit_test(banks_agree_with_the_corpus_comments),
                                      cmocka_unit_test(truncated_corpus_kernels_are_refused)};

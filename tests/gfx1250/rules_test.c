@@ -164,7 +164,7 @@ TEST(unknown_instructions) {
 #define ROUTINE(code) END "|.Lf:|" code RETURN
 #define ADDRESS(label)                                                                             \
   "s_getpc_b64 s[10:11]|s_add_i32 s14, " label ", 4|s_add_u32 s10, s10, s14|s_addc_u32 s11, s11, " \
-                                               "0|"
+  "0|"
 #define POINTER(link) "s_swap_pc_i64 " link ", s[10:11]|"
 #define FUNCTION ".type f,@function|f:|"
 
@@ -191,6 +191,11 @@ TEST(calls) {
        "|" POINTER("s[30:31]") WAIT END "|" FUNCTION PAIR "|s_set_pc_i64 s[30:31]"},
       {"", CALL "s_nop 0" ROUTINE("s_cbranch_scc1 .L|s_call_i64 s[30:31], .Lf|.L:")},
       {"", POINTER("s[30:31]") PAIR END},
+      {"", SIGNAL "|" FUNCTION WAIT END},
+      {"missing-wait", "ds_load_b32 v1, v0|" FUNCTION "v_mov_b32 v2, v1" END},
+      {"", "s_trap 2|.Lfunc_end0:|.fill 96, 4, 3214868480"},
+      {"", "s_nop 0" ROUTINE("s_nop 0") "|.Lunused:|" CALL "s_set_pc_i64 s[14:15]"},
+      {"unknown-target", "v_nop|.pushsection .text.cold|s_endpgm|.popsection" END},
       {"unknown-callee", POINTER("s[12:13]") PAIR END},
       {"unproved-pairing", SIGNAL "|" POINTER("s[30:31]") WAIT END},
       {"unknown-bank", "s_set_vgpr_msb 1|" POINTER("s[30:31]") "v_mov_b32 v0, v1" END},
@@ -199,16 +204,20 @@ TEST(calls) {
   assert_rules(context, rules, COUNT_OF(rules));
 }
 
+#define THROUGH_LANE "v_writelane_b32 v1, s12, 0|s_mov_b32 s12, 0|v_readlane_b32 s12, v1, 0"
 #define JUMP "s_setpc_b64 s[10:11]|"
 
 TEST(computed_jumps) {
   static const char *const rules[][2] = {
       {"unprimed-wait", ADDRESS(".L") JUMP SIGNAL "|.L:|" WAIT END},
       {"unknown-target", ADDRESS(".L") "s_add_u32 s10, s10, s0|" JUMP ".L:|v_nop" END},
+      {"unknown-target", "s_getpc_b64 s[10:11]|s_add_u32 s10, s10, LATER|" JUMP ".set LATER, 12"},
       {"unknown-target", ADDRESS(".L+4") JUMP ".L:|v_nop" END},
       {"unknown-target", "s_getpc_b64 s[10:11]|s_add_u32 s10, s10, 12|" JUMP "v_nop" END},
       {"unknown-target", "s_load_b64 s[10:11], s[0:1], 0|s_wait_kmcnt 0|" JUMP ".L:|v_nop" END},
       {"unknown-target", CALL "s_nop 0" ROUTINE("s_add_u32 s12, s12, 4")},
+      {"", CALL "s_nop 0" ROUTINE(THROUGH_LANE)},
+      {"unknown-target", CALL "s_nop 0" ROUTINE(THROUGH_LANE "|s_add_u32 s12, s12, 4")},
       {"unprimed-wait", "s_add_pc_i64 .L-.Lbase|.Lbase:|" SIGNAL "|.L:|" WAIT END},
       {"unprimed-wait", "s_add_pc_i64 4|" SIGNAL "|" WAIT END},
       {"unknown-target", "s_add_pc_i64 .L-.Lbase+4|.Lbase:|v_nop|.L:|v_nop" END}};
@@ -220,21 +229,43 @@ TEST(computed_jumps) {
 #define SIGNAL_3 "s_barrier_signal -3|"
 #define WAIT_3 "s_barrier_wait -3|"
 #define ROLES(first, others)                                                                       \
-  UNLESS("eq_u32 s4, 0", ".Lothers") PAIR "|" first "s_endpgm|.Lothers:|" PAIR "|" others "s_"     \
-                                                                                          "endpgm"
+  UNLESS("eq_u32 s4, 0", ".Lothers")                                                               \
+  PAIR "|" first "s_endpgm|.Lothers:|" PAIR "|" others "s_"                                        \
+       "endpgm"
 #define LOOP(label, bound, code)                                                                   \
   "s_mov_b32 s5, 0|" label ":|" PAIR "|" code "s_add_co_u32 s5, s5, 1|s_cmp_lt_u32 s5, " bound     \
   "|s_cbranch_scc1 " label "|"
 #define SIZE(threads)                                                                              \
   "|.amdgpu_metadata|  - .max_flat_workgroup_size: " #threads "|.end_amdgpu_metadata"
+#define FROM_ID "v_readfirstlane_b32 s4, v0|s_ashr_i32 s4, s4, 5|"
+#define IDS(last) "|.amdhsa_kernel k|.amdhsa_system_vgpr_workitem_id " #last "|.end_amdhsa_kernel"
+#define FIRST(label) "s_barrier_signal_isfirst -1|" WAIT "|" ELECT(label) WAIT_3
+#define KERNELS(own, other)                                                                        \
+  "|.amdgpu_metadata|- .max_flat_workgroup_size: " #own "|  .symbol: k.kd|- .symbol: 'other.kd'|"  \
+  "  .max_flat_workgroup_size: " #other "|.end_amdgpu_metadata"
 #define TWO_NAMED                                                                                  \
   INDEX "s_cmp_eq_u32 s4, 1|s_cbranch_scc1 .L1|" SIGNAL_3 WAIT_3 "s_endpgm|.L1:|" WAIT_3 "s_"      \
-                                                                                         "endpgm"
+        "endpgm"
 
 TEST(roles) {
   static const char *const rules[][2] = {
       {"", INDEX ROLES(SIGNAL_3 WAIT_3, WAIT_3)},
-      {"", "v_readfirstlane_b32 s4, v0|s_lshr_b32 s4, s4, 5|" ROLES(SIGNAL_3 WAIT_3, WAIT_3)},
+      {"", "k:|" FROM_ID ROLES(SIGNAL_3 WAIT_3, WAIT_3) IDS(0)},
+      {"unproved-pairing", "k:|" FROM_ID ROLES(SIGNAL_3 WAIT_3, WAIT_3) IDS(1)},
+      {"unproved-pairing", FROM_ID ROLES(SIGNAL_3 WAIT_3, WAIT_3)},
+      {"",
+       "k:|v_dual_mov_b32 v2, 1 :: v_dual_lshrrev_b32 v1, 5, v0|v_readlane_b32 s4, v1, 3|" ROLES(
+           SIGNAL_3 WAIT_3, WAIT_3) IDS(0)},
+      {"", "s_barrier_signal_isfirst -1|" WAIT "|" ELECT(".L") WAIT_3 "s_endpgm"},
+      {"", INDEX ROLES(FIRST(".La"), FIRST(".Lb"))},
+      {"", "k:|" TWO_NAMED "|other:" END KERNELS(64, 256)},
+      {"nested-signal", "k:|" TWO_NAMED "|other:" END KERNELS(256, 64)},
+      {"crossed-waits", INDEX ROLES(PAIR "|" SIGNAL_3 WAIT_3, WAIT_3 PAIR "|")},
+      {"unproved-pairing",
+       INDEX "s_min_u32 s4, s4, 1|" UNLESS("eq_u32 s4, 1", ".L") SIGNAL_3 ".L:|" WAIT_3 "s_endpgm"},
+      {"unproved-pairing", UNLESS("eq_u32 ttmp9, 0", ".L") SIGNAL_3 ".L:|" WAIT_3 "s_endpgm"},
+      {"unproved-pairing",
+       INDEX LOOP(".La", "s4", UNLESS("eq_u32 s4, 0", ".L") SIGNAL_3 ".L:|" WAIT_3) "s_endpgm"},
       {"", "v_and_b32 v1, 0x3ff, v0|v_lshrrev_b32 v1, 5, v1|v_readfirstlane_b32 s4, v1|" ROLES(
                SIGNAL_3 WAIT_3, WAIT_3)},
       {"nested-signal", INDEX ROLES(SIGNAL_3 WAIT_3, SIGNAL_3 WAIT_3)},
@@ -250,7 +281,8 @@ TEST(roles) {
        INDEX ROLES(LOOP(".La", "s0", SIGNAL_3 WAIT_3), LOOP(".Lb", "s1", WAIT_3))},
       {"unproved-pairing",
        INDEX ROLES(LOOP(".La", "4", SIGNAL_3 WAIT_3), LOOP(".Lb", "3", WAIT_3))},
-      {"", INDEX ROLES(SIGNAL_3 WAIT_3, LOOP(".L", "s4", "") WAIT_3)},
+      {"", INDEX ROLES(SIGNAL_3 WAIT_3,
+                       ".L:|s_add_co_u32 s4, s4, 1|s_cmp_lt_u32 s4, 40|s_cbranch_scc1 .L|" WAIT_3)},
       {"", INDEX UNLESS("eq_u32 s4, 0", ".L") SIGNAL_3 ".L:|" WAIT_3 "s_endpgm"},
       {"nested-signal", INDEX UNLESS("lg_u32 s4, 0", ".L") SIGNAL_3 ".L:|" WAIT_3 "s_endpgm"},
       {"nested-signal", INDEX UNLESS("lt_u32 s4, 2", ".L") SIGNAL_3 ".L:|" WAIT_3 "s_endpgm"},
@@ -276,8 +308,13 @@ TEST(paths_that_no_wave_takes) {
   SIGNAL "|s_mov_b32 s2, exec_lo|v_cmpx_lt_i32 -1, v1|s_xor_b32 s2, exec_lo, s2|"                  \
          "s_cbranch_execz .La|" WAIT "|.La:|s_and_not1_saveexec_b32 s0, s2|s_cbranch_execz .Lb|"   \
          "s_trap " #trap "|.Lb:" END
-  static const char *const rules[][2] = {
-      {"", FLAGGED(0)}, {"unprimed-wait", FLAGGED(-1)}, {"", ASSERT(2)}, {"left-open", ASSERT(3)}};
+  static const char *const rules[][2] = {{"", FLAGGED(0)},
+                                         {"nested-signal", SIGNAL
+                                          "|s_cmp_eq_u32 exec_lo, -1|s_cbranch_scc1 .L|" SIGNAL
+                                          "|.L:|" WAIT END},
+                                         {"unprimed-wait", FLAGGED(-1)},
+                                         {"", ASSERT(2)},
+                                         {"left-open", ASSERT(3)}};
   assert_rules(context, rules, COUNT_OF(rules));
 }
 

@@ -42,7 +42,7 @@ typedef struct Instruction {
     uint64_t tokens;              // memory and barriers: a bit for each st.token; 0 if untagged
     uint8_t waits[COUNTER_COUNT]; // KIND_WAIT: a count or NO_WAIT for each Counter
     uint32_t written;             // OP_SETREG_IMMEDIATE: the bits
-    int32_t constants[4];         // ALU instructions: by position, those in `known_constants`
+    int32_t constants[4];         // ALU work: those in `known_constants`; see keep_constants
   };
   // Tokens name LDS buffers alone, so a flat access or a copy to global memory counts as untagged.
   // Its `value` is then the place of its tokens in Listing.buffers, plus one.
@@ -89,6 +89,15 @@ typedef struct Folded {
   Span text;
 } Folded;
 
+// What v0 holds at a kernel's entry.
+typedef enum ThreadIds { IDS_UNSTATED, IDS_ALONG_X, IDS_ALONG_Y } ThreadIds;
+
+// What a kernel's descriptor and metadata say of its workgroups.
+typedef struct Launch {
+  int32_t most_waves; // 0 if unstated
+  ThreadIds thread_ids;
+} Launch;
+
 typedef struct Function {
   Span name;
   int32_t entry;
@@ -96,6 +105,7 @@ typedef struct Function {
   bool is_declared; // as a kernel or a function
   bool returns;
   bool runs_off; // the end of the text, as a fragment does
+  Launch launch;
 } Function;
 
 // Why no code may change its size, and so none may move.
@@ -121,7 +131,7 @@ typedef struct Listing {
   Span tail;
   Span newline;          // as the file ends its lines
   int32_t unknown_count; // of KIND_UNKNOWN that can run
-  int32_t most_waves;    // in a workgroup, by the metadata; 0 if there is none
+  int32_t most_waves;    // of all its kernels; 0 if none states a size
   Freeze freeze;
   bool is_disassembly;
 } Listing;

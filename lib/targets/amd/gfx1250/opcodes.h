@@ -96,8 +96,10 @@ typedef enum Special {
   OP_MIXED_FORMATS, // f8f6f4
   OP_WAIT_ALU,
   OP_WAIT_IDLE,
-  OP_TRANSPOSE, // a load that only an intrinsic makes, so it is neither atomic nor volatile
-  OP_TRAP,      // Instruction.value is its id
+  OP_TRANSPOSE,    // a load that only an intrinsic makes, so it is neither atomic nor volatile
+  OP_TRAP,         // Instruction.value is its id
+  OP_FUNCTION_END, // a directive with the label that compilers put there
+  OP_NEW_SECTION,  // a directive after which code goes elsewhere
   // What can be told of a KIND_UNKNOWN from its spelling.
   OP_UNKNOWN_VALU, // plain VALU work, on any registers
   OP_UNKNOWN_MOVE, // s_movrel

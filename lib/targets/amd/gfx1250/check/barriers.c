@@ -309,7 +309,7 @@ static bool join_states(States *into, States from) {
 static bool has_unknown_caller(const Barriers *barriers, int32_t number) {
   const Listing *listing = barriers->listing;
   const Function *function = &listing->functions.items[block_at(barriers, number)->function];
-  return function->returns && function->is_declared && !function->is_kernel;
+  return function->returns && !function->is_kernel;
 }
 
 // What a function's caller has signalled, joined and initialised is not known.
@@ -317,8 +317,6 @@ static States at_root(Barriers *barriers, int32_t number) {
   States states = {.joined = 1U << NOT_A_MEMBER, .phases = {CLOSED, CLOSED}, .lap = CLEAR};
   if (has_unknown_caller(barriers, number)) {
     pass_unknown_code(barriers, &states);
-  } else if (barriers->listing->functions.items[block_at(barriers, number)->function].returns) {
-    states.joined = states.used = 1U << UNKNOWN_ID;
   }
   return states;
 }

@@ -1,44 +1,28 @@
-// Constant propagation by bits, over the few operations with which kernels pick a wave's role and
-// compilers steer their structured control flow. All lanes are on at an entry.
+// Constant propagation by bits. A mask of lanes is followed as if all were on at the entry, which
+// tells only whether it is empty.
 #include "targets/amd/gfx1250/check/constants.h"
 
 #include "support/bits.h"
+#include "targets/amd/gfx1250/check/known_bits.h"
 #include "targets/amd/gfx1250/check/queues.h"
 
-enum { LANES = 32, WAVE_INDEX_SHIFT = 25, THREAD_ID_BITS = 10, MOST_MNEMONICS = 2048 };
-enum { REGISTER_WORDS = (REGISTER_COUNT + 63) / 64 };
+enum { LANES = 32, WAVE_INDEX_SHIFT = 25, X_BITS = 0x3ff, MOST_MNEMONICS = 2048 };
+enum { REGISTER_WORDS = (REGISTER_COUNT + 63) / 64, REG_WAVE_INDEX = REG_TTMP0 + 8 };
 
-typedef enum Operation {
-  NOT_LOOKED_UP,
-  NOT_EVALUATED,
-  MOVE,
-  MOVE_SHORT,
-  AND,
-  AND_NOT,
-  OR,
-  XOR,
-  SHIFT_LEFT,
-  SHIFT_RIGHT,
-  SHIFT_RIGHT_REVERSED,
-  EXTRACT,
-  ADD,
-  SUBTRACT,
-  MULTIPLY,
-  SELECT,
-  BIT_IS_0,
-  BIT_IS_1,
-  EQUAL, // from here on, comparisons
-  UNEQUAL,
-  LESS,
-  AT_MOST,
-  GREATER,
-  AT_LEAST
-} Operation;
+// In a VGPR, lane i holds i times `stride` more.
+typedef struct Constant {
+  Bits bits;
+  uint32_t stride;
+  uint16_t reg;
+  bool is_mask;
+} Constant;
 
-typedef struct Meaning {
-  uint8_t operation;
-  bool is_signed;
-} Meaning;
+typedef uint64_t Origins[ORIGIN_COUNT][REGISTER_WORDS];
+
+struct Constants {
+  VEC(Constant) known; // by register
+  Origins origins;
+};
 
 struct Evaluator {
   Arena *arena;
@@ -46,81 +30,14 @@ struct Evaluator {
   Meaning meanings[MOST_MNEMONICS];
   uint64_t is_known[REGISTER_WORDS];
   Constant registers[REGISTER_COUNT];
+  Origins origins;
   const Block *block;
-  Constants entry;
+  Constants *entry;
   const Instruction *clears_exec; // on the edge last tried
   bool has_branched_by_wave;
 };
 
 static const Constant UNKNOWN = {0};
-
-static Constant exactly(uint32_t bits) { return (Constant){.bits = bits, .known = UINT32_MAX}; }
-static bool is_exact(Constant value) { return value.known == UINT32_MAX; }
-
-// Mnemonics ---------------------------------------------------------------------------------------
-
-static Operation comparison_named(Span name) {
-  static const char *const relations[] = {"_eq_", "_ne_", "_lt_", "_le_", "_gt_", "_ge_"};
-  for (size_t at = 0; at < COUNT_OF(relations); at++) {
-    if (span_find(name, relations[at])) {
-      return (Operation)(EQUAL + at);
-    }
-  }
-  return span_find(name, "_lg_") ? UNEQUAL : NOT_EVALUATED;
-}
-
-static Operation operation_named(Span name) {
-  static const struct {
-    const char *name;
-    Operation operation;
-  } operations[] = {{"mov_b32", MOVE},
-                    {"readfirstlane_b32", MOVE},
-                    {"movk_i32", MOVE_SHORT},
-                    {"and_b32", AND},
-                    {"and_saveexec_b32", AND},
-                    {"and_not1_b32", AND_NOT},
-                    {"and_not1_saveexec_b32", AND_NOT},
-                    {"or_b32", OR},
-                    {"or_saveexec_b32", OR},
-                    {"xor_b32", XOR},
-                    {"lshl_b32", SHIFT_LEFT},
-                    {"lshr_b32", SHIFT_RIGHT},
-                    {"lshrrev_b32", SHIFT_RIGHT_REVERSED},
-                    {"bfe_u32", EXTRACT},
-                    {"add_co_i32", ADD},
-                    {"add_co_u32", ADD},
-                    {"sub_co_i32", SUBTRACT},
-                    {"sub_co_u32", SUBTRACT},
-                    {"mul_i32", MULTIPLY},
-                    {"cselect_b32", SELECT},
-                    {"cndmask_b32", SELECT},
-                    {"bitcmp0_b32", BIT_IS_0},
-                    {"bitcmp1_b32", BIT_IS_1}};
-  Span stem = span_between(name.start + 2, span_end(name));
-  if (span_starts(stem, "cmp") && (span_ends(stem, "_u32") || span_ends(stem, "_i32"))) {
-    return comparison_named(stem);
-  }
-  for (size_t at = 0; at < COUNT_OF(operations); at++) {
-    if (span_is(stem, operations[at].name)) {
-      bool has_carry = *name.start == 'v' && span_find(stem, "_co_");
-      return has_carry ? NOT_EVALUATED : operations[at].operation;
-    }
-  }
-  return NOT_EVALUATED;
-}
-
-static Meaning meaning_of(Evaluator *evaluator, const Instruction *instruction) {
-  if (instruction->kind > KIND_VALU || instruction->has_modifiers ||
-      (instruction->flags & IS_DUAL)) {
-    return (Meaning){NOT_EVALUATED, false};
-  }
-  Meaning *meaning = &evaluator->meanings[instruction->mnemonic];
-  if (meaning->operation == NOT_LOOKED_UP) {
-    Span name = get_mnemonic(evaluator->listing->mnemonics, instruction->mnemonic)->name;
-    *meaning = (Meaning){(uint8_t)operation_named(name), span_ends(name, "_i32")};
-  }
-  return *meaning;
-}
 
 int32_t register_tested(const Instruction *branch) {
   if (branch->flags & READS_SCC) {
@@ -134,262 +51,276 @@ bool branches_on_zero(const Listing *listing, const Instruction *branch) {
   return !span_ends(name, "1") && !span_ends(name, "nz");
 }
 
-// Arithmetic --------------------------------------------------------------------------------------
-
-static Constant both_set(Constant a, Constant b) {
-  uint32_t zeros = (a.known & ~a.bits) | (b.known & ~b.bits);
-  return (Constant){.bits = a.bits & b.bits, .known = zeros | (a.bits & b.bits)};
-}
-
-static Constant inverse(Constant a) {
-  return (Constant){.bits = ~a.bits & a.known, .known = a.known};
-}
-
-static Constant shifted_right(Constant a, uint32_t count) {
-  return (Constant){.bits = a.bits >> (count & 31), .known = ~(~a.known >> (count & 31))};
-}
-
-static Constant is_nonzero(Constant a) {
-  return a.bits || is_exact(a) ? exactly(a.bits != 0) : UNKNOWN;
-}
-
-static bool compare(Meaning meaning, uint32_t a, uint32_t b) {
-  int64_t left = meaning.is_signed ? (int64_t)(int32_t)a : a;
-  int64_t right = meaning.is_signed ? (int64_t)(int32_t)b : b;
-  const bool outcomes[] = {left == right, left != right, left<right, left <= right, left> right,
-                           left >= right};
-  return outcomes[meaning.operation - EQUAL];
-}
-
-static Constant calculate_exactly(Meaning meaning, uint32_t a, uint32_t b) {
-  switch (meaning.operation) {
-  case SHIFT_LEFT:
-    return exactly(a << (b & 31));
-  case ADD:
-    return exactly(a + b);
-  case SUBTRACT:
-    return exactly(a - b);
-  case MULTIPLY:
-    return exactly(a * b);
-  default:
-    return exactly(compare(meaning, a, b));
-  }
-}
-
-// EXTRACT takes its offset and width apart, and SELECT gives `a` if `c` is not 0.
-static Constant calculate(Meaning meaning, Constant a, Constant b, Constant c) {
-  switch (meaning.operation) {
-  case MOVE:
-    return a;
-  case MOVE_SHORT:
-    return is_exact(a) ? exactly((uint32_t)(int16_t)a.bits) : UNKNOWN;
-  case AND:
-    return both_set(a, b);
-  case AND_NOT:
-    return both_set(a, inverse(b));
-  case OR:
-    return inverse(both_set(inverse(a), inverse(b)));
-  case XOR:
-    return (Constant){.bits = (a.bits ^ b.bits) & a.known & b.known, .known = a.known & b.known};
-  case SHIFT_RIGHT:
-    return is_exact(b) ? shifted_right(a, b.bits) : UNKNOWN;
-  case EXTRACT:
-    return is_exact(b) && is_exact(c) && c.bits < 32
-               ? both_set(shifted_right(a, b.bits), exactly((1U << c.bits) - 1))
-               : UNKNOWN;
-  case SELECT:
-    return is_exact(c) ? (c.bits ? a : b) : UNKNOWN; // NOLINT(*-nested-conditional-operator)
-  case BIT_IS_0:
-  case BIT_IS_1:
-    a = meaning.operation == BIT_IS_0 ? inverse(a) : a;
-    return is_exact(b) ? both_set(shifted_right(a, b.bits), exactly(1)) : UNKNOWN;
-  default:
-    return is_exact(a) && is_exact(b) ? calculate_exactly(meaning, a.bits, b.bits) : UNKNOWN;
-  }
-}
-
 // Registers ---------------------------------------------------------------------------------------
 
 static Constant value_in(const Evaluator *evaluator, int32_t reg) {
   return has_bit(evaluator->is_known, reg) ? evaluator->registers[reg] : UNKNOWN;
 }
 
-static void assign(Evaluator *evaluator, int32_t reg, Constant value, bool is_by_wave) {
-  (value.known ? add_bit : remove_bit)(evaluator->is_known, reg);
-  evaluator->registers[reg] =
-      (Constant){value.bits, value.known, (uint16_t)reg, value.stride, is_by_wave};
+static void assign(Evaluator *evaluator, int32_t reg, Constant value) {
+  (value.bits.known ? add_bit : remove_bit)(evaluator->is_known, reg);
+  value.reg = (uint16_t)reg;
+  evaluator->registers[reg] = value;
+}
+
+static uint8_t origins_in(const Evaluator *evaluator, int32_t reg) {
+  uint8_t origins = 0;
+  for (int32_t origin = 0; origin < ORIGIN_COUNT; origin++) {
+    origins |= (uint8_t)(has_bit(evaluator->origins[origin], reg) << origin);
+  }
+  return origins;
+}
+
+static void set_origins(Evaluator *evaluator, int32_t reg, uint8_t origins) {
+  for (int32_t origin = 0; origin < ORIGIN_COUNT; origin++) {
+    (origins >> origin & 1 ? add_bit : remove_bit)(evaluator->origins[origin], reg);
+  }
+}
+
+// Scratch memory holds whatever the threads have spilled.
+static uint8_t origins_of_result(const Instruction *instruction, uint8_t of_sources) {
+  if (instruction->special == OP_SIGNAL_ISFIRST) {
+    return BY_FIRST;
+  }
+  if (instruction->kind < KIND_SMEM || instruction->kind == KIND_SCRATCH) {
+    return of_sources | (instruction->kind == KIND_SCRATCH ? BY_INDEX : 0);
+  }
+  bool is_steady = (instruction->flags & (TOUCHES_MEMORY | IS_COHERENT)) == READS_GLOBAL;
+  return is_steady ? of_sources & ~BY_OTHER : of_sources | BY_OTHER;
 }
 
 static void forget_results(Evaluator *evaluator, const Instruction *instruction) {
-  const Operand *operand = operands_of(evaluator->listing, instruction);
-  for (const Operand *end = operand + instruction->operand_count; operand < end; operand++) {
+  const Operand *operands = operands_of(evaluator->listing, instruction);
+  const Operand *end = operands + instruction->operand_count;
+  bool needs_exec = instruction->flags & WRITES_EXEC;
+  uint8_t origins = 0;
+  for (const Operand *operand = operands; operand < end; operand++) {
+    bool counts = (operand->access & ACCESS_READ) &&
+                  (operand->position != IMPLICIT || operand->first != REG_EXEC_LO || needs_exec);
+    for (int32_t at = 0; counts && at < operand->count; at++) {
+      origins |= origins_in(evaluator, operand->first + at);
+    }
+  }
+  origins = origins_of_result(instruction, origins);
+  for (const Operand *operand = operands; operand < end; operand++) {
     for (int32_t at = 0; (operand->access & ACCESS_WRITE) && at < operand->count; at++) {
       remove_bit(evaluator->is_known, operand->first + at);
+      set_origins(evaluator, operand->first + at, origins);
     }
   }
 }
 
 // Unknown code may write any register but the trap handler's.
 static void forget_all(Evaluator *evaluator) {
-  Constant wave = value_in(evaluator, REG_TTMP0 + 8);
+  Constant wave = value_in(evaluator, REG_WAVE_INDEX);
   memset(evaluator->is_known, 0, sizeof evaluator->is_known);
-  assign(evaluator, REG_TTMP0 + 8, wave, true);
-}
-
-// An instruction's written operands.
-typedef struct Sources {
-  Constant values[4];
-  int32_t result; // a register, or SPS_NONE
-  bool is_by_wave;
-} Sources;
-
-static Sources sources_of(const Evaluator *evaluator, const Instruction *instruction) {
-  Sources sources = {.result = SPS_NONE};
-  Constant by_position[COUNT_OF(sources.values) + 1] = {0};
-  EACH_BIT(position, instruction->known_constants) {
-    by_position[position] = exactly((uint32_t)instruction->constants[position]);
+  assign(evaluator, REG_WAVE_INDEX, wave);
+  for (int32_t reg = 0; reg < REGISTER_COUNT; reg++) {
+    bool is_fixed = reg >= REG_TTMP0 && reg < REG_M0;
+    set_origins(evaluator, reg, origins_in(evaluator, reg) | (is_fixed ? 0 : BY_OTHER));
   }
-  bool skips_first = !(instruction->known_constants & 1);
-  const Operand *operand = operands_of(evaluator->listing, instruction);
-  for (const Operand *end = operand + instruction->operand_count; operand < end; operand++) {
-    if ((operand->access & ACCESS_WRITE) && sources.result == SPS_NONE) {
-      sources.result = operand->first;
-    }
-    if (!(operand->access & ACCESS_WRITE) && operand->position < COUNT_OF(sources.values)) {
-      by_position[operand->position] = value_in(evaluator, operand->first);
-      sources.is_by_wave |= by_position[operand->position].is_by_wave;
-      skips_first &= operand->position != 0;
-    } else if (operand->position == IMPLICIT && operand->first == REG_VCC_LO &&
-               operand->access == ACCESS_READ) {
-      by_position[3] = value_in(evaluator, REG_VCC_LO);
-    }
-  }
-  memcpy(sources.values, by_position + skips_first, sizeof sources.values);
-  return sources;
 }
 
 // Instructions ------------------------------------------------------------------------------------
 
-static void run_scalar(Evaluator *evaluator, const Instruction *instruction, Meaning meaning) {
-  Sources sources = sources_of(evaluator, instruction);
-  Constant *values = sources.values;
-  Constant exec = value_in(evaluator, REG_EXEC_LO);
-  bool saves_exec = instruction->flags & WRITES_EXEC;
-  if (saves_exec) {
-    values[1] = exec;
-  } else if (meaning.operation == SELECT) {
-    values[2] = value_in(evaluator, REG_SCC);
-  } else if (meaning.operation == EXTRACT) {
-    values[2] = both_set(shifted_right(values[1], 16), exactly(0x7f));
+// An instruction, or one half of a VOPD.
+typedef struct Work {
+  Meaning meaning;
+  Constant sources[3];
+  int32_t result; // a register, or SPS_NONE
+} Work;
+
+static Meaning look_up(Evaluator *evaluator, int32_t mnemonic) {
+  Meaning *meaning = &evaluator->meanings[mnemonic];
+  if (meaning->operation == NOT_LOOKED_UP) {
+    *meaning = meaning_of(get_mnemonic(evaluator->listing->mnemonics, mnemonic)->name);
   }
-  bool is_by_wave = sources.is_by_wave || values[1].is_by_wave || values[2].is_by_wave;
-  Constant result = calculate(meaning, values[0], values[1], values[2]);
-  forget_results(evaluator, instruction);
-  if (sources.result != SPS_NONE) {
-    assign(evaluator, sources.result, saves_exec ? exec : result, is_by_wave);
-  }
-  if (saves_exec) {
-    assign(evaluator, REG_EXEC_LO, result, is_by_wave);
-  }
-  bool carries = meaning.operation == ADD || meaning.operation == SUBTRACT;
-  if ((instruction->flags & WRITES_SCC) && !carries) {
-    assign(evaluator, REG_SCC, is_nonzero(result), is_by_wave);
-  }
+  return *meaning;
 }
 
-static Constant in_lane(Constant value, uint32_t lane) {
-  return is_exact(value) ? exactly(value.bits + (lane * value.stride)) : UNKNOWN;
-}
-
-// Above its low bits, v0 holds the thread's place along y and z, which nothing here knows.
-static Constant calculate_in_lane(Meaning meaning, const Constant *values, uint32_t lane) {
-  bool is_reversed = meaning.operation == SHIFT_RIGHT_REVERSED || meaning.operation == SELECT;
-  Constant a = values[is_reversed];
-  Constant b = values[!is_reversed];
-  Constant c = in_lane(values[2], lane);
-  if (meaning.operation == SELECT) {
-    c = both_set(shifted_right(values[2], lane), exactly(1));
-  } else if (meaning.operation == SHIFT_RIGHT_REVERSED || meaning.operation == EXTRACT) {
-    meaning.operation = is_reversed ? SHIFT_RIGHT : EXTRACT;
-    a = a.stride && b.bits >= THREAD_ID_BITS ? UNKNOWN : a;
+static Work work_of(Evaluator *evaluator, const Instruction *instruction, int32_t half) {
+  enum { POSITIONS = COUNT_OF(instruction->constants) };
+  bool is_dual = instruction->flags & IS_DUAL;
+  Work work = {look_up(evaluator, half ? instruction->value : instruction->mnemonic),
+               .result = SPS_NONE};
+  Constant by_position[POSITIONS] = {0};
+  EACH_BIT(slot, instruction->known_constants) {
+    if (!is_dual || (int32_t)slot / 2 == half) {
+      by_position[is_dual ? (slot % 2) + 1 : slot].bits =
+          exactly((uint32_t)instruction->constants[slot]);
+    }
   }
-  return calculate(meaning, in_lane(a, lane), in_lane(b, lane), c);
-}
-
-static Constant calculate_lanes(Meaning meaning, const Constant *values) {
-  Constant result = calculate_in_lane(meaning, values, 0);
-  for (uint32_t lane = 1; lane < LANES && is_exact(result); lane++) {
-    Constant own = calculate_in_lane(meaning, values, lane);
-    if (meaning.operation >= EQUAL) {
-      result.bits |= own.bits << lane;
+  bool skips_first = is_dual || !(instruction->known_constants & 1);
+  int32_t halves_begun = 0;
+  const Operand *operand = operands_of(evaluator->listing, instruction);
+  for (const Operand *end = operand + instruction->operand_count; operand < end; operand++) {
+    bool writes = operand->access & ACCESS_WRITE;
+    halves_begun += writes && operand->position == 0;
+    if (is_dual && halves_begun != half + 1) {
       continue;
     }
-    result.stride = lane == 1 ? own.bits == result.bits + 1 : result.stride;
-    result.known = is_exact(own) && own.bits == in_lane(result, lane).bits ? UINT32_MAX : 0;
+    work.result = writes && work.result == SPS_NONE ? operand->first : work.result;
+    if (!writes && (operand->position < POSITIONS || operand->first == REG_VCC_LO)) {
+      by_position[MIN(operand->position, POSITIONS - 1)] = value_in(evaluator, operand->first);
+      skips_first &= operand->position != 0;
+    }
   }
-  return is_exact(result) ? result : UNKNOWN;
+  memcpy(work.sources, by_position + skips_first, sizeof work.sources);
+  return work;
 }
 
-static void run_vector(Evaluator *evaluator, const Instruction *instruction, Meaning meaning) {
-  Sources sources = sources_of(evaluator, instruction);
+static void run_scalar(Evaluator *evaluator, const Instruction *instruction, Work work) {
+  Constant *sources = work.sources;
   Constant exec = value_in(evaluator, REG_EXEC_LO);
-  bool clears = meaning.operation == MOVE && !sources.is_by_wave; // as of an accumulator
-  Constant result = clears ? UNKNOWN : calculate_lanes(meaning, sources.values);
-  if (meaning.operation >= EQUAL) {
-    result = both_set(result, exec);
-  } else if (exec.bits != UINT32_MAX) {
-    result = UNKNOWN;
+  Operation operation = work.meaning.operation;
+  bool saves_exec = instruction->flags & WRITES_EXEC;
+  uint8_t origins_of_exec = origins_in(evaluator, REG_EXEC_LO);
+  if (saves_exec) {
+    sources[1] = exec;
+  } else if (operation == SELECT) {
+    sources[2].bits = value_in(evaluator, REG_SCC).bits;
+  } else if (operation == EXTRACT) {
+    sources[2].bits = both_set(shifted_right(sources[1].bits, 16), exactly(0x7f));
+  }
+  Constant result = {
+      calculate_bits(work.meaning, sources[0].bits, sources[1].bits, sources[2].bits),
+      .is_mask = sources[0].is_mask || sources[1].is_mask};
+  bool is_against_zero =
+      (operation == EQUAL || operation == UNEQUAL) && !sources[1].is_mask && !sources[1].bits.ones;
+  result = result.is_mask && operation >= SHIFT_LEFT && !is_against_zero ? UNKNOWN : result;
+  forget_results(evaluator, instruction);
+  if (work.result != SPS_NONE) {
+    assign(evaluator, work.result, saves_exec ? exec : result);
+  }
+  if (saves_exec && work.result != SPS_NONE) {
+    set_origins(evaluator, work.result, origins_of_exec);
+    assign(evaluator, REG_EXEC_LO, result);
+  }
+  if ((instruction->flags & WRITES_SCC) && operation != ADD && operation != SUBTRACT) {
+    assign(evaluator, REG_SCC, (Constant){.bits = is_nonzero(result.bits)});
+  }
+}
+
+static Bits in_lane(Constant value, uint32_t lane) {
+  Bits bits = {(value.bits.ones + (lane * value.stride)) & value.bits.known, value.bits.known};
+  return value.is_mask ? UNKNOWN.bits : bits;
+}
+
+static Bits calculate_in_lane(const Work *work, uint32_t lane) {
+  Bits third = work->meaning.operation == SELECT
+                   ? both_set(shifted_right(work->sources[2].bits, lane), exactly(1))
+                   : in_lane(work->sources[2], lane);
+  return calculate_bits(work->meaning, in_lane(work->sources[0], lane),
+                        in_lane(work->sources[1], lane), third);
+}
+
+// Only lane 0 is sure to exist, so of a mask that differs by lane no more is known.
+static Constant calculate_lanes(const Work *work) {
+  Constant result = {.bits = calculate_in_lane(work, 0)};
+  bool is_regular = true;
+  for (uint32_t lane = 1; lane < LANES && result.bits.known && is_regular; lane++) {
+    Bits own = calculate_in_lane(work, lane);
+    if (lane == 1 && work->meaning.operation < EQUAL) {
+      result.stride = own.ones - result.bits.ones;
+    }
+    is_regular = own.known == result.bits.known && own.ones == in_lane(result, lane).ones;
+  }
+  if (work->meaning.operation >= EQUAL && is_exact(result.bits)) {
+    return (Constant){is_regular ? exactly(0 - result.bits.ones) : (Bits){result.bits.ones, 1},
+                      .is_mask = true};
+  }
+  return is_regular && work->meaning.operation < EQUAL ? result : UNKNOWN;
+}
+
+static Constant vector_result(const Evaluator *evaluator, const Work *work, bool names_lane) {
+  Constant exec = value_in(evaluator, REG_EXEC_LO);
+  Operation operation = work->meaning.operation;
+  if (operation == READ_LANE) {
+    Bits lane = names_lane ? work->sources[1].bits : exactly(0);
+    bool is_known = names_lane ? is_exact(lane) : exec.bits.ones & 1;
+    return is_known ? (Constant){.bits = in_lane(work->sources[0], lane.ones % LANES)} : UNKNOWN;
+  }
+  if (operation >= EQUAL) {
+    return (Constant){both_set(calculate_lanes(work).bits, exec.bits), .is_mask = true};
+  }
+  bool clears = operation == MOVE && !work->sources[0].stride && !work->sources[0].bits.ones;
+  return operation == NOT_EVALUATED || clears || exec.bits.ones != UINT32_MAX // as of accumulators
+             ? UNKNOWN
+             : calculate_lanes(work);
+}
+
+static void run_vector(Evaluator *evaluator, const Instruction *instruction) {
+  int32_t count = instruction->flags & IS_DUAL ? 2 : 1;
+  int32_t registers[2];
+  Constant results[2];
+  for (int32_t half = 0; half < count; half++) {
+    Work work = work_of(evaluator, instruction, half);
+    registers[half] = work.result;
+    results[half] = vector_result(evaluator, &work, !(instruction->flags & READS_EXEC));
   }
   forget_results(evaluator, instruction);
-  if (sources.result != SPS_NONE) {
-    result.stride = sources.result < VGPR_COUNT ? result.stride : 0;
-    assign(evaluator, sources.result, result, sources.is_by_wave || exec.is_by_wave);
+  for (int32_t half = 0; half < count; half++) {
+    if (registers[half] != SPS_NONE) {
+      assign(evaluator, registers[half], results[half]);
+    }
+  }
+}
+
+static void run_instruction(Evaluator *evaluator, const Instruction *instruction) {
+  if (instruction->kind == KIND_UNKNOWN) {
+    forget_all(evaluator);
+  } else if (instruction->kind > KIND_VALU || instruction->has_modifiers ||
+             (look_up(evaluator, instruction->mnemonic).operation == NOT_EVALUATED &&
+              !(instruction->flags & IS_DUAL))) {
+    forget_results(evaluator, instruction);
+  } else if (instruction->kind == KIND_SALU) {
+    run_scalar(evaluator, instruction, work_of(evaluator, instruction, 0));
+  } else {
+    run_vector(evaluator, instruction);
+  }
+}
+
+// Blocks ------------------------------------------------------------------------------------------
+
+static void load(Evaluator *evaluator, const Constants *entry) {
+  memset(evaluator->is_known, 0, sizeof evaluator->is_known);
+  memcpy(evaluator->origins, entry->origins, sizeof(Origins));
+  for (int32_t at = 0; at < entry->known.count; at++) {
+    assign(evaluator, entry->known.items[at].reg, entry->known.items[at]);
   }
 }
 
 static void run_block(Evaluator *evaluator, const Instruction *clears_exec) {
-  const Block *block = evaluator->block;
-  const Constants *entry = &evaluator->entry;
+  load(evaluator, evaluator->entry);
   evaluator->clears_exec = clears_exec;
-  memset(evaluator->is_known, 0, sizeof evaluator->is_known);
-  for (int32_t at = 0; at < entry->count; at++) {
-    assign(evaluator, entry->items[at].reg, entry->items[at], entry->items[at].is_by_wave);
-  }
-  const Instruction *instruction = &evaluator->listing->instructions.items[block->first];
-  for (const Instruction *end = instruction + block->count; instruction < end; instruction++) {
-    Meaning meaning = meaning_of(evaluator, instruction);
-    if (instruction->kind == KIND_UNKNOWN) {
-      forget_all(evaluator);
-    } else if (meaning.operation == NOT_EVALUATED) {
-      forget_results(evaluator, instruction);
-    } else {
-      (instruction->kind == KIND_SALU ? run_scalar : run_vector)(evaluator, instruction, meaning);
-    }
+  const Instruction *instruction = &evaluator->listing->instructions.items[evaluator->block->first];
+  for (const Instruction *end = instruction + evaluator->block->count; instruction < end;
+       instruction++) {
+    run_instruction(evaluator, instruction);
     if (instruction == clears_exec) {
-      assign(evaluator, REG_EXEC_LO, exactly(0), false);
+      assign(evaluator, REG_EXEC_LO, (Constant){exactly(0), .is_mask = true});
     }
   }
 }
 
 static const Instruction *last_write_of_exec(const Listing *listing, const Block *block) {
-  for (const Instruction *at = last_of(listing, block);
-       at >= listing->instructions.items + block->first; at--) {
-    const Operand *operands = operands_of(listing, at);
-    for (int32_t index = 0; index < at->operand_count; index++) {
-      if (operands[index].first == REG_EXEC_LO && (operands[index].access & ACCESS_WRITE)) {
-        return at;
+  for (int32_t index = block->first + block->count - 1; index >= block->first; index--) {
+    const Instruction *instruction = &listing->instructions.items[index];
+    const Operand *operands = operands_of(listing, instruction);
+    for (int32_t at = 0; at < instruction->operand_count; at++) {
+      if (operands[at].first == REG_EXEC_LO && (operands[at].access & ACCESS_WRITE)) {
+        return instruction;
       }
     }
   }
   return NULL;
 }
 
+// The entry is copied, since an edge may lead back to it.
 void enter_block(Evaluator *evaluator, const Block *block, const Constants *entry) {
   evaluator->block = block;
-  evaluator->entry.count = 0;
-  for (int32_t at = 0; at < entry->count; at++) {
-    VEC_PUSH(evaluator->arena, &evaluator->entry, entry->items[at]);
-  }
+  load(evaluator, entry);
+  join_constants(evaluator, &evaluator->entry, true);
   run_block(evaluator, NULL);
 }
 
@@ -405,11 +336,11 @@ bool can_leave(Evaluator *evaluator, EdgeKind kind) {
   if (!(last->flags & IS_CONDITIONAL)) {
     return true;
   }
-  Constant tested = value_in(evaluator, register_tested(last));
+  Bits tested = is_nonzero(value_in(evaluator, register_tested(last)).bits);
   bool is_zero = branches_on_zero(evaluator->listing, last) == (kind == IS_TAKEN);
-  if (is_exact(is_nonzero(tested))) {
-    evaluator->has_branched_by_wave |= tested.is_by_wave;
-    return is_zero == !tested.bits;
+  if (is_exact(tested)) {
+    evaluator->has_branched_by_wave |= (origins_of_test(evaluator) & BY_INDEX) != 0;
+    return is_zero == !tested.ones;
   }
   if (is_zero && register_tested(last) == REG_EXEC_LO) {
     run_block(evaluator, last_write_of_exec(evaluator->listing, evaluator->block));
@@ -417,27 +348,46 @@ bool can_leave(Evaluator *evaluator, EdgeKind kind) {
   return true;
 }
 
-bool join_constants(const Evaluator *evaluator, Constants *into, bool is_first) {
-  if (is_first) {
-    for (int32_t word = 0; word < REGISTER_WORDS; word++) {
-      EACH_BIT(bit, evaluator->is_known[word]) {
-        VEC_PUSH(evaluator->arena, into, evaluator->registers[((size_t)word * 64) + bit]);
-      }
+uint8_t origins_of_test(const Evaluator *evaluator) {
+  const Instruction *last = last_of(evaluator->listing, evaluator->block);
+  return last->flags & IS_CONDITIONAL ? origins_in(evaluator, register_tested(last)) : 0;
+}
+
+static void save(const Evaluator *evaluator, Constants *into) {
+  memcpy(into->origins, evaluator->origins, sizeof(Origins));
+  into->known.count = 0;
+  for (int32_t word = 0; word < REGISTER_WORDS; word++) {
+    EACH_BIT(bit, evaluator->is_known[word]) {
+      VEC_PUSH(evaluator->arena, &into->known, evaluator->registers[((size_t)word * 64) + bit]);
     }
+  }
+}
+
+bool join_constants(const Evaluator *evaluator, Constants **into, bool is_first) {
+  Constants *entry = *into = *into ? *into : ZERO_ARRAY(evaluator->arena, Constants, 1);
+  if (is_first) {
+    save(evaluator, entry);
     return true;
   }
   int32_t kept = 0;
   bool changed = false;
-  for (int32_t at = 0; at < into->count; at++) {
-    Constant old = into->items[at];
+  for (int32_t at = 0; at < entry->known.count; at++) {
+    Constant old = entry->known.items[at];
     Constant now = value_in(evaluator, old.reg);
-    bool agrees = now.bits == old.bits && now.known == old.known && now.stride == old.stride;
-    changed |= !agrees || now.is_by_wave > old.is_by_wave;
-    old.is_by_wave |= now.is_by_wave;
-    into->items[kept] = old;
+    bool agrees = now.bits.ones == old.bits.ones && now.bits.known == old.bits.known &&
+                  now.stride == old.stride;
+    changed |= !agrees || now.is_mask > old.is_mask;
+    old.is_mask |= now.is_mask;
+    entry->known.items[kept] = old;
     kept += agrees;
   }
-  into->count = kept;
+  entry->known.count = kept;
+  for (int32_t origin = 0; origin < ORIGIN_COUNT; origin++) {
+    for (int32_t word = 0; word < REGISTER_WORDS; word++) {
+      changed |= (evaluator->origins[origin][word] & ~entry->origins[origin][word]) != 0;
+      entry->origins[origin][word] |= evaluator->origins[origin][word];
+    }
+  }
   return changed;
 }
 
@@ -448,16 +398,21 @@ Evaluator *create_evaluator(Arena *arena, const Listing *listing) {
   return evaluator;
 }
 
-Constants constants_at_entry(Arena *arena, int32_t wave, bool is_kernel) {
-  Constants entry = {0};
-  if (is_kernel) {
-    VEC_PUSH(arena, &entry, (Constant){(uint32_t)wave * LANES, UINT32_MAX, 0, 1, true});
+void start_wave(Evaluator *evaluator, int32_t wave, const Function *function) {
+  bool is_kernel = function->is_kernel || !(function->returns || function->runs_off);
+  ThreadIds ids = function->launch.thread_ids;
+  memset(evaluator->origins, 0, sizeof(Origins));
+  forget_all(evaluator);
+  if (is_kernel && ids != IDS_ALONG_Y) {
+    Bits first = {(uint32_t)wave * LANES, ids == IDS_ALONG_X ? UINT32_MAX : X_BITS};
+    assign(evaluator, 0, (Constant){first, .stride = 1});
   }
-  VEC_PUSH(arena, &entry,
-           (Constant){(uint32_t)wave << WAVE_INDEX_SHIFT, (MOST_WAVES - 1U) << WAVE_INDEX_SHIFT,
-                      REG_TTMP0 + 8, 0, true});
-  VEC_PUSH(arena, &entry, (Constant){UINT32_MAX, UINT32_MAX, REG_EXEC_LO, 0, false});
-  return entry;
+  set_origins(evaluator, 0, is_kernel ? BY_INDEX : BY_OTHER);
+  Bits index = {(uint32_t)wave << WAVE_INDEX_SHIFT, (MOST_WAVES - 1U) << WAVE_INDEX_SHIFT};
+  assign(evaluator, REG_WAVE_INDEX, (Constant){.bits = index});
+  set_origins(evaluator, REG_WAVE_INDEX, BY_INDEX);
+  assign(evaluator, REG_EXEC_LO, (Constant){exactly(UINT32_MAX), .is_mask = true});
+  set_origins(evaluator, REG_EXEC_LO, 0);
 }
 
 bool has_branched_by_wave(const Evaluator *evaluator) { return evaluator->has_branched_by_wave; }

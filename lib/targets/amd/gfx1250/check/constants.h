@@ -4,33 +4,35 @@
 
 #include "targets/amd/gfx1250/listing.h"
 
-// In a VGPR, lane i holds `bits` plus i times `stride`, or nothing is known.
-typedef struct Constant {
-  uint32_t bits;
-  uint32_t known;
-  uint16_t reg;
-  uint8_t stride;
-  bool is_by_wave;
-} Constant;
-
-typedef VEC(Constant) Constants; // by register
+// What a value may depend on. With none of these, it is the same in all waves.
+enum {
+  BY_INDEX = 1, // of the wave, or of its threads
+  BY_FIRST = 2, // s_barrier_signal_isfirst
+  BY_OTHER = 4, // a register at the entry, the LDS, an atomic, a hardware register
+  ORIGIN_COUNT = 3
+};
 
 typedef struct Evaluator Evaluator;
 Evaluator *create_evaluator(Arena *arena, const Listing *listing);
 
-// Only a kernel starts with the threads' ids in v0.
-Constants constants_at_entry(Arena *arena, int32_t wave, bool is_kernel);
+// What is known where a block starts.
+typedef struct Constants Constants;
 
-// Runs the block.
+// Only a kernel starts with the threads' ids in v0.
+void start_wave(Evaluator *evaluator, int32_t wave, const Function *function);
+
 void enter_block(Evaluator *evaluator, const Block *block, const Constants *entry);
 
 // Whether a wave can leave that block by such an edge. If so, the evaluator holds what is known
 // there.
 bool can_leave(Evaluator *evaluator, EdgeKind kind);
 
-// Keeps in `into` what the evaluator agrees with, or all that it holds if `is_first`. Says whether
-// that changed anything.
-bool join_constants(const Evaluator *evaluator, Constants *into, bool is_first);
+// What the test of that block's branch may depend on.
+uint8_t origins_of_test(const Evaluator *evaluator);
+
+// Keeps in `*into` what the evaluator agrees with, or all that it holds if `is_first`. Says whether
+// that changed anything. `*into` starts as NULL.
+bool join_constants(const Evaluator *evaluator, Constants **into, bool is_first);
 
 // Whether the wave's index has settled any branch so far.
 bool has_branched_by_wave(const Evaluator *evaluator);

@@ -3,27 +3,29 @@
 //
 // One or two waves of each role run side by side, and meet at each wait. Their registers hold value
 // numbers, so waves that test the same value are known to go the same way. A branch that only some
-// of them have is skipped if no barrier instruction on the cluster lies before its paths meet
-// again.
+// of them have is skipped if no barrier lies before its paths meet again.
 #include "support/bits.h"
-#include "support/heap.h"
 #include "support/table.h"
 #include "targets/amd/gfx1250/check/barriers.h"
 #include "targets/amd/gfx1250/check/constants.h"
+#include "targets/amd/gfx1250/check/detours.h"
 
 static const Rule CLUSTER_SIGNALS = {"nested-signal", "just one wave signals for its workgroup"};
 static const Rule CLUSTER_UNPRIMED = {"unprimed-wait", "one wave must signal for its workgroup"};
+static const Rule WAITS_APART = {"crossed-waits", "give all roles their barriers in one order"};
 static const Rule CLUSTER_LEFT_OPEN = {"left-open", "every wave waits once for each signal"};
 
 enum { MOST_RUNNERS = 2 * MOST_WAVES, SPARE_STEPS = 1 << 24, STEPS_PER_INSTRUCTION = 256 };
 enum { REGISTER_WORDS = (REGISTER_COUNT + 63) / 64 };
 
-typedef enum Stop { AT_BRANCH, AT_WAIT, AT_END, TRAPPED } Stop;
+typedef enum Stop { AT_BRANCH, AT_WAIT, AT_WORKGROUP_WAIT, AT_END, TRAPPED } Stop;
 
 typedef struct Spot {
   int32_t node;
-  int32_t at;      // the next instruction
-  int32_t has_met; // any barrier; a wave that ends before its first takes no part
+  int32_t at;            // the next instruction
+  uint8_t has_met;       // any barrier; a wave that ends before its first takes no part
+  uint8_t has_signalled; // the workgroup, and not all have yet
+  uint16_t is_released;  // all have
 } Spot;
 
 typedef struct Position {
@@ -68,10 +70,7 @@ typedef struct Lockstep {
   IntVec queue;
   VEC(Meeting) meetings;
   Table meeting_numbers;
-  int32_t *seen; // by node: the last search that reached it
-  int32_t searches;
-  Heap frontier;
-  IntVec passed;
+  Detours detours;
   Doubt *doubt;
 } Lockstep;
 
@@ -136,7 +135,14 @@ static bool run_block(Lockstep *lockstep, Runner *runner, Spot *spot) {
       runner->stop = is_fatal_trap(instruction) ? TRAPPED : AT_WAIT;
       return false;
     }
-    if (is_on_cluster(instruction)) {
+    if (is_barrier(instruction->kind) && instruction->value == WORKGROUP_BARRIER) {
+      if (instruction->kind == KIND_BARRIER_WAIT && !spot->is_released) {
+        runner->stop = AT_WORKGROUP_WAIT;
+        return false;
+      }
+      spot->has_signalled = instruction->kind == KIND_SIGNAL;
+      spot->is_released = false;
+    } else if (is_on_cluster(instruction)) {
       lockstep->position.signals = MIN(lockstep->position.signals + 1, 2);
       lockstep->signal = spot->at;
     } else if (instruction->kind == KIND_UNKNOWN) {
@@ -164,44 +170,17 @@ static void run_to_stop(Lockstep *lockstep, Runner *runner, Spot *spot) {
 
 // Branches of a wave's own ------------------------------------------------------------------------
 
-static bool can_pass(Lockstep *lockstep, int32_t node) {
-  const Block *block = block_at(lockstep, node);
-  const FlowNode *flow = &lockstep->graph->nodes.items[node];
-  bool can = flow->first_edge < flow->end_edge;
-  for (int32_t index = block->first; index < block->first + block->count; index++) {
-    can &= !is_on_cluster(&lockstep->listing->instructions.items[index]);
-  }
-  lockstep->steps_left -= block->count;
-  return can;
-}
-
-// The node at which all paths from the branch meet, or SPS_NONE. Leaves those before it in
-// `passed`.
-static int32_t find_meeting_node(Lockstep *lockstep, int32_t branch) {
-  lockstep->searches++;
-  lockstep->frontier.count = lockstep->passed.count = 0;
-  for (int32_t node = branch;;) {
-    EACH_EDGE_OUT(edge, lockstep->graph, node) {
-      if (lockstep->seen[edge->to] != lockstep->searches) {
-        lockstep->seen[edge->to] = lockstep->searches;
-        heap_push(&lockstep->frontier, (uint64_t)edge->to);
-      }
-    }
-    if (lockstep->frontier.count <= 1) {
-      return lockstep->frontier.count ? key_item(heap_pop(&lockstep->frontier)) : SPS_NONE;
-    }
-    node = key_item(heap_pop(&lockstep->frontier));
-    if (!can_pass(lockstep, node)) {
-      return SPS_NONE;
-    }
-    VEC_PUSH(lockstep->arena, &lockstep->passed, node);
-  }
+static Detour free_detour(Lockstep *lockstep, int32_t branch) {
+  Detour detour = find_detour(&lockstep->detours, branch);
+  lockstep->steps_left -= detour.instructions;
+  detour.end = detour.signals_cluster || detour.uses_workgroup ? SPS_NONE : detour.end;
+  return detour;
 }
 
 static void skip_branch(Lockstep *lockstep, Runner *runner, Spot *spot) {
-  enter(lockstep, spot, find_meeting_node(lockstep, spot->node));
-  for (int32_t at = 0; at < lockstep->passed.count; at++) {
-    const Block *block = block_at(lockstep, lockstep->passed.items[at]);
+  enter(lockstep, spot, free_detour(lockstep, spot->node).end);
+  for (int32_t at = 0; at < lockstep->detours.passed.count; at++) {
+    const Block *block = block_at(lockstep, lockstep->detours.passed.items[at]);
     for (int32_t index = block->first; index < block->first + block->count; index++) {
       const Instruction *instruction = &lockstep->listing->instructions.items[index];
       if (instruction->kind == KIND_UNKNOWN || instruction->kind == KIND_CALL) {
@@ -217,11 +196,12 @@ static bool skip_shortest_branch(Lockstep *lockstep) {
   int32_t best = SPS_NONE;
   int64_t shortest = INT64_MAX;
   for (int32_t at = 0; at < lockstep->runners.count; at++) {
-    int64_t before = lockstep->steps_left;
-    if (lockstep->runners.items[at].stop == AT_BRANCH &&
-        find_meeting_node(lockstep, lockstep->position.spots[at].node) != SPS_NONE &&
-        before - lockstep->steps_left < shortest) {
-      shortest = before - lockstep->steps_left;
+    if (lockstep->runners.items[at].stop != AT_BRANCH) {
+      continue;
+    }
+    Detour detour = free_detour(lockstep, lockstep->position.spots[at].node);
+    if (detour.end != SPS_NONE && detour.instructions < shortest) {
+      shortest = detour.instructions;
       best = at;
     }
   }
@@ -303,6 +283,38 @@ static void fork_together(Lockstep *lockstep, int32_t first) {
   }
 }
 
+// The edge to a block that signals the cluster, or NULL.
+static const FlowEdge *edge_to_signal(const Lockstep *lockstep, int32_t node) {
+  EACH_EDGE_OUT(edge, lockstep->graph, node) {
+    const Block *block = block_at(lockstep, edge->to);
+    for (int32_t index = block->first; index < block->first + block->count; index++) {
+      const Instruction *instruction = &lockstep->listing->instructions.items[index];
+      if (is_on_cluster(instruction) && instruction->kind == KIND_SIGNAL) {
+        return edge;
+      }
+    }
+  }
+  return NULL;
+}
+
+// Where all come to a branch over a signal that their index does not settle, it elects one.
+static bool hold_election(Lockstep *lockstep, int32_t first) {
+  Position elected = lockstep->position;
+  for (int32_t at = first; at < lockstep->runners.count; at++) {
+    if (lockstep->runners.items[at].stop != AT_BRANCH) {
+      continue;
+    }
+    const FlowEdge *edge = edge_to_signal(lockstep, elected.spots[at].node);
+    if (!edge || !(branch_of(lockstep, at)->flags & IS_CONDITIONAL)) {
+      return false;
+    }
+    const FlowEdge *other = edge->kind == FALLS_THROUGH ? edge + 1 : edge - 1;
+    enter(lockstep, &elected.spots[at], (at == first ? edge : other)->to);
+  }
+  lockstep->position = elected;
+  return true;
+}
+
 // Meetings ----------------------------------------------------------------------------------------
 
 static int32_t first_at(const Lockstep *lockstep, Stop stop) {
@@ -322,6 +334,11 @@ static Meeting judge_meeting(const Lockstep *lockstep) {
   if (signals > 1) {
     return (Meeting){&CLUSTER_SIGNALS, "is the second signal on id -3 before a wait",
                      lockstep->signal, false};
+  }
+  int32_t held = first_at(lockstep, AT_WORKGROUP_WAIT);
+  if (held != SPS_NONE) { // with a signal, the others could go on and release it
+    return (Meeting){&WAITS_APART, "waits on id -1 for waves that wait on id -3", spots[held].at,
+                     signals > 0};
   }
   if (waiting != SPS_NONE && signals == 0) {
     return (Meeting){&CLUSTER_UNPRIMED, "waits on id -3, which no wave has signalled",
@@ -350,7 +367,7 @@ static bool meet(Lockstep *lockstep) {
     VEC_PUSH(lockstep->arena, &lockstep->meetings, (Meeting){0});
   }
   Meeting *known = &lockstep->meetings.items[*number];
-  bool is_unsure = known->is_unsure || lockstep->is_unsure || !meeting.rule;
+  bool is_unsure = known->is_unsure || lockstep->is_unsure || meeting.is_unsure || !meeting.rule;
   *known = known->rule ? *known : meeting;
   known->is_unsure = is_unsure;
   lockstep->position.signals = 0;
@@ -362,6 +379,23 @@ static bool meet(Lockstep *lockstep) {
 
 // The run -----------------------------------------------------------------------------------------
 
+// A wave that has ended no longer counts.
+static bool release_workgroup(Lockstep *lockstep) {
+  Spot *spots = lockstep->position.spots;
+  bool is_awaited = false;
+  for (int32_t at = 0; at < lockstep->runners.count; at++) {
+    if (lockstep->runners.items[at].stop != AT_END && !spots[at].has_signalled) {
+      return false;
+    }
+    is_awaited |= spots[at].has_signalled;
+  }
+  for (int32_t at = 0; at < lockstep->runners.count; at++) {
+    spots[at].is_released |= spots[at].has_signalled;
+    spots[at].has_signalled = false;
+  }
+  return is_awaited;
+}
+
 // Returns whether the waves can go on from where they now are.
 static bool take_step(Lockstep *lockstep) {
   for (int32_t at = 0; at < lockstep->runners.count; at++) {
@@ -371,12 +405,20 @@ static bool take_step(Lockstep *lockstep) {
   if (first_at(lockstep, TRAPPED) != SPS_NONE) {
     return false;
   }
+  if (release_workgroup(lockstep)) {
+    return true;
+  }
   if (first == SPS_NONE) {
     return meet(lockstep);
   }
   bool agree = lockstep->steps_left >= 0 && test_same_value(lockstep, first);
-  bool are_all = first_at(lockstep, AT_WAIT) == SPS_NONE && first_at(lockstep, AT_END) == SPS_NONE;
+  bool are_all = first_at(lockstep, AT_WAIT) == SPS_NONE &&
+                 first_at(lockstep, AT_END) == SPS_NONE &&
+                 first_at(lockstep, AT_WORKGROUP_WAIT) == SPS_NONE;
   if (!(agree && are_all) && lockstep->steps_left >= 0 && skip_shortest_branch(lockstep)) {
+    return true;
+  }
+  if (!agree && are_all && lockstep->steps_left >= 0 && hold_election(lockstep, first)) {
     return true;
   }
   if (agree) {
@@ -466,8 +508,7 @@ sps_status check_in_lockstep(sps_context *context, const Listing *listing, const
       .steps_left = ((int64_t)STEPS_PER_INSTRUCTION * listing->instructions.count) + SPARE_STEPS,
       .fork_numbers = {.arena = arena},
       .meeting_numbers = {.arena = arena},
-      .seen = ZERO_ARRAY(arena, int32_t, roles->graph.nodes.count),
-      .frontier = heap_create(arena, roles->graph.nodes.count + 1),
+      .detours = start_detours(arena, listing, &roles->graph),
       .doubt = doubt};
   start_at_roots(lockstep, roles);
   for (int32_t at = 0; at < lockstep->queue.count && lockstep->steps_left >= 0; at++) {

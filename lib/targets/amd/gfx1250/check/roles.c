@@ -21,8 +21,9 @@ typedef struct Simulation {
   const Listing *listing;
   const FlowGraph *graph;
   Evaluator *evaluator;
-  Constants *entries; // by node, then state
-  uint8_t *changed;   // by node: the states to run it in again
+  Constants **entries; // by node, then state
+  uint8_t *changed;    // by node: the states to run it in again
+  uint8_t *open_tests;
   VEC(Reach) reaches;
 } Simulation;
 
@@ -42,15 +43,17 @@ static void run_node(const Simulation *simulation, Reach reach, Worklist *work, 
                      int32_t state) {
   int32_t after = state_after(simulation->listing, node, state);
   enter_block(simulation->evaluator, block_of(simulation->listing, node),
-              &simulation->entries[(node * STATES) + state]);
+              simulation->entries[(node * STATES) + state]);
+  uint8_t origins = origins_of_test(simulation->evaluator);
+  int32_t ways = 0;
   EACH_EDGE_OUT(edge, simulation->graph, node) {
     if (!can_leave(simulation->evaluator, edge->kind)) {
       continue;
     }
+    simulation->open_tests[node] |= ++ways > 1 ? IS_OPEN_TEST | origins : 0;
     reach.edges[edge - simulation->graph->edges.items] |= (uint8_t)(1 << state);
-    Constants *entry = &simulation->entries[(edge->to * STATES) + after];
+    Constants **entry = &simulation->entries[(edge->to * STATES) + after];
     bool is_first = !(reach.nodes[edge->to] >> after & 1);
-    entry->count = is_first ? 0 : entry->count;
     if (join_constants(simulation->evaluator, entry, is_first)) {
       reach.nodes[edge->to] |= (uint8_t)(1 << after);
       simulation->changed[edge->to] |= (uint8_t)(1 << after);
@@ -63,13 +66,14 @@ static Reach simulate(const Simulation *simulation, int32_t wave) {
   const Listing *listing = simulation->listing;
   const FlowGraph *graph = simulation->graph;
   Reach reach = {ZERO_ARRAY(simulation->arena, uint8_t, graph->nodes.count),
-                 ZERO_ARRAY(simulation->arena, uint8_t, graph->edges.count + 1), 1U << wave};
+                 ZERO_ARRAY(simulation->arena, uint8_t, graph->edges.count + 1),
+
+                 1U << wave};
   for (int32_t node = 0; node < graph->nodes.count; node++) {
     if (graph->nodes.items[node].is_root) {
       const Function *function = &listing->functions.items[block_of(listing, node)->function];
-      bool is_kernel = function->is_kernel || !(function->returns || function->runs_off);
-      simulation->entries[(ptrdiff_t)node * STATES] =
-          constants_at_entry(simulation->arena, wave, is_kernel);
+      start_wave(simulation->evaluator, wave, function);
+      join_constants(simulation->evaluator, &simulation->entries[(ptrdiff_t)node * STATES], true);
       reach.nodes[node] = simulation->changed[node] = 1;
     }
   }
@@ -161,7 +165,8 @@ const Roles *find_roles(Arena *arena, const Listing *listing) {
                            listing,
                            graph,
                            create_evaluator(arena, listing),
-                           ZERO_ARRAY(arena, Constants, (int64_t)graph->nodes.count * STATES),
+                           ZERO_ARRAY(arena, Constants *, (int64_t)graph->nodes.count * STATES),
+                           .open_tests = ZERO_ARRAY(arena, uint8_t, graph->nodes.count),
                            .changed = ZERO_ARRAY(arena, uint8_t, graph->nodes.count)};
   int32_t count = listing->most_waves ? listing->most_waves : MOST_WAVES;
   Reach reach = {0};
@@ -172,6 +177,7 @@ const Roles *find_roles(Arena *arena, const Listing *listing) {
     add_reach(&simulation, reach);
   }
   Roles *roles = ZERO_ARRAY(arena, Roles, 1);
+  roles->open_tests = simulation.open_tests;
   if (is_left_over(&simulation, &VEC_LAST(&simulation.reaches))) {
     roles->waves_left_out = __builtin_ctz(VEC_POP(&simulation.reaches).waves);
   }

@@ -14,10 +14,16 @@ typedef struct Role {
 
 typedef struct Roles {
   FlowGraph graph;
+
   VEC(Role) all;          // by their first wave
   int32_t waves_left_out; // the first index that the kernel has no code for, or 0
   bool is_narrower;       // than the listing's graph
+  // By node of the listing's graph: IS_OPEN_TEST and the origins of its branch's test
+  // (constants.h), if some wave can go either way there.
+  const uint8_t *open_tests;
 } Roles;
+
+enum { IS_OPEN_TEST = 0x80 };
 
 // Lasts as long as the arena.
 const Roles *find_roles(Arena *arena, const Listing *listing);

@@ -7,6 +7,7 @@
 enum { MOST_PER_REGISTER = 64, FARTHEST_GET_PC = 8 };
 
 static const Address NOTHING = {0, NO_ADDRESS, SPS_NONE, SPS_NONE};
+static const Address SAVED = {0, SAVED_ADDRESS, SPS_NONE, SPS_NONE};
 static const Address ANYWHERE = {0, COMPUTED, SPS_NONE, SPS_NONE};
 
 // Sets --------------------------------------------------------------------------------------------
@@ -125,6 +126,9 @@ static Address named_by(const Reader *reader, const Reference *reference, int64_
   if (is_absolute && value->is_sum && !value->base.length && addend == 0) {
     return (Address){0, SYMBOL_ADDRESS, SPS_NONE, reference->symbol};
   }
+  if (reader->symbols.items[reference->symbol].label == SPS_NONE && !value->relocation.length) {
+    return NOTHING; // a number that is set later
+  }
   if (!is_code(reader, reference->symbol) || span_starts(value->relocation, "got")) {
     return is_absolute ? NOTHING : (Address){0, DISTANCE, SPS_NONE, reference->symbol};
   }
@@ -157,7 +161,7 @@ static Operation operation_of(const Listing *listing, const Instruction *instruc
 
 static bool points_into_code(const Reader *reader, Address address) {
   return address.kind == PROGRAM_COUNTER || address.kind == RETURN_ADDRESS ||
-         address.kind == COMPUTED ||
+         address.kind == SAVED_ADDRESS || address.kind == COMPUTED ||
          (address.kind == SYMBOL_ADDRESS && is_code(reader, address.symbol));
 }
 
@@ -260,9 +264,11 @@ static bool moves_through_lane(Follower *follower) {
   const Operand *source = operands_of(follower->reader->listing, follower->instruction) + 1;
   Held held = held_in(follower->set, read == SPS_NONE ? source->first : read);
   for (const Address *address = held.first; address < held.end; address++) {
-    if (address->kind == PROGRAM_COUNTER || address->kind == COMPUTED) {
-      add_address(follower->reader->arena, &follower->results,
-                  in_register(read == SPS_NONE ? written : source[-1].first, *address));
+    bool is_number = address->kind == PROGRAM_COUNTER || address->kind == COMPUTED;
+    if (points_into_code(follower->reader, *address)) {
+      add_address(
+          follower->reader->arena, &follower->results,
+          in_register(read == SPS_NONE ? written : source[-1].first, is_number ? *address : SAVED));
     }
   }
   return true;
@@ -275,9 +281,10 @@ static void use(Follower *follower) {
   for (const Operand *end = operand + instruction->operand_count; operand < end; operand++) {
     Held held = held_in(follower->set, operand->access & ACCESS_READ ? operand->first : SPS_NONE);
     for (const Address *address = held.first; address < held.end; address++) {
-      if (address->kind == PROGRAM_COUNTER || address->kind == COMPUTED) {
+      if (address->kind == PROGRAM_COUNTER || address->kind == COMPUTED ||
+          (is_memory(instruction->kind) && points_into_code(follower->reader, *address))) {
         freeze(follower->reader, instruction,
-               "this instruction uses an address that is the program counter plus a number");
+               "this instruction uses an address in the code, or at a fixed distance from it");
       } else if (instruction->kind == KIND_SMEM && operand->position == 1) {
         add_result(follower, address->kind == GOT_ENTRY
                                  ? (Address){0, SYMBOL_ADDRESS, SPS_NONE, address->symbol}

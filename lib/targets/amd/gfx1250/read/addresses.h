@@ -12,6 +12,7 @@ typedef enum AddressKind {
   SYMBOL_ADDRESS,
   GOT_ENTRY,      // the address of the symbol's address
   RETURN_ADDRESS, // of the call that is its origin
+  SAVED_ADDRESS,  // a return address or a label's, back from a VGPR's lane
   COMPUTED        // from an address of code, in any other way
 } AddressKind;
 

@@ -11,7 +11,9 @@ static Symbol *symbol_of(const Reader *reader, const Instruction *instruction) {
 
 void give_up_at(const Reader *reader, const Instruction *branch) {
   report_error(reader->context, &UNKNOWN_TARGET, place_of(reader->listing, branch),
-               "cannot tell where this branch leads");
+               "cannot tell where %s",
+               branch->kind == KIND_DIRECTIVE ? "the code before this change of section goes on"
+                                              : "this branch leads");
   unwind(reader->context, SPS_UNDECIDED);
 }
 
@@ -49,7 +51,8 @@ static bool starts_block(const Reader *reader, const Instruction *instruction, b
 }
 
 static bool ends_block(const Instruction *instruction) {
-  return instruction->kind >= KIND_BRANCH && instruction->kind <= KIND_END;
+  return (instruction->kind >= KIND_BRANCH && instruction->kind <= KIND_END) ||
+         instruction->special == OP_FUNCTION_END;
 }
 
 static bool falls_through(const Instruction *last) {
@@ -70,7 +73,10 @@ static void cut_blocks(const Reader *reader) {
     }
     VEC_LAST(&listing->blocks).count++;
     is_open = !ends_block(instruction);
-    if (instruction->kind != KIND_DIRECTIVE) {
+    if (instruction->special == OP_NEW_SECTION && after_code) {
+      give_up_at(reader, instruction);
+    }
+    if (instruction->kind != KIND_DIRECTIVE || !is_open) {
       bool may_be_padding = instruction->kind == KIND_UNKNOWN || instruction->special == OP_NOP;
       after_code = falls_through(instruction) && (after_code || !may_be_padding);
     }
@@ -98,7 +104,7 @@ static void link_blocks(const Reader *reader) {
     const Instruction *last = last_of(listing, block);
     if (falls_through(last) && index + 1 < listing->blocks.count) {
       const Symbol *next = label_of(reader, block + 1);
-      block->next = next && next->is_function ? SPS_NONE : index + 1;
+      block->next = next && next->is_kernel ? SPS_NONE : index + 1;
     }
     if (last->kind == KIND_BRANCH && last->special != OP_SET_PC) {
       block->target = last->value ? block_named(reader, symbol_of(reader, last)) : SPS_NONE;

@@ -29,19 +29,39 @@ static void read_set(Reader *reader) {
   read_assignment(reader, name);
 }
 
-// The largest of all the file's kernels.
-static void note_workgroup_size(const Reader *reader, Span line) {
+// The kernel that a descriptor or an entry of the metadata is about, once its name has come.
+typedef struct Described {
+  Span name;
+  int32_t most_waves;
+} Described;
+
+static void note_launch(Reader *reader, Span line, Described *kernel) {
   enum { LANES = 32, MOST_THREADS = 1024 };
+  static const char ID_KEY[] = ".amdhsa_system_vgpr_workitem_id";
+  if (span_starts(line, ID_KEY) && kernel->name.length) {
+    bool is_x = span_is(span_trim(span_between(line.start + strlen(ID_KEY), span_end(line))), "0");
+    symbol_named(reader, kernel->name)->launch.thread_ids = is_x ? IDS_ALONG_X : IDS_ALONG_Y;
+  }
+  Span key = span_cut(&line, ':');
   int64_t threads = 0;
-  if (span_ends(span_cut(&line, ':'), ".max_flat_workgroup_size") &&
-      span_to_integer(span_trim(line), &threads)) {
-    int32_t waves = (int32_t)((MIN(MAX(threads, 1), MOST_THREADS) + LANES - 1) / LANES);
-    reader->listing->most_waves = MAX(reader->listing->most_waves, waves);
+  if (span_ends(key, ".symbol")) {
+    Span name = span_trim(line);
+    name.start += span_starts(name, "'") || span_starts(name, "\"");
+    const char *suffix = span_find(span_between(name.start, span_end(line)), ".kd");
+    kernel->name = suffix ? span_between(name.start, suffix) : (Span){0};
+  } else if (span_ends(key, ".max_flat_workgroup_size") &&
+             span_to_integer(span_trim(line), &threads)) {
+    kernel->most_waves = (int32_t)((MIN(MAX(threads, 1), MOST_THREADS) + LANES - 1) / LANES);
+    reader->listing->most_waves = MAX(reader->listing->most_waves, kernel->most_waves);
+  }
+  if (kernel->name.length && kernel->most_waves) {
+    symbol_named(reader, kernel->name)->launch.most_waves = kernel->most_waves;
+    *kernel = (Described){0};
   }
 }
 
 // Passes over the lines up to `closer`, which need not be assembly.
-static void skip_through(Reader *reader, const char *closer) {
+static void skip_through(Reader *reader, const char *closer, Described kernel) {
   sps_place start = here(reader);
   for (;;) {
     if (!next_line(reader)) {
@@ -51,7 +71,7 @@ static void skip_through(Reader *reader, const char *closer) {
     const char *comment = span_find(line, "//");
     line = span_trim(comment ? span_between(line.start, comment) : line);
     line = span_trim(span_cut(&line, ';'));
-    note_workgroup_size(reader, line);
+    note_launch(reader, line, &kernel);
     reader->hash = line.length ? hash_span(reader->hash, line) : reader->hash;
     if (span_starts(line, closer)) {
       reader->at = line_end(reader);
@@ -60,14 +80,16 @@ static void skip_through(Reader *reader, const char *closer) {
   }
 }
 
-static void read_function_name(Reader *reader, bool is_kernel) {
+static Span read_function_name(Reader *reader, bool is_kernel) {
   Span name = take_symbol(reader);
   reader->hash = hash_span(reader->hash, name);
   if (is_kernel || span_find(span_between(reader->at, line_end(reader)), "function")) {
     Symbol *symbol = symbol_named(reader, name);
     symbol->is_function = true;
     symbol->is_kernel |= is_kernel;
+    symbol->launch.thread_ids = is_kernel ? IDS_ALONG_X : symbol->launch.thread_ids;
   }
+  return name;
 }
 
 static void check_target(Reader *reader) {
@@ -96,6 +118,14 @@ static bool may_hold_code(const Reader *reader, Span name) {
   return reader->in_code && (is_one_of(name, data) || is_word(name, ".include"));
 }
 
+static void enter_code_section(Reader *reader, Span name) {
+  Instruction *directive = newest(reader);
+  if (!span_equal(name, reader->code_section) && directive->special == OP_ORDINARY) {
+    directive->special = OP_NEW_SECTION;
+  }
+  reader->code_section = name;
+}
+
 static void follow_sections(Reader *reader, Span name) {
   static const char *const to_code[] = {".text", ".previous", ".popsection", NULL};
   static const char *const to_data[] = {".data", ".rodata", ".bss", NULL};
@@ -103,8 +133,14 @@ static void follow_sections(Reader *reader, Span name) {
     Span rest = span_between(reader->at, line_end(reader));
     reader->in_code =
         span_find(rest, ".text") || span_find(rest, "x\"") || span_find(rest, "#exec");
+    if (reader->in_code) {
+      enter_code_section(reader, span_trim(span_cut(&rest, ',')));
+    }
   } else if (is_one_of(name, to_code) || is_one_of(name, to_data)) {
     reader->in_code = is_one_of(name, to_code);
+    if (is_word(name, ".text")) {
+      enter_code_section(reader, span_of(".text"));
+    }
   }
 }
 
@@ -122,12 +158,11 @@ static void interpret(Reader *reader, Span name) {
   if (is_one_of(name, assignments)) {
     read_set(reader);
   } else if (span_is(name, ".amdhsa_kernel")) {
-    read_function_name(reader, true);
-    skip_through(reader, ".end_amdhsa_kernel");
+    skip_through(reader, ".end_amdhsa_kernel", (Described){read_function_name(reader, true), 0});
   } else if (span_is(name, ".amdgpu_metadata")) {
-    skip_through(reader, ".end_amdgpu_metadata");
+    skip_through(reader, ".end_amdgpu_metadata", (Described){0});
   } else if (span_is(name, ".amdgpu_pal_metadata")) {
-    skip_through(reader, ".end_amdgpu_pal_metadata");
+    skip_through(reader, ".end_amdgpu_pal_metadata", (Described){0});
   } else if (span_is(name, ".amdgcn_target")) {
     check_target(reader);
   } else if (reader->in_code && span_find(name, "align") && !at_statement_end(reader)) {

@@ -5,8 +5,8 @@ static void add_function(const Reader *reader, int32_t entry, const bool *runs, 
   Listing *listing = reader->listing;
   Block *blocks = listing->blocks.items;
   const Symbol *label = label_of(reader, &blocks[entry]);
-  Function function = {blocks[entry].label,         entry, label && label->is_kernel,
-                       label && label->is_function, false, false};
+  Function function = {blocks[entry].label, entry, label && label->is_kernel,
+                       label && label->is_function, .launch = label ? label->launch : (Launch){0}};
   VEC_PUSH(reader->arena, stack, entry);
   while (stack->count) {
     int32_t index = VEC_POP(stack);
@@ -57,7 +57,9 @@ void find_functions(Reader *reader) {
   bool *runs = ZERO_ARRAY(reader->arena, bool, listing->blocks.count);
   for (int32_t node = 0; node < graph->nodes.count; node++) {
     runs[graph->nodes.items[node].block] = true;
-    blocks[graph->nodes.items[node].block].is_entry |= graph->nodes.items[node].is_root;
+    Block *block = &blocks[graph->nodes.items[node].block];
+    const Symbol *label = label_of(reader, block);
+    block->is_entry |= graph->nodes.items[node].is_root || (label && label->is_function);
     EACH_EDGE_OUT(edge, graph, node) {
       blocks[graph->nodes.items[edge->to].block].is_entry |= enters_function(listing, edge);
     }

@@ -21,7 +21,7 @@ typedef struct Visit {
   int32_t anchor; // where it stands in the text: its block, or that of its chain's first call
   int32_t number; // in the order of discovery
   int32_t last_edge;
-  Addresses entry;
+  Addresses entry; // never changed in place, so that visits can share one
   bool is_queued;
   bool is_root;
 } Visit;
@@ -41,7 +41,10 @@ typedef struct Explorer {
   IntVec queue;
   int64_t instructions_left;
   int32_t current;
+  bool in_routines; // whose callers are not known
   Addresses exit;
+  Addresses joined;
+  Addresses last_kept;
 } Explorer;
 
 enum { MANY = -2 };
@@ -60,6 +63,17 @@ static void copy_addresses(Arena *arena, Addresses *into, const Addresses *from)
   }
 }
 
+static Addresses keep_addresses(Explorer *explorer, const Addresses *set) {
+  Addresses *last = &explorer->last_kept;
+  if (set->count != last->count ||
+      (set->count && memcmp(set->items, last->items, (size_t)set->count * sizeof(Address)) != 0)) {
+    last->items =
+        set->count ? COPY_ARRAY(explorer->reader->arena, Address, set->items, set->count) : NULL;
+    last->count = set->count;
+  }
+  return *last;
+}
+
 // Brings the addresses in `exit` there.
 static int32_t visit(Explorer *explorer, int32_t chain, int32_t block) {
   Arena *arena = explorer->reader->arena;
@@ -71,11 +85,15 @@ static int32_t visit(Explorer *explorer, int32_t chain, int32_t block) {
     int32_t anchor = chain == OUTERMOST ? block : explorer->chains.items[chain].anchor;
     VEC_PUSH(arena, &explorer->visits,
              (Visit){chain, block, anchor, *number, .last_edge = SPS_NONE});
-    copy_addresses(arena, &VEC_LAST(&explorer->visits).entry, &explorer->exit);
+    VEC_LAST(&explorer->visits).entry = keep_addresses(explorer, &explorer->exit);
     explorer->is_reached[block] = true;
     explorer->instructions_left -= explorer->listing->blocks.items[block].count;
     enqueue(explorer, *number);
-  } else if (join_addresses(arena, &explorer->visits.items[*number].entry, &explorer->exit)) {
+    return *number;
+  }
+  copy_addresses(arena, &explorer->joined, &explorer->visits.items[*number].entry);
+  if (join_addresses(arena, &explorer->joined, &explorer->exit)) {
+    explorer->visits.items[*number].entry = keep_addresses(explorer, &explorer->joined);
     enqueue(explorer, *number);
   }
   return *number;
@@ -150,6 +168,12 @@ static int32_t block_at(const Explorer *explorer, Address address) {
              : SPS_NONE;
 }
 
+// Whether it is, as far as the file shows, the start of some code that has a name.
+static bool is_whole(Address address) {
+  return address.kind == NO_ADDRESS || address.kind == SYMBOL_ADDRESS ||
+         address.kind == SAVED_ADDRESS;
+}
+
 // The set changes while its targets are visited.
 static Held targets_of(const Explorer *explorer, const Instruction *jump, int32_t position) {
   Held held = held_in(&explorer->exit, register_at(explorer->listing, jump, position));
@@ -179,7 +203,7 @@ static void follow_call(Explorer *explorer, int32_t chain, int32_t number) {
       explorer->listing->graph.has_calls = true;
       continue;
     }
-    if (target->kind != NO_ADDRESS && target->kind != SYMBOL_ADDRESS) {
+    if (!is_whole(*target)) {
       freeze(explorer->reader, call, "this call's target is the program counter plus a number");
     }
     go_to(explorer, chain, block->next, unknown_call(link));
@@ -207,12 +231,15 @@ static void follow_pointer(Explorer *explorer, int32_t chain, int32_t number, Ad
                                     : link_register(explorer, explorer->chains.items[chain].call);
   int32_t declared = explorer->declared[number];
   const Symbol *function = declared == SPS_NONE ? NULL : &explorer->reader->symbols.items[declared];
-  bool in_kernel = function && function->is_kernel && chain == OUTERMOST;
-  if (pointer.kind == NO_ADDRESS && reg == link && !in_kernel) {
+  bool in_kernel = function && function->is_kernel && chain == OUTERMOST && !explorer->in_routines;
+  bool is_return =
+      pointer.kind == SAVED_ADDRESS || (pointer.kind == NO_ADDRESS && link == REG_RETURN_ADDRESS);
+  if (is_return && reg == link && !in_kernel) {
     return_from(explorer, chain, IS_TAKEN);
   } else if (pointer.kind == SYMBOL_ADDRESS || (function && !function->is_kernel)) {
     return_from(explorer, chain, unknown_call(link));
-  } else if (in_kernel || chain != OUTERMOST || is_ever_written(listing, reg)) {
+  } else if (in_kernel || chain != OUTERMOST ||
+             (!explorer->in_routines && is_ever_written(listing, reg))) {
     give_up_at(explorer->reader, jump);
   }
 }
@@ -238,7 +265,7 @@ static void follow_jump(Explorer *explorer, int32_t chain, int32_t number) {
       return_from(explorer, left, IS_TAKEN);
     } else if (target->kind == RETURN_ADDRESS && target->reg == REG_RETURN_ADDRESS) {
       follow_pointer(explorer, chain, number, (Address){.kind = NO_ADDRESS});
-    } else if (target->kind == NO_ADDRESS || target->kind == SYMBOL_ADDRESS) {
+    } else if (is_whole(*target)) {
       follow_pointer(explorer, chain, number, *target);
     } else {
       give_up_at(explorer->reader, jump);
@@ -288,28 +315,45 @@ static bool may_be_entry(Span name) {
   return name.length && !is_dump_label && !span_starts(name, ".L") && !span_starts(name, "label_");
 }
 
+// By symbol: whether code that is known to run takes its address.
+static const bool *find_escaped(const Explorer *explorer) {
+  const Reader *reader = explorer->reader;
+  const Listing *listing = explorer->listing;
+  bool *is_escaped = ZERO_ARRAY(reader->arena, bool, reader->symbols.count);
+  for (int32_t at = 0, block = 0; at < reader->references.count; at++) {
+    const Reference *reference = &reader->references.items[at];
+    while (block + 1 < listing->blocks.count &&
+           listing->blocks.items[block + 1].first <= reference->instruction) {
+      block++;
+    }
+    is_escaped[reference->symbol] |= explorer->is_reached[block];
+  }
+  return is_escaped;
+}
+
 // A label whose address the file takes is an entry only if no call or jump is seen to lead there,
-// so those come second.
-static void explore_entries(Explorer *explorer, bool takes_all) {
+// so those come second, when `is_escaped` is given.
+static void explore_entries(Explorer *explorer, const bool *is_escaped) {
   const Listing *listing = explorer->listing;
   int32_t named = SPS_NONE; // the first of the labels that lead to this block
   bool is_taken = false;
+  explorer->in_routines = is_escaped;
   for (int32_t index = 0; index < listing->blocks.count; index++) {
     const Block *block = &listing->blocks.items[index];
     const Symbol *label = label_of(explorer->reader, block);
     bool is_function = label && label->is_function;
-    is_taken |= label && label->is_taken && !label->is_kernel;
-    if (is_function ||
-        (named == SPS_NONE && (may_be_entry(block->label) || (label && label->is_taken)))) {
+    bool escapes = label && is_escaped && is_escaped[label - explorer->reader->symbols.items];
+    is_taken = (is_taken && !is_function) || (label && label->is_taken && !label->is_kernel);
+    if (is_function || (named == SPS_NONE && (may_be_entry(block->label) || escapes))) {
       named = index;
     }
     if (!is_function && !holds_code(listing, block) && block->next != SPS_NONE) {
       continue;
     }
-    bool is_new = is_function ? !explorer->is_reached[index] || !is_taken
-                              : !explorer->is_reached[index] && holds_code(listing, block);
+    bool is_new = !explorer->is_reached[index] ? is_function || holds_code(listing, block)
+                                               : is_function && label->is_kernel;
     bool is_first = !explorer->visits.count && explorer->declared[index] == SPS_NONE;
-    if (is_new && (is_first || (named != SPS_NONE && (takes_all || !is_taken)))) {
+    if (is_new && (is_first || named != SPS_NONE) && (is_escaped || !is_taken)) {
       explore_from(explorer, named == SPS_NONE ? index : named);
     }
     named = SPS_NONE;
@@ -393,8 +437,8 @@ void build_graph(Reader *reader) {
     explorer.declared[index] = declared;
   }
   VEC_PUSH(arena, &explorer.chains, (Chain){SPS_NONE, SPS_NONE, SPS_NONE, 0});
-  explore_entries(&explorer, false);
-  explore_entries(&explorer, true);
+  explore_entries(&explorer, NULL);
+  explore_entries(&explorer, find_escaped(&explorer));
   if (!explorer.visits.count) {
     reject(reader->context, &BAD_ASSEMBLY, (sps_place){listing->source->path, 1, 1},
            "the file holds no gfx1250 instruction");

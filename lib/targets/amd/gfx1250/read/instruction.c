@@ -56,7 +56,8 @@ static const Operand ROLES[128] = {
 
 static void add_implicit(Part *part, uint16_t first, uint8_t access) {
   if (access) {
-    push_operand(part->reader, part->instruction, (Operand){first, 1, access, FIELD_NONE, IMPLICIT});
+    push_operand(part->reader, part->instruction,
+                 (Operand){first, 1, access, FIELD_NONE, IMPLICIT});
   }
 }
 
@@ -152,13 +153,15 @@ static void judge_load(const Part *part) {
   }
 }
 
-static void keep_constants(const Part *part) {
+// Keeps `count` of them from position `first` on, in the slots from `slot` on. So each is in the
+// slot of its position, but a VOPD has two slots for each half's sources.
+static void keep_constants(const Part *part, int32_t first, int32_t count, int32_t slot) {
   Instruction *instruction = part->instruction;
-  for (int32_t at = 0; at < MIN(part->count, (int32_t)COUNT_OF(instruction->constants)); at++) {
+  for (int32_t at = first; at < MIN(part->count, first + count); at++, slot++) {
     const Written *written = &part->written[at];
     if (written->is_known && written->number >= INT32_MIN && written->number <= UINT32_MAX) {
-      instruction->constants[at] = (int32_t)(uint32_t)written->number;
-      instruction->known_constants |= (uint8_t)(1 << at);
+      instruction->constants[slot] = (int32_t)(uint32_t)written->number;
+      instruction->known_constants |= (uint8_t)(1 << slot);
     }
   }
 }
@@ -198,7 +201,8 @@ static void read_second_half(Part *part) {
   int32_t mnemonic = find_in_any_case(mnemonics, name);
   if (mnemonic != SPS_NONE && (get_mnemonic(mnemonics, mnemonic)->opcode->flags & IS_DUAL)) {
     read_part(part, mnemonic);
-    measure_part(part, name);
+    keep_constants(part, 1, 2, 2);
+    part->instruction->value = mnemonic;
     return;
   }
   if (!span_starts(name, "v_dual_") || at_statement_end(reader)) {
@@ -230,9 +234,10 @@ static void read_known(Reader *reader, Instruction *instruction, int32_t mnemoni
   read_part(&part, mnemonic);
   measure_part(&part, name);
   if (opcode->flags & IS_DUAL) {
+    keep_constants(&part, 1, 2, 0);
     read_second_half(&part);
   } else if (opcode->kind <= KIND_VALU) {
-    keep_constants(&part);
+    keep_constants(&part, 0, COUNT_OF(instruction->constants), 0);
   } else if (opcode->flags & (READS_LDS | READS_GLOBAL)) {
     judge_load(&part);
   }

@@ -24,6 +24,7 @@ static void define_label(Reader *reader, Span name) {
   }
   Instruction *holder = add_instruction(reader, KIND_DIRECTIVE, start);
   holder->flags |= IS_FENCE;
+  holder->special = span_starts(name, ".Lfunc_end") ? OP_FUNCTION_END : OP_ORDINARY;
   holder->signature = hash_span(1, name);
   holder->value = reader->in_code ? (int32_t)(symbol - reader->symbols.items) + 1 : 0;
   symbol->label = reader->listing->instructions.count - 1;
@@ -206,6 +207,7 @@ static void read_text(Reader *reader, Span text, const Listing *like) {
                      .symbol_numbers = {.arena = arena},
                      .token_numbers = {.arena = arena},
                      .macro_numbers = {.arena = arena},
+                     .code_section = span_of(".text"),
                      .in_code = true,
                      .keeps_debug_labels = reader->keeps_debug_labels,
                      .has_added_labels = reader->has_added_labels};

@@ -34,7 +34,7 @@ _Noreturn void reject_operands(const Part *part, const char *fault);
 // operands.c: the operands and modifiers, up to `::` or the end of the statement.
 void read_items(Part *part);
 
-// sizes.c: adds the part to its instruction's size. `name` is the mnemonic as written.
+// sizes.c: the instruction's size, from its only or first part. `name` is the mnemonic as written.
 void measure_part(const Part *part, Span name);
 
 // immediates.c

@@ -19,6 +19,7 @@ typedef struct Symbol {
   const char *definition_end;
   int64_t value;
   int32_t label; // the instruction that holds it, or SPS_NONE
+  Launch launch;
   bool is_known;
   bool is_function;
   bool is_kernel;
@@ -95,6 +96,7 @@ typedef struct Reader {
   int64_t expression_steps;
   int32_t expansions;
 
+  Span code_section;       // the last
   bool in_code;            // the section holds instructions
   bool keeps_debug_labels; // some instruction names one
   bool has_added_labels;
@@ -216,8 +218,8 @@ static inline void add_word(Words *words, uint32_t word) {
   words->count++;
 }
 
-// words.c: the few instructions that are read from their encodings. The first three give 0, NULL and
-// false for any other.
+// words.c: the few instructions that are read from their encodings. The first three give 0, NULL
+// and false for any other.
 int32_t length_of_odd(uint32_t first_word);
 const char *name_of_odd(const Words *words);
 bool decode_odd(Reader *reader, Instruction *instruction, const Words *words);

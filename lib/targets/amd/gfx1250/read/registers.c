@@ -74,6 +74,7 @@ static void read_half(Reader *reader, Operand *operand) {
   if (at[0] == '.' && (at[1] == 'l' || at[1] == 'h')) {
     reader->hash = hash_number(reader->hash, (uint64_t)at[1]);
     operand->access = ACCESS_READ;
+    newest(reader)->has_modifiers |= at[1] == 'h';
     reader->at += 2;
   }
 }

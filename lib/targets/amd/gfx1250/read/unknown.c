@@ -61,6 +61,9 @@ static bool read_data(Reader *reader, Instruction *data, Span name) {
   if (is_known && at_statement_end(reader) && decode_odd(reader, data, &words)) {
     return false;
   }
+  if (is_word(name, ".org")) {
+    freeze(reader, data, "this directive fixes a place");
+  }
   data->special = OP_RAW_WORDS;
   data->value = !is_known || branches;
   data->words = (uint8_t)MIN(words.count, UINT8_MAX);

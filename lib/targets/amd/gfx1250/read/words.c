@@ -1,6 +1,7 @@
 // The instructions that AMD's own assembler encodes in ways that LLVM 22 cannot decode or spell:
 // tensor copies and some WMMAs, with other bits in unused fields; and packed float arithmetic that
-// picks the high half of a scalar source. Only their raw words keep every bit, so those are decoded.
+// picks the high half of a scalar source. Only their raw words keep every bit, so those are
+// decoded.
 #include "targets/amd/gfx1250/read/reader.h"
 
 // The high half of a first word.
@@ -16,7 +17,13 @@ enum {
 };
 
 // The codes of a source.
-enum { NULL_CODE = 124, FIRST_INTEGER = 128, LAST_INTEGER = 208, FIRST_FLOAT = 240, LAST_FLOAT = 248 };
+enum {
+  NULL_CODE = 124,
+  FIRST_INTEGER = 128,
+  LAST_INTEGER = 208,
+  FIRST_FLOAT = 240,
+  LAST_FLOAT = 248
+};
 enum { FIRST_VGPR = 256, SOURCE_BITS = 9, MOST_OPERANDS = 6 };
 
 typedef struct Decoded {
@@ -65,7 +72,9 @@ static uint32_t source_code(const uint32_t *words, int32_t source) {
 }
 
 static uint32_t op_sel(const uint32_t *words) { return words[0] >> 11 & 7; }
-static uint32_t op_sel_hi(const uint32_t *words) { return (words[1] >> 27 & 3) | (words[0] >> 12 & 4); }
+static uint32_t op_sel_hi(const uint32_t *words) {
+  return (words[1] >> 27 & 3) | (words[0] >> 12 & 4);
+}
 
 // `widths` has the result's, then each source's, and ends with 0.
 static void add_valu_operands(Decoded *decoded, const uint32_t *words, const int32_t *widths) {
@@ -76,7 +85,9 @@ static void add_valu_operands(Decoded *decoded, const uint32_t *words, const int
 }
 
 // Formats are FP8, BF8, FP6, BF6 and FP4.
-static int32_t width_of_format(uint32_t format) { return format < 2 ? 16 : 12 - (format > 3 ? 4 : 0); }
+static int32_t width_of_format(uint32_t format) {
+  return format < 2 ? 16 : 12 - (format > 3 ? 4 : 0);
+}
 
 static void decode_matrix(Decoded *decoded, const uint32_t *words) {
   if (words[0] >> 16 == WMMA_F4) {
@@ -85,9 +96,9 @@ static void decode_matrix(Decoded *decoded, const uint32_t *words) {
   }
   decoded->is_plain &= words[0] >> 16 == WMMA_MIXED;
   decoded->is_narrow = op_sel(words) > 1 && op_sel_hi(words) > 1;
-  add_valu_operands(
-      decoded, words,
-      (const int32_t[]){8, width_of_format(op_sel(words)), width_of_format(op_sel_hi(words)), 8, 0});
+  add_valu_operands(decoded, words,
+                    (const int32_t[]){8, width_of_format(op_sel(words)),
+                                      width_of_format(op_sel_hi(words)), 8, 0});
 }
 
 static void decode_scaled(Decoded *decoded, const uint32_t *words) {
@@ -154,7 +165,8 @@ bool picks_scalar_half(const Words *words) {
   Decoded decoded = decode(words);
   uint32_t halves = op_sel(words->items) | op_sel_hi(words->items);
   for (int32_t at = 1; decoded.is_plain && at < decoded.count; at++) {
-    if (decoded.operands[at].first >= REG_S0 && (halves >> (decoded.operands[at].position - 1) & 1)) {
+    if (decoded.operands[at].first >= REG_S0 &&
+        (halves >> (decoded.operands[at].position - 1) & 1)) {
       return true;
     }
   }
@@ -166,7 +178,8 @@ bool decode_odd(Reader *reader, Instruction *instruction, const Words *words) {
   if (!decoded.is_plain) {
     return false;
   }
-  adopt_opcode(reader, instruction, find_mnemonic(reader->listing->mnemonics, span_of(decoded.name)));
+  adopt_opcode(reader, instruction,
+               find_mnemonic(reader->listing->mnemonics, span_of(decoded.name)));
   instruction->flags |= decoded.flags;
   instruction->has_modifiers = true;
   instruction->words = (uint8_t)words->count;

@@ -386,7 +386,8 @@ static bool is_legal(sps_context *context, const Listing *listing, Verdict *verd
 }
 
 // A nest in code that no wave reaches has no legal order, and needs none.
-static const Listing *with_dead_code_pinned(Arena *arena, const Listing *listing, const Roles *roles) {
+static const Listing *with_dead_code_pinned(Arena *arena, const Listing *listing,
+                                            const Roles *roles) {
   Listing *result = COPY_ARRAY(arena, Listing, listing, 1);
   Instruction *instructions = result->instructions.items =
       COPY_ARRAY(arena, Instruction, listing->instructions.items, listing->instructions.count);
