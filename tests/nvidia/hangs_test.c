@@ -100,6 +100,7 @@ static void tensor_memory_has_512_columns(void **state) {
       {".reqntid 128", ALLOC(1, 512) FREE(1, 512), LEGAL},
       {TWO_WARPS, "@warp0 " ALLOC(1, 64) MEET "@!warp0 " FREE(1, 64), LEGAL},
       {".reqntid 32", ALLOC(1, 64), MISUSED},
+      {".reqntid 32", FREE(1, 512) ALLOC(1, 512) ALLOC(1, 512) FREE(1, 512), MISUSED},
       {TWO_WARPS, "@warp0 " ALLOC(1, 64) MEET FREE(1, 64), MISUSED},
       {".reqntid 32", "mov.u32 i, 96;" ALLOC(1, i) FREE(1, i), MISUSED},
       {".reqntid 32", GIVE_UP ALLOC(1, 32) FREE(1, 32), MISUSED},
@@ -305,6 +306,110 @@ static void a_loop_must_be_seen_to_end(void **state) {
   EXPECT_ALL(CASES);
 }
 
+#define FROM_N(body, test) LOOP("mov.u32 i, n;", body, test)
+
+static void a_counter_must_not_wrap_past_its_exit(void **state) {
+  (void)state;
+  static const Case CASES[] = {
+      {TWO_WARPS, FROM_N("sub.u32 i, i, 4;", "setp.gt.u32 p, i, 3;"), LEGAL},
+      {TWO_WARPS, FROM_N("sub.u32 i, i, 4;", "setp.gt.u32 p, i, 2;"), UNKNOWN},
+      {TWO_WARPS, FROM_N("sub.u32 i, i, 4;", "setp.gt.s32 p, i, 0;"), LEGAL},
+      {TWO_WARPS, FROM_N("add.u32 i, i, -2;", "setp.gt.u32 p, i, t;"), UNKNOWN},
+      {TWO_WARPS, FROM_N("add.u32 i, i, -1;", "setp.gt.u32 p, i, t;"), LEGAL},
+      {TWO_WARPS, FROM_N("add.u32 i, i, 2;", "setp.lt.u32 p, i, 0xfffffffe;"), LEGAL},
+      {TWO_WARPS, FROM_N("add.u32 i, i, 2;", "setp.lt.u32 p, i, 0xffffffff;"), UNKNOWN},
+      {TWO_WARPS,
+       LOOP(".reg .b16 h; mov.u16 h, 0;", "add.u16 h, h, 1; cvt.u32.u16 i, h;",
+            "setp.lt.u32 p, i, n;"),
+       UNKNOWN},
+      {TWO_WARPS,
+       LOOP(".reg .b16 h, k; mov.u16 h, 0; cvt.u16.u32 k, n;", "add.u16 h, h, 1;",
+            "setp.le.u16 p, h, k;"),
+       UNKNOWN},
+      // The loop moves its own bound.
+      {TWO_WARPS,
+       FROM_N("add.u32 i, i, 1; ld.global.u32 x, [g]; add.u32 j, i, 5; st.global.u32 [g], j;",
+              "setp.ne.u32 p, i, x;"),
+       UNKNOWN},
+      {TWO_WARPS, FROM_N("add.u32 i, i, 1; ld.global.u32 x, [g];", "setp.ne.u32 p, i, x;"), LEGAL},
+      {TWO_WARPS, FROM_N("add.u32 i, i, 1; setp.eq.u32 q, n, 7;", "setp.lt.and.u32 p, i, 99, q;"),
+       LEGAL},
+      {TWO_WARPS, FROM_N("add.u32 i, i, 1; setp.eq.u32 q, n, 7;", "setp.lt.or.u32 p, i, 99, q;"),
+       UNKNOWN},
+      // All lanes must come to the bound at once.
+      {TWO_WARPS,
+       LOOP("mov.u32 i, t;", "add.u32 i, i, 1; setp.lt.u32 q, i, n;",
+            "vote.sync.any.pred p, q, -1;"),
+       LEGAL},
+      {TWO_WARPS,
+       LOOP("mov.u32 i, t;", "add.u32 i, i, 1; setp.ne.u32 q, i, n;",
+            "vote.sync.any.pred p, q, -1;"),
+       UNKNOWN}};
+  EXPECT_ALL(CASES);
+}
+
+#define SWAP "atom.global.cas.b32 x, [g], i, j;"
+#define TICKET(step) "atom.global.add.u32 x, [g], " #step ";"
+
+static void an_atomic_can_be_a_wait(void **state) {
+  (void)state;
+  static const Case CASES[] = {
+      {TWO_WARPS, LOOP("", "mov.u32 i, x; or.b32 j, i, 1;" SWAP, "setp.ne.u32 p, i, x;"), LEGAL},
+      {TWO_WARPS, LOOP("", "and.b32 i, x, -2; or.b32 j, i, 1;" SWAP, "setp.ne.u32 p, i, x;"),
+       UNKNOWN},
+      {TWO_WARPS, LOOP("", "mov.u32 i, x; mov.u32 j, x;" SWAP, "setp.ne.u32 p, x, 5;"), UNKNOWN},
+      {TWO_WARPS, LOOP("", "mov.u32 i, x; mov.u32 j, x;" SWAP, "setp.eq.u32 p, i, x;"), UNKNOWN},
+      {TWO_WARPS, LOOP("", TICKET(1), "setp.lt.s32 p, x, n;"), LEGAL},
+      {TWO_WARPS, LOOP("", TICKET(0xffffffff), "setp.lt.s32 p, x, n;"), UNKNOWN},
+      {TWO_WARPS, LOOP("", TICKET(1) "red.global.add.u32 [g], -1;", "setp.lt.s32 p, x, n;"),
+       UNKNOWN}};
+  EXPECT_ALL(CASES);
+}
+
+// Between i and n, with the middle in x.
+#define SEARCH(start, middle, low, high, test)                                                     \
+  LOOP(".reg .b32 y;" start,                                                                       \
+       middle "mad.wide.s32 d, x, 4, g; ld.global.u32 j, [d]; setp.lt.u32 q, j, t;"                \
+              "add.u32 y, x, " #low "; selp.b32 i, y, i, q; add.u32 y, x, " #high                  \
+              "; selp.b32 n, n, y, q;",                                                            \
+       "setp." #test ".s32 p, i, n;")
+#define MEAN "add.s32 x, i, n; div.s32 x, x, 2;"
+#define HALFWAY "sub.s32 x, n, i; shr.s32 x, x, 1; add.s32 x, x, i;"
+#define FROM_ZERO "mov.u32 i, 0;"
+#define FROM_DATA "ld.global.u32 i, [g];"
+#define MERGE(second)                                                                              \
+  LOOP("mov.u32 i, 0; mov.u32 j, 0;",                                                              \
+       "ld.volatile.global.u32 x, [g]; setp.lt.s32 p, x, 5; @p add.u32 i, i, 1; setp." #second     \
+       ".s32 p, x, 5; @p add.u32 j, j, 1;",                                                        \
+       "setp.lt.s32 p, i, n; setp.lt.s32 q, j, n; and.pred p, p, q;")
+#define WALK(step)                                                                                 \
+  LOOP("mov.u32 i, 0;", step "mul.wide.u32 d, i, 4; add.u64 d, d, g; ld.global.u32 x, [d];",       \
+       "setp.ne.u32 p, x, 0;")
+
+static void a_loop_may_end_without_a_counter(void **state) {
+  (void)state;
+  static const Case CASES[] = {
+      {TWO_WARPS, SEARCH(FROM_ZERO, MEAN, 1, 0, lt), LEGAL},
+      {TWO_WARPS, SEARCH(FROM_ZERO, MEAN, 1, -1, le), LEGAL},
+      {TWO_WARPS, SEARCH(FROM_ZERO, MEAN, 0, 0, lt), UNKNOWN},
+      {TWO_WARPS, SEARCH(FROM_ZERO, MEAN, 1, 0, le), UNKNOWN},
+      // The mean of -1 and 0 is 0.
+      {TWO_WARPS, SEARCH(FROM_DATA, MEAN, 1, 0, lt), UNKNOWN},
+      {TWO_WARPS, SEARCH(FROM_DATA, HALFWAY, 1, 0, lt), LEGAL},
+      // As in fmodf.
+      {TWO_WARPS, FROM_N("min.u32 j, i, 23; sub.s32 i, i, j;", "setp.ne.s32 p, i, 0;"), LEGAL},
+      {TWO_WARPS, FROM_N("min.u32 j, i, t; sub.s32 i, i, j;", "setp.ne.s32 p, i, 0;"), UNKNOWN},
+      {TWO_WARPS, FROM_N("mov.u32 j, i; rem.u32 i, t, j; mov.u32 t, j;", "setp.ne.s32 p, i, 0;"),
+       LEGAL},
+      {TWO_WARPS, FROM_N("and.b32 i, i, -2;", "setp.lt.s32 p, i, 0;"), UNKNOWN},
+      {TWO_WARPS, MERGE(ge), LEGAL},
+      {TWO_WARPS, MERGE(gt), UNKNOWN},
+      {TWO_WARPS, WALK("add.u32 i, i, 1;"), LEGAL},
+      {TWO_WARPS, WALK("add.u32 i, i, 1; and.b32 i, i, 63;"), UNKNOWN},
+      {TWO_WARPS, WALK("mov.u32 i, x;"), UNKNOWN}};
+  EXPECT_ALL(CASES);
+}
+
 #define SHUFFLE "shfl.sync.down.b32 x, t, 1, 31, -1;"
 #define UNLESS(test, code) test "@p bra PAST;" code "PAST:"
 #define BY_LANE "setp.ge.u32 p, t, n;"
@@ -322,6 +427,8 @@ static void skipped_lanes_must_still_meet(void **state) {
       {TWO_WARPS, UNLESS(BY_LANE, "ldmatrix.sync.aligned.m8n8.x1.shared.b16 {x}, [tile];") MEET,
        UNKNOWN},
       {TWO_WARPS, BY_LANE "@p " SHUFFLE MEET, UNKNOWN},
+      {TWO_WARPS, "@first wmma.store.d.sync.aligned.row.m8n8k32.global.s32 [g], {x, i};" MEET,
+       DIVERGES},
       {TWO_WARPS, "@first ldmatrix.sync.aligned.m8n8.x1.shared.b16 {x}, [tile];" MEET, DIVERGES},
       {TWO_WARPS, UNLESS(BY_LANE, SHUFFLE), LEGAL},
       {TWO_WARPS, UNLESS(BY_LAUNCH, SHUFFLE) MEET, LEGAL},
@@ -356,9 +463,48 @@ static void skipped_lanes_must_still_meet(void **state) {
       {TWO_WARPS, UNLESS(BY_LANE, "activemask.b32 j; bar.warp.sync j;") MEET, LEGAL},
       {TWO_WARPS, "activemask.b32 j;" UNLESS(BY_LANE, "bar.warp.sync j;") MEET, UNKNOWN},
       {TWO_WARPS, "activemask.b32 j; @first bra PAST; bar.warp.sync j; PAST:" MEET, UNKNOWN},
+      {TWO_WARPS,
+       BY_LAUNCH "setp.lt.u32 q, t, n; mov.u32 i, 0; NEW: activemask.b32 j; @p bra PAST; OLD: "
+                 "bar.warp.sync j; add.u32 i, i, 1; setp.gt.u32 first, i, n; @first bra PAST; @q "
+                 "bra NEW; bra OLD; PAST:" MEET,
+       UNKNOWN},
       {TWO_WARPS, "match.any.sync.b32 j, n, -1; bar.warp.sync j;" MEET, LEGAL},
       // With nothing that can hang, the block's shape is not needed.
       {"", SHUFFLE UNLESS(BY_LAUNCH, "bar.warp.sync -1;") SHUFFLE, LEGAL}};
+  EXPECT_ALL(CASES);
+}
+
+#define BALLOT(test) test "vote.sync.ballot.b32 j, q, -1;"
+#define IN_RANGE BALLOT("setp.lt.u32 q, t, n;")
+#define VOTERS "bar.warp.sync j;"
+#define FLOATS(test)                                                                               \
+  ".reg .f32 f; mad.wide.u32 d, t, 4, g; ld.global.f32 f, [d];" BALLOT(                            \
+      "setp.gt.f32 q, f, 0f00000000;") UNLESS("setp." #test ".f32 p, f, 0f00000000;", VOTERS)
+
+static void a_ballot_names_the_lanes_that_it_steers(void **state) {
+  (void)state;
+  static const Case CASES[] = {
+      {TWO_WARPS, IN_RANGE UNLESS(BY_LANE, VOTERS) MEET, LEGAL},
+      {TWO_WARPS, IN_RANGE UNLESS("not.pred p, q;", VOTERS) MEET, LEGAL},
+      {TWO_WARPS, IN_RANGE UNLESS("setp.le.u32 p, n, t;", VOTERS) MEET, LEGAL},
+      {TWO_WARPS, IN_RANGE "@q " VOTERS MEET, LEGAL},
+      {TWO_WARPS, IN_RANGE "@!q " VOTERS MEET, UNKNOWN},
+      {TWO_WARPS, IN_RANGE "not.b32 i, j; @!q bar.warp.sync i;" MEET, LEGAL},
+      {TWO_WARPS, IN_RANGE VOTERS MEET, UNKNOWN},
+      {TWO_WARPS, IN_RANGE UNLESS("setp.gt.u32 p, t, n;", VOTERS) MEET, UNKNOWN},
+      {TWO_WARPS, IN_RANGE UNLESS("setp.ge.s32 p, t, n;", VOTERS) MEET, UNKNOWN},
+      {TWO_WARPS, IN_RANGE UNLESS("setp.lt.u32 p, t, n;", VOTERS) MEET, UNKNOWN},
+      {TWO_WARPS, IN_RANGE UNLESS("add.u32 t, t, 1;" BY_LANE, VOTERS) MEET, UNKNOWN},
+      {TWO_WARPS, IN_RANGE UNLESS(BY_LANE, "@first bra PAST;" VOTERS) MEET, UNKNOWN},
+      {TWO_WARPS, IN_RANGE "@q bra IN; @warp0 bra PAST; IN:" VOTERS "PAST:" MEET, UNKNOWN},
+      {TWO_WARPS,
+       BALLOT("xor.b32 x, t, n; setp.gt.s32 q, x, 0;") UNLESS("setp.lt.s32 p, x, 1;", VOTERS) MEET,
+       LEGAL},
+      {TWO_WARPS,
+       BALLOT("xor.b32 x, t, n; setp.gt.s32 q, x, 0;") UNLESS("setp.lt.s32 p, x, 0;", VOTERS) MEET,
+       UNKNOWN},
+      {TWO_WARPS, FLOATS(leu) MEET, LEGAL},
+      {TWO_WARPS, FLOATS(le) MEET, UNKNOWN}};
   EXPECT_ALL(CASES);
 }
 
@@ -387,7 +533,12 @@ int main(void) {
                                      cmocka_unit_test(what_hardware_runs_is_at_most_a_warning),
                                      cmocka_unit_test(a_store_ends_an_mbarrier),
                                      cmocka_unit_test(a_loop_must_be_seen_to_end),
+                                     cmocka_unit_test(a_counter_must_not_wrap_past_its_exit),
+                                     cmocka_unit_test(an_atomic_can_be_a_wait),
+                                     cmocka_unit_test(a_loop_may_end_without_a_counter),
                                      cmocka_unit_test(skipped_lanes_must_still_meet),
+                                     cmocka_unit_test(a_ballot_names_the_lanes_that_it_steers),
+
                                      cmocka_unit_test(qualifiers_do_not_stop_the_check)};
   return cmocka_run_group_tests(tests, NULL, NULL);
 }

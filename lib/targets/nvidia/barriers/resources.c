@@ -80,9 +80,12 @@ typedef struct Ledger {
   const WarpLog *warp;
   int32_t registers;
   int32_t most_columns; // that the warp may still ask for
+  int64_t freeable;     // the most that the block can hold by now
 
   // Of the thread block.
   int64_t columns;
+  int64_t allocated;              // by all its warps, from start to end
+  bool is_cut_short;              // not all of some warp's events are known
   const WarpLog *last_traders[2]; // that allocated, and that freed
   const WarpEvent *last_trades[2];
 } Ledger;
@@ -125,16 +128,29 @@ static const char *column_fault(Ledger *ledger, const WarpEvent *event) {
     return most == 0 ? "allocates after it has relinquished the permit"
                      : arena_format(arena, "allocates %d columns after only %d", columns, most);
   }
+  ledger->freeable += frees ? -columns : columns;
+  if (ledger->freeable < 0 && !ledger->is_cut_short) {
+    return arena_format(arena, "frees %d columns that its block does not hold by then", columns);
+  }
   ledger->columns += frees ? -columns : columns;
   ledger->last_traders[frees] = ledger->warp;
   ledger->last_trades[frees] = event;
   return NULL;
 }
 
+static int64_t allocated_by(const WarpLog *warp) {
+  int64_t columns = 0;
+  for (int32_t i = 0; i < warp->events.count; i++) {
+    columns += warp->events.items[i].kind == EVENT_ALLOCATE ? warp->events.items[i].value : 0;
+  }
+  return columns;
+}
+
 static sps_status check_warp(Ledger *ledger) {
   const WarpLog *warp = ledger->warp;
   ledger->registers = (int32_t)ledger->log->registers;
   ledger->most_columns = ALL_COLUMNS;
+  ledger->freeable = ledger->allocated == 0 ? 0 : ledger->allocated - allocated_by(warp);
   for (int32_t i = 0; i < warp->events.count; i++) {
     const WarpEvent *event = &warp->events.items[i];
     bool on_registers = is_on_registers(event);
@@ -189,19 +205,31 @@ static sps_status check_balance(const Ledger *ledger) {
                            ledger->last_trades[overdrawn], &BAD_TENSOR_MEMORY, fault);
 }
 
-sps_status check_resource_use(sps_context *context, const ClusterLog *log) {
-  const WarpLog *end = log->warps + log->warp_count;
-  Ledger ledger = {context, log, .warp = log->warps};
+// Of the warps from `first` on and before `end`.
+static sps_status check_block(sps_context *context, const ClusterLog *log, const WarpLog *first,
+                              const WarpLog *end) {
+  Ledger ledger = {context, log, .warp = first};
+  for (const WarpLog *warp = first; warp < end; warp++) {
+    ledger.allocated += allocated_by(warp);
+    ledger.is_cut_short |= warp->stopped != 0;
+  }
   sps_status status = SPS_OK;
-  for (bool is_whole = true; ledger.warp < end && status == SPS_OK; ledger.warp++) {
-    is_whole &= !ledger.warp->stopped;
+  for (; ledger.warp < end && status == SPS_OK; ledger.warp++) {
     status = check_warp(&ledger);
     status = status == SPS_OK && log->registers != 0 ? check_warpgroup(&ledger) : status;
-    if (status == SPS_OK && (ledger.warp + 1 == end || ledger.warp[1].rank != ledger.warp->rank)) {
-      status = is_whole ? check_balance(&ledger) : SPS_OK;
-      ledger.columns = 0;
-      is_whole = true;
+  }
+  return status == SPS_OK && !ledger.is_cut_short ? check_balance(&ledger) : status;
+}
+
+sps_status check_resource_use(sps_context *context, const ClusterLog *log) {
+  const WarpLog *end = log->warps + log->warp_count;
+  sps_status status = SPS_OK;
+  for (const WarpLog *first = log->warps, *next = first; first < end && status == SPS_OK;
+       first = next) {
+    while (next < end && next->rank == first->rank) {
+      next++;
     }
+    status = check_block(context, log, first, next);
   }
   return status;
 }

@@ -255,6 +255,7 @@ static Op refine_copy(Instruction *instruction) {
 static Op refine_access(Instruction *instruction) {
   Op op = instruction->op;
   Op otherwise = op == OP_STORE ? OP_NOTHING : OP_OPAQUE;
+  otherwise = (instruction->flags & FLAG_ALIGNED) ? OP_ALIGNED : otherwise;
   if ((instruction->flags & FLAG_ELSEWHERE) || (instruction->types[0].bits > 64 && op == OP_LOAD)) {
     return otherwise;
   }

@@ -3,7 +3,7 @@
 #include "targets/nvidia/ptx/facts.h"
 #include "targets/nvidia/ptx/value.h"
 
-enum { MAX_PASSES = 32, MAX_DECIDERS = 64, MAX_MASK_DEPTH = 5, LANE_BITS = 5, ALL_BITS = 64 };
+enum { MAX_PASSES = 32, MAX_DECIDERS = 64, MAX_DISTANCE = 1 << 14, LANE_BITS = 5, ALL_BITS = 64 };
 
 struct Divergence {
   uint8_t *spreads;  // by register: lanes differ only in this many of the lowest bits
@@ -199,27 +199,35 @@ static void spread_marks(const Facts *facts, const Lists *lists, bool *marks) {
   }
 }
 
-static bool contains(const int32_t *first, const int32_t *end, int32_t item) {
-  while (first < end && *first != item) {
-    first++;
+// Whether the same way out of the branch, which decides `later`, leads to `from` and on to `later`.
+static bool decides_both(const Flow *flow, int32_t branch, int32_t from, int32_t later) {
+  const Lists *deciders = &flow->deciders;
+  int32_t distance = flow->depths[from] - flow->depths[later];
+  if (distance > MAX_DISTANCE ||
+      !contains_node(deciders->items + deciders->starts[from],
+                     deciders->items + deciders->starts[from + 1], branch)) {
+    return false;
   }
-  return first < end;
+  while (distance-- > 0) {
+    from = flow->joins[from];
+  }
+  return from == later;
 }
 
-// Whether all lanes that run `from` together also come to `pc`.
-static bool keeps_lanes_together(const Facts *facts, int32_t from, int32_t pc) {
+// Whether all lanes that run `from` together also come to `pc`, but for those that the choice at
+// `steering` turns away.
+static bool keeps_lanes_together(const Facts *facts, int32_t from, int32_t pc, int32_t steering) {
   const Lists *deciders = &facts->flow->deciders;
   int32_t found[MAX_DECIDERS] = {pc};
   for (int32_t count = 1, next = 0; next < count; next++) {
-    if (has_varying_choice(facts, found[next]) &&
+    if (found[next] != steering && has_varying_choice(facts, found[next]) &&
         (next == 0 || both_ways_wait(facts, found[next]))) {
       return false;
     }
     for (int32_t i = deciders->starts[found[next]]; i < deciders->starts[found[next] + 1]; i++) {
       int32_t branch = deciders->items[i];
-      if (contains(found, found + count, branch) ||
-          contains(deciders->items + deciders->starts[from],
-                   deciders->items + deciders->starts[from + 1], branch)) {
+      if (contains_node(found, found + count, branch) ||
+          decides_both(facts->flow, branch, from, found[next])) {
         continue;
       }
       if (count == MAX_DECIDERS) {
@@ -231,16 +239,27 @@ static bool keeps_lanes_together(const Facts *facts, int32_t from, int32_t pc) {
   return true;
 }
 
-static bool awaits_others(const Facts *facts, int32_t pc) {
-  const Instruction *code = facts->flow->kernel->code.items;
+// Whether the member mask names just the lanes that come to the instruction together.
+static bool names_present_lanes(Facts *facts, int32_t pc) {
+  const Flow *flow = facts->flow;
+  const Instruction *code = flow->kernel->code.items;
   const Instruction *source =
-      has_member_mask(code[pc].op)
-          ? original_writer(facts->flow, &code[pc], argument(&code[pc], mask_argument(&code[pc])))
-          : NULL;
-  bool names_present_lanes =
-      source && (source->op == OP_MATCH || span_starts(source->name, "activemask"));
-  return gathers_lanes(&code[pc]) &&
-         !(names_present_lanes && keeps_lanes_together(facts, (int32_t)(source - code), pc));
+      original_writer(flow, &code[pc], argument(&code[pc], mask_argument(&code[pc])));
+  bool is_inverted = source && source->op == OP_NOT;
+  source = is_inverted ? original_writer(flow, source, argument(source, 1)) : source;
+  if (!source) {
+    return false;
+  }
+  int32_t from = (int32_t)(source - code);
+  if (source->op != OP_VOTE || source->mode != MODE_BALLOT) {
+    return !is_inverted && (source->op == OP_MATCH || span_starts(source->name, "activemask")) &&
+           keeps_lanes_together(facts, from, pc, SPS_NONE);
+  }
+  Bounds voters = bounds_of(facts, source, argument(source, mask_argument(source)));
+  bool is_whole = is_constant(voters) && (uint32_t)voters.least == ALL_LANES;
+  int32_t steering = find_steering_choice(flow, source, is_inverted, pc);
+  return steering != SPS_NONE && (!is_inverted || is_whole) &&
+         keeps_lanes_together(facts, from, pc, steering);
 }
 
 static const Divergence *analyse(Facts *facts) {
@@ -270,7 +289,9 @@ static const Divergence *analyse(Facts *facts) {
     memset(divergence->spreads, ALL_BITS, (size_t)flow->kernel->register_count);
   }
   for (int32_t pc = 0; pc < flow->end; pc++) {
-    divergence->meetings[pc] = awaits_others(facts, pc);
+    const Instruction *instruction = &flow->kernel->code.items[pc];
+    divergence->meetings[pc] = gathers_lanes(instruction) && !(has_member_mask(instruction->op) &&
+                                                               names_present_lanes(facts, pc));
   }
   divergence->decides_meeting = COPY_ARRAY(arena, bool, divergence->meetings, flow->end);
   spread_marks(facts, &flow->deciders, divergence->decides_meeting);
@@ -287,55 +308,4 @@ bool can_strand_lanes(Facts *facts, int32_t pc) {
     return false;
   }
   return divergence->meetings[pc] ? divergence->meets_later[pc + 1] : both_ways_wait(facts, pc);
-}
-
-// NOLINTBEGIN(misc-no-recursion): at most MAX_MASK_DEPTH deep
-// Works out an operand that depends only on the lane's number; it is unknown otherwise.
-static const Value *value_by_lane(Facts *facts, const Instruction *reader, const Operand *operand,
-                                  int depth, Value *room) {
-  Bounds bounds = bounds_of(facts, reader, operand);
-  const Instruction *writer = reaching_writer(facts->flow, reader, operand, NULL);
-  if (is_constant(bounds)) {
-    return set_known(room, (uint64_t)bounds.least);
-  }
-  set_unknown(room, 0, (Cause){0});
-  if (operand->kind == OPERAND_SPECIAL && operand->index == SPECIAL_LANEID) {
-    set_varied(room);
-    FOR_EACH_BIT(lane, ALL_LANES) { set_lane(room, lane, lane, true); }
-  } else if (writer && is_arithmetic(writer->op) && writer->result_count == 1 &&
-             depth < MAX_MASK_DEPTH && !operand->negated && operand->value == 0) {
-    Value rooms[MAX_SOURCES];
-    const Value *sources[MAX_SOURCES] = {NULL};
-    for (int i = 0; i < MAX_SOURCES && 1 + i < operand_count(writer); i++) {
-      sources[i] = value_by_lane(facts, writer, &writer->operands[1 + i], depth + 1, &rooms[i]);
-    }
-    evaluate_lanes(writer, 0, 0, sources, ALL_LANES, room);
-  }
-  return room;
-}
-// NOLINTEND(misc-no-recursion)
-
-// Whether the masks cut the warp into tiles, each of whose lanes names just that tile.
-static bool tiles_the_warp(const Value *masks) {
-  bool holds = masks->known == ALL_LANES;
-  FOR_EACH_BIT(lane, holds ? ALL_LANES : 0) {
-    uint32_t tile = (uint32_t)lane_bits(masks, lane);
-    holds &= (tile >> lane & 1) != 0;
-    FOR_EACH_BIT(member, tile) { holds &= (uint32_t)lane_bits(masks, member) == tile; }
-  }
-  return holds;
-}
-
-uint32_t meeting_mask(Facts *facts, int32_t pc) {
-  const Instruction *instruction = &facts->flow->kernel->code.items[pc];
-  if (!has_member_mask(instruction->op)) {
-    return ALL_LANES;
-  }
-  Value room;
-  const Value *masks = value_by_lane(facts, instruction,
-                                     argument(instruction, mask_argument(instruction)), 0, &room);
-  if (masks->uniform) {
-    return masks->known & (uint32_t)masks->bits[0];
-  }
-  return tiles_the_warp(masks) ? ALL_LANES : 0;
 }

@@ -57,15 +57,21 @@ bool is_zero_residue(const Residue *residue);
 // loops.c: fills in `flow->spins`.
 void find_spins(Facts *facts, Flow *flow);
 
+// masks.c
+// The lanes that a meeting awaits, in all its tiles; 0 if that is not known.
+uint32_t meeting_mask(Facts *facts, int32_t pc);
+
+// The branch or guard that sends to `pc` no lanes but those that the ballot names, or
+// those that it does not; else SPS_NONE.
+int32_t find_steering_choice(const Flow *flow, const Instruction *ballot, bool is_inverted,
+                             int32_t pc);
+
 // divergence.c
 // Whether the instruction makes lanes wait for others. One whose member mask is the hardware's own
-// list of the lanes that are together does not, if nothing can part them on the way.
+// list of the lanes that go there does not, if nothing can part them on the way.
 bool is_meeting(Facts *facts, int32_t pc);
 
 // Whether a branch or a guard may part lanes, and so keep some from a meeting for good.
 bool can_strand_lanes(Facts *facts, int32_t pc);
-
-// The lanes that a meeting awaits, in all its tiles; 0 if that is not known.
-uint32_t meeting_mask(Facts *facts, int32_t pc);
 
 #endif

@@ -40,6 +40,13 @@ static inline bool forks(const Flow *flow, int32_t node) {
   return flow->successors.starts[node + 1] - flow->successors.starts[node] > 1;
 }
 
+static inline bool contains_node(const int32_t *first, const int32_t *end, int32_t item) {
+  while (first < end && *first != item) {
+    first++;
+  }
+  return first < end;
+}
+
 typedef struct Slice {
   bool follows_memory;  // stores to shared memory are in it
   const bool *suspects; // by instruction: it may write over an mbarrier, so its address is in it

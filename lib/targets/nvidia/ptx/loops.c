@@ -3,7 +3,7 @@
 //
 // A loop is a strongly connected part of the flow. An exit that is sure to be taken if it is
 // reached often enough is removed from it, and what is left is split into loops again.
-#include "targets/nvidia/ptx/counters.h"
+#include "targets/nvidia/ptx/loop.h"
 
 enum { MAX_CLASSIFIED_EXITS = 16 };
 
@@ -22,74 +22,21 @@ typedef struct Finder {
 
 // Loops that wait on memory -----------------------------------------------------------------------
 
-static void add_stack_stores(Loop *loop, NodeSet *set) {
-  for (int32_t i = 0; i < loop->body.members.count; i++) {
-    const Instruction *instruction = &loop->code[loop->body.members.items[i]];
-    if (stores(instruction) && may_touch_stack(loop->facts->flow, instruction)) {
-      add_node(loop, set, loop->body.members.items[i]);
-    }
-  }
-}
-
-static void add_causes(Loop *loop, NodeSet *set, bool through_branches) {
-  const Flow *flow = loop->facts->flow;
-  bool reads_stack = false;
-  for (int32_t next = 0; next < set->members.count; next++) {
-    int32_t pc = set->members.items[next];
-    const Instruction *instruction = &loop->code[pc];
-    for (int i = instruction->result_count; i < operand_count(instruction); i++) {
-      add_definitions(loop, set, &instruction->operands[i]);
-    }
-    if (through_branches) {
-      add_definitions(loop, set, &instruction->guard);
-      add_listed(loop, set, &flow->deciders, pc);
-    }
-    if (!reads_stack && instruction->op == OP_LOAD && may_touch_stack(flow, instruction)) {
-      reads_stack = true;
-      add_stack_stores(loop, set);
-    }
-  }
-}
-
 static bool sees_others(const Instruction *instruction) {
   return is_atomic(instruction) ||
          ((instruction->flags & FLAG_VOLATILE) && instruction->result_count > 0);
 }
 
-static bool rereads(Loop *loop, const Instruction *instruction) {
-  return span_starts(instruction->name, "ld.") && !(instruction->flags & FLAG_PARAM) &&
-         !may_touch_stack(loop->facts->flow, instruction) &&
-         is_invariant(loop, instruction, argument(instruction, 1), 0);
-}
-
-// A swap that is retried with the value that it found needs no other thread's help.
-static bool retries_swap(Loop *loop, int32_t pc) {
-  const Instruction *instruction = &loop->code[pc];
-  if (!is_swap(instruction)) {
-    return false;
-  }
-  clear_nodes(&loop->reached);
-  add_definitions(loop, &loop->reached, argument(instruction, 2));
-  add_causes(loop, &loop->reached, false);
-  return loop->reached.has[pc];
-}
-
 static Spin classify_exit(Loop *loop, int32_t branch) {
-  Spin spin = SPIN_UNPROVED;
-  clear_nodes(&loop->causes);
-  add_node(loop, &loop->causes, branch);
-  add_causes(loop, &loop->causes, true);
+  find_causes(loop, branch, true);
   for (int32_t i = 0; i < loop->causes.members.count; i++) {
-    int32_t pc = loop->causes.members.items[i];
-    if (retries_swap(loop, pc)) {
-      spin = SPIN_NONE;
-    } else if (sees_others(&loop->code[pc])) {
+    const Instruction *cause = &loop->code[loop->causes.members.items[i]];
+    if (sees_others(cause) ||
+        (reads_memory(loop, cause) && is_invariant(loop, cause, argument(cause, 1)))) {
       return SPIN_ON_MEMORY;
-    } else if (spin == SPIN_UNPROVED && rereads(loop, &loop->code[pc])) {
-      spin = SPIN_ON_MEMORY;
     }
   }
-  return spin;
+  return SPIN_UNPROVED;
 }
 
 // Judging a loop ----------------------------------------------------------------------------------
@@ -118,6 +65,12 @@ static void judge_loop(Finder *finder) {
         return;
       }
       VEC_PUSH(loop->facts->arena, &exits, pc);
+    }
+  }
+  for (int32_t i = 0; i < MIN(exits.count, MAX_CLASSIFIED_EXITS); i++) {
+    if (exit_is_ranked(loop, exits.items[i])) {
+      loop->body.has[exits.items[i]] = false;
+      return;
     }
   }
   for (int32_t i = 0; i < exits.count; i++) {
@@ -225,7 +178,7 @@ void find_spins(Facts *facts, Flow *flow) {
                     {.has = ZERO_ARRAY(arena, bool, count)},
                     {.has = ZERO_ARRAY(arena, bool, count)},
                     {.has = ZERO_ARRAY(arena, bool, count)},
-                    0},
+                    .effort = 0},
                    flow,
                    .numbers = NONE_ARRAY(arena, int32_t, count),
                    .lowest = NEW_ARRAY(arena, int32_t, count),

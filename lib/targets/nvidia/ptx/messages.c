@@ -142,10 +142,10 @@ static const char *explain_cause(Subject *subject, Cause cause) {
 
 static void report_decided(Subject *subject, int32_t pc, bool is_overwrite) {
   Op op = subject->kernel->code.items[pc].op;
-  static const char *const SPINS[] = {
-      [SPIN_ON_MEMORY] = "repeats until another thread stores something",
-      [SPIN_UNPROVED] = "repeats, and no counter is sure to end that",
-      [SPIN_ENDLESS] = "may lead to a loop that has no exit"};
+  static const char *const SPINS[] = {[SPIN_ON_MEMORY] =
+                                          "repeats until another thread stores something",
+                                      [SPIN_UNPROVED] = "repeats, and nothing is sure to end that",
+                                      [SPIN_ENDLESS] = "may lead to a loop that has no exit"};
   if (subject->flow->spins[pc]) {
     report_note(subject->context, place_of(subject, pc), "%s %s; --allow-spin takes it to end",
                 describe(subject, pc), SPINS[subject->flow->spins[pc]]);
