@@ -326,6 +326,12 @@ static void a_counter_must_not_wrap_past_its_exit(void **state) {
        LOOP(".reg .b16 h, k; mov.u16 h, 0; cvt.u16.u32 k, n;", "add.u16 h, h, 1;",
             "setp.le.u16 p, h, k;"),
        UNKNOWN},
+      {TWO_WARPS,
+       FROM_N("shl.b32 j, i, 5; mad.lo.s32 x, i, -31, j; add.s32 i, x, 1;", "setp.ne.s32 p, i, 5;"),
+       LEGAL},
+      {TWO_WARPS,
+       FROM_N("shl.b32 j, i, 5; mad.lo.s32 x, i, -32, j; add.s32 i, x, 1;", "setp.ne.s32 p, i, 5;"),
+       UNKNOWN},
       // The loop moves its own bound.
       {TWO_WARPS,
        FROM_N("add.u32 i, i, 1; ld.global.u32 x, [g]; add.u32 j, i, 5; st.global.u32 [g], j;",

@@ -59,6 +59,27 @@ static void read_scaled_sum(Loop *loop, const Instruction *sum, Link *link) {
   link->motion = rises ? RISES : ERRATIC;
 }
 
+// nvcc saves a register by rebuilding x from x << k, as x * (1 - 2^k) + (x << k). curand_init has
+// it.
+static bool undoes_shift(Loop *loop, const Instruction *sum) {
+  const Operand *operands = sum->operands;
+  int32_t shifted = writer_in_loop(loop, sum, &operands[3]);
+  int32_t changed = writer_in_loop(loop, sum, &operands[1]);
+  if (shifted == SPS_NONE || changed == SPS_NONE || sum->mode == MODE_HIGH ||
+      sum->mode == MODE_WIDE) {
+    return false;
+  }
+  const Instruction *shift = &loop->code[shifted];
+  if (shift->op != OP_SHL || !is_same_register(&shift->operands[1], &operands[1]) ||
+      writer_in_loop(loop, shift, &operands[1]) != changed) {
+    return false;
+  }
+  const Operand *count = &shift->operands[2];
+  return count->kind == OPERAND_NUMBER && (uint64_t)count->value < 31 &&
+         operands[2].kind == OPERAND_NUMBER && operands[2].value == 1 - (1 << count->value) &&
+         !can_reach(loop, changed, (int32_t)(sum - loop->code), shifted);
+}
+
 // `input` is NULL if the instruction does not pass a counter on.
 static Link read_link(Loop *loop, int32_t pc) {
   const Instruction *instruction = &loop->code[pc];
@@ -71,7 +92,9 @@ static Link read_link(Loop *loop, int32_t pc) {
   if (op == OP_ADD || op == OP_SUB) {
     read_sum(loop, instruction, &link);
   } else if (op == OP_MAD) {
-    read_scaled_sum(loop, instruction, &link);
+    if (!undoes_shift(loop, instruction)) {
+      read_scaled_sum(loop, instruction, &link);
+    }
   } else if (op == OP_SHL) {
     Bounds count = bounds_of(loop->facts, instruction, &instruction->operands[2]);
     link.motion = is_constant(count) && count.least == 1 ? DOUBLES : ERRATIC;

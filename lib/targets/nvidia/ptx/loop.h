@@ -39,8 +39,12 @@ bool reads_memory(const Loop *loop, const Instruction *instruction); // that oth
 // Whether another instruction of the loop writes to the address that this one reads.
 bool is_rewritten(Loop *loop, const Instruction *access);
 
-// Whether the loop can come from `from` back to it without passing `avoided`.
-bool has_cycle(Loop *loop, int32_t from, int32_t avoided);
+// Whether the loop can come from `from` to `to` without passing `avoided`.
+bool can_reach(Loop *loop, int32_t from, int32_t to, int32_t avoided);
+
+static inline bool has_cycle(Loop *loop, int32_t from, int32_t avoided) {
+  return can_reach(loop, from, from, avoided);
+}
 
 // counters.c
 bool exit_is_counted(Loop *loop, int32_t branch);

@@ -107,17 +107,17 @@ bool is_invariant(Loop *loop, const Instruction *reader, const Operand *operand)
   return holds_still(loop, reader, operand, 0);
 }
 
-bool has_cycle(Loop *loop, int32_t from, int32_t avoided) {
+bool can_reach(Loop *loop, int32_t from, int32_t to, int32_t avoided) {
   const Lists *successors = &loop->facts->flow->successors;
   NodeSet *reached = &loop->reached;
   clear_nodes(reached);
   add_listed(loop, reached, successors, from);
-  for (int32_t next = 0; next < reached->members.count && !reached->has[from]; next++) {
+  for (int32_t next = 0; next < reached->members.count && !reached->has[to]; next++) {
     if (reached->members.items[next] != avoided) {
       add_listed(loop, reached, successors, reached->members.items[next]);
     }
   }
-  return reached->has[from];
+  return reached->has[to];
 }
 
 static void add_stack_stores(Loop *loop, NodeSet *set) {
