@@ -13,6 +13,7 @@ namespace {
 
 // The bits of the builtins' masks. The two after a kind of memory stand for its reads and writes.
 enum : unsigned { ALU = 1, VALU = 2, SALU = 4, MATRIX = 8, VMEM = 16, DS = 128, TRANS = 1024 };
+enum : unsigned { VMEM_ACCESSES = 6 * VMEM, DS_ACCESSES = 6 * DS };
 
 StringRef opcode_name(const MachineInstr &instruction) {
   return instruction.getMF()->getSubtarget().getInstrInfo()->getName(instruction.getOpcode());
@@ -143,8 +144,8 @@ unsigned held_kinds(const MachineInstr &fence) {
   auto passing = static_cast<unsigned>(fence.getOperand(0).getImm());
   unsigned held = ~passing;
   for (auto [family, members] : {std::pair<unsigned, unsigned>{ALU, VALU | SALU | MATRIX | TRANS},
-                                 {VMEM, 6 * VMEM},
-                                 {DS, 6 * DS}}) {
+                                 {VMEM, VMEM_ACCESSES},
+                                 {DS, DS_ACCESSES}}) {
     if (passing & family) {
       held &= ~members;
     } else if (passing & members) {
@@ -153,6 +154,8 @@ unsigned held_kinds(const MachineInstr &fence) {
   }
   return held;
 }
+
+unsigned access_kinds(unsigned kinds) { return kinds & (VMEM_ACCESSES | DS_ACCESSES); }
 
 // Memory instructions in a row form a clause, and share one wait. An instruction just after a
 // transcendental or a matrix one often needs no-ops before it. No clause is worth a whole trip to

@@ -42,6 +42,9 @@ unsigned group_kinds(const llvm::MachineInstr &instruction);
 // Those of `group_kinds` that may not cross a sched_barrier.
 unsigned held_kinds(const llvm::MachineInstr &fence);
 
+// Those of `group_kinds` that stand for the reads, or the writes, of one kind of memory.
+unsigned access_kinds(unsigned kinds);
+
 // What it costs to break a run of instructions that use a resource of the machine model.
 unsigned run_cost(const llvm::MachineFunction &function, llvm::StringRef resource);
 

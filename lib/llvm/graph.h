@@ -24,6 +24,7 @@ public:
   // In any region so far.
   bool has_strategy = false; // iglp_opt
   bool has_pins = false;     // inline assembly that names registers
+  bool has_parted_accesses() const { return fences.parts_accesses; }
 
 private:
   void add_instruction(const llvm::MachineInstr &instruction);

@@ -43,15 +43,26 @@ void FenceHazards::add(ArrayRef<MachineInstr *> instructions, bool is_fence,
     follow(mask.since, predecessors);
     mask.fence = node;
     mask.since.clear();
+    mask.kinds_fenced = mask.kinds_met;
     return;
   }
   unsigned kinds = masks.empty() ? 0 : amdgpu::group_kinds(*instructions.back());
   for (Mask &mask : masks) {
-    if (kinds & mask.held_kinds) {
+    if (mask.hold(node, kinds)) {
       follow(mask.fence, predecessors);
-      mask.since.push_back(node);
+      parts_accesses |= amdgpu::access_kinds(kinds & mask.kinds_fenced) != 0;
     }
   }
+}
+
+// False if the node's kinds may pass.
+bool FenceHazards::Mask::hold(sps_node node, unsigned kinds) {
+  if (!(kinds & held_kinds)) {
+    return false;
+  }
+  since.push_back(node);
+  kinds_met |= kinds & held_kinds;
+  return true;
 }
 
 FenceHazards::Mask &FenceHazards::mask_of(ArrayRef<MachineInstr *> instructions) {
@@ -63,9 +74,7 @@ FenceHazards::Mask &FenceHazards::mask_of(ArrayRef<MachineInstr *> instructions)
   Mask &added = masks.emplace_back();
   added.held_kinds = held_kinds;
   for (auto [node, instruction] : enumerate(instructions)) {
-    if (amdgpu::group_kinds(*instruction) & held_kinds) {
-      added.since.push_back(static_cast<sps_node>(node));
-    }
+    added.hold(static_cast<sps_node>(node), amdgpu::group_kinds(*instruction));
   }
   return added;
 }

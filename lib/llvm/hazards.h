@@ -40,11 +40,19 @@ public:
            Predecessors &predecessors);
   void clear() { masks.clear(); }
 
+  // Whether, in any region so far, a fence has held like accesses on both of its sides. LLVM
+  // clusters accesses before it reads the masks, and drops a fence's edges that contradict that.
+  bool parts_accesses = false;
+
 private:
   struct Mask {
     unsigned held_kinds;
     sps_node fence = SPS_NONE;             // the last with this mask
     llvm::SmallVector<sps_node, 16> since; // those of the held kinds after it
+    unsigned kinds_met = 0;                // of the held kinds
+    unsigned kinds_fenced = 0;             // those that were met before the fence
+
+    bool hold(sps_node node, unsigned kinds);
   };
 
   Mask &mask_of(llvm::ArrayRef<llvm::MachineInstr *> instructions);

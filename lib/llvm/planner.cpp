@@ -4,6 +4,7 @@
 #include "amdgpu.h"
 #include "groups.h"
 #include "sink.h"
+#include "llvm/ADT/SetVector.h"
 #include "llvm/CodeGen/MachineLoopInfo.h"
 #include "llvm/Support/FormatVariadic.h"
 
@@ -174,6 +175,9 @@ std::string Planner::doubt() const {
   if (builder.has_pins) {
     return "its inline assembly names registers";
   }
+  if (builder.has_parted_accesses()) {
+    return "a sched_barrier parts accesses that LLVM may cluster across it";
+  }
   if (!is_regular) {
     return "the liveness of its registers is irregular";
   }
@@ -216,6 +220,11 @@ std::string Planner::apply() {
       undo_reorder(region, plan.contents, plan.order, *pass.LIS);
     }
   }
+  SetVector<LiveInterval *> rebuilt;
+  for (const Plan &plan : plans) {
+    rebuilt.insert_range(plan.contents.split);
+  }
+  separate_components(rebuilt.getArrayRef(), *pass.LIS);
   return doubt;
 }
 

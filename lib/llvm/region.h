@@ -41,6 +41,11 @@ void reorder(const Region &region, const Contents &contents, llvm::ArrayRef<sps_
 void undo_reorder(const Region &region, const Contents &contents, llvm::ArrayRef<sps_node> order,
                   llvm::LiveIntervals &intervals);
 
+// Lanes that are no longer live together must not share a register. This gives them new ones, which
+// outdates all `Contents`.
+void separate_components(llvm::ArrayRef<llvm::LiveInterval *> split,
+                         llvm::LiveIntervals &intervals);
+
 } // namespace splitsched
 
 #endif

@@ -212,4 +212,12 @@ void undo_reorder(const Region &region, const Contents &contents, ArrayRef<sps_n
   reorder(region, moved, places, intervals);
 }
 
+void separate_components(ArrayRef<LiveInterval *> split, LiveIntervals &intervals) {
+  SmallVector<LiveInterval *, 4> added;
+  for (LiveInterval *interval : split) {
+    added.clear();
+    intervals.splitSeparateComponents(*interval, added);
+  }
+}
+
 } // namespace splitsched
