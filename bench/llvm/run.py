@@ -14,7 +14,7 @@ from kernels import KERNELS, LLC, LLVM, PASS, Kernel, count_instructions, pass_s
 
 MCA = [str(LLVM / "llvm-mca"), "-mtriple=amdgcn-amd-amdhsa", "-mcpu=gfx1250", "-all-views=false",
        "-summary-view"]
-HELD_OUT = [
+MORE_SHAPES = [
     Kernel("gemm", "M=4 N=2 K=4 STEPS=5"),
     Kernel("gemm", "M=6 N=6 K=2 STEPS=5"),
     Kernel("attention", "Q=1 HEAD=128 KEYS=128 STEPS=3"),
@@ -30,8 +30,8 @@ with `-amdgpu-sched-strategy=max-ilp`. Time is that of the "{PASS}" pass, from `
 least of {ROUNDS} runs in turn; it includes building the graph and updating liveness. Cycles are
 modelled by llvm-mca, for one iteration of the largest innermost loop, or for the whole file if it
 has no loop (marked †). Barrier instructions are taken out first, as llvm-mca charges 2,000 cycles
-for each. Kernels marked * were held out from tuning. The plugin left those marked ‡ to
-LLVM's scheduler, and its time includes that."""
+for each. The plugin was tuned on these kernels, among others. It left those marked ‡ to LLVM's
+scheduler, and its time includes that."""
 
 
 @dataclass
@@ -113,8 +113,7 @@ def print_summary(results: dict[str, list[Outcome]]) -> None:
     groups = {"All files": list(results.values()),
               "With a loop": [row for row in results.values() if row[0].has_loop],
               "500 instructions or more": [r for r in results.values() if r[0].instructions >= 500],
-              "Under 500": [r for r in results.values() if r[0].instructions < 500],
-              "Held out": [row for name, row in results.items() if name.endswith("*")]}
+              "Under 500": [r for r in results.values() if r[0].instructions < 500]}
     print("Against the default, as geometric means. The targets are 3 times as fast, cycles of at "
           "most 1.00 (0.90 is the aim), and no kernel worse.")
     print_table(
@@ -135,8 +134,7 @@ def main() -> None:
         print("Skipped: the plugin was not built.\n")
         return
     print(METHOD + "\n")
-    files = {kernel.name + " *" * (kernel in HELD_OUT): kernel.ir(build / "kernels")
-             for kernel in [*KERNELS, *HELD_OUT]}
+    files = {kernel.name: kernel.ir(build / "kernels") for kernel in [*KERNELS, *MORE_SHAPES]}
     corpus = sorted(shared.glob("corpus/gfx1250/*.ll"))
     if not corpus:
         print("The corpus was not found, so only the project's own kernels are measured.\n")
