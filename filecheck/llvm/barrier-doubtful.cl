@@ -128,3 +128,19 @@ kernel void inner_loop_skipped_at_first(volatile global int *out, int count) {
   }
   WAIT(-1);
 }
+
+// Neither test singles out the last trip.
+kernel void stops_a_trip_early(volatile global int *out, int count) {
+  // CHECK-DAG: barrier-doubtful.cl:[[@LINE+1]]:3: warning: {{.*}} [unprimed-wait]
+  PIPELINE(index + 2 < count)
+}
+
+kernel void stops_at_another_bound(volatile global int *out, int count, int bound) {
+  // CHECK-DAG: barrier-doubtful.cl:[[@LINE+1]]:3: warning: {{.*}} [left-open]
+  PIPELINE(index + 1 < bound)
+}
+
+kernel void signals_only_in_the_last_trip(volatile global int *out, int count) {
+  // CHECK-DAG: barrier-doubtful.cl:[[@LINE+1]]:3: warning: {{.*}} [left-open]
+  PIPELINE(index + 1 >= count)
+}

@@ -167,6 +167,49 @@ kernel void elected_has_its_own_code(volatile global int *out, int count) {
   }
 }
 
+// CHECK-LABEL: last_trip_by_sum:
+kernel void last_trip_by_sum(volatile global int *out, int count) { PIPELINE(index + 1 < count) }
+
+// CHECK-LABEL: last_trip_by_difference:
+kernel void last_trip_by_difference(volatile global int *out, int count) { PIPELINE(index < count - 1) }
+
+// CHECK-LABEL: last_trip_by_equality:
+kernel void last_trip_by_equality(volatile global int *out, int count) { PIPELINE(index != count - 1) }
+
+// A join lies between the loop and the test that it runs at all.
+// CHECK-LABEL: elected_but_in_the_last_trip:
+kernel void elected_but_in_the_last_trip(volatile global int *out, int count) {
+  if (count <= 0) {
+    return;
+  }
+  if (WAVE == 0) {
+    SIGNAL(-3);
+  }
+#pragma nounroll
+  for (int index = 0; index < count; index++) {
+    WAIT(-3);
+    if (index + 1 < count && WAVE == 0) {
+      SIGNAL(-3);
+    }
+    out[index] = 1;
+  }
+}
+
+// CHECK-LABEL: first_and_last_trips:
+kernel void first_and_last_trips(volatile global int *out, int count) {
+#pragma nounroll
+  for (int index = 0; index < count; index++) {
+    if (index > 0) {
+      WAIT(-1);
+    }
+    out[index] = 1;
+    if (index + 1 < count) {
+      SIGNAL(-1);
+    }
+    out[LANE] = 2;
+  }
+}
+
 // CHECK-LABEL: lanes_spin:
 kernel void lanes_spin(volatile global int *out) {
   SIGNAL(-1);

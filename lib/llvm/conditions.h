@@ -11,7 +11,7 @@ namespace splitsched {
 using Facts = std::map<const llvm::Value *, llvm::ConstantRange>;
 using Cases = llvm::SmallVector<Facts, 2>;
 
-// The values whose facts `assume` and `range_of` may use or add, `value` among them.
+// The values whose facts `assume` and `known_range` may use or add, `value` among them.
 llvm::SmallVector<const llvm::Value *, 8> parts_of(const llvm::Value *value);
 
 // Adds each way in which `condition` can come out as `outcome`. With an `elected_outcome`, tests of

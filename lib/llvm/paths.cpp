@@ -1,6 +1,7 @@
 #include "paths.h"
 
 #include "conditions.h"
+#include "trips.h"
 #include "llvm/ADT/BitVector.h"
 #include "llvm/Analysis/IteratedDominanceFrontier.h"
 #include "llvm/Analysis/PostDominators.h"
@@ -34,7 +35,7 @@ Ending ending_of(const BasicBlock &block) {
 class Explorer {
 public:
   Explorer(const Function &explored, const Elections &elected)
-      : function(const_cast<Function &>(explored)), elections(elected) {}
+      : function(const_cast<Function &>(explored)), elections(elected), trips(function) {}
 
   // Finds the branches that decide whether the blocks run, and all that those branches rest on.
   void slice(const SmallPtrSetImpl<const BasicBlock *> &wanted) {
@@ -59,6 +60,10 @@ public:
       for (const BasicBlock *block : deciders) {
         if (condition_of(*block) && branches.insert(block).second) {
           track(condition_of(*block), block);
+          last_trip_tests[block] = trips.last_trip_tests(*block);
+          for (const LastTripTest &test : last_trip_tests[block]) {
+            track(test.comparison, block);
+          }
         }
       }
     }
@@ -111,24 +116,31 @@ private:
       steps[index].is_exit = endings[block] == Ending::Exit;
       return true;
     }
-    std::optional<bool> elected_outcome;
-    if (const BasicBlock *chosen = elections.lookup(block)) {
-      elected_outcome = chosen == *succ_begin(block);
-    }
     for (auto [place, next] : enumerate(successors(block))) {
-      Cases cases;
-      if (branches.contains(block)) {
-        assume(known[index], condition_of(*block), place == 0, cases, elected_outcome);
-      } else {
-        cases.push_back(known[index]);
-      }
-      for (Facts &facts : cases) {
+      for (Facts &facts :
+           branches.contains(block) ? take_branch(index, place == 0) : Cases{known[index]}) {
         if (!cross(index, next, std::move(facts))) {
           return false;
         }
       }
     }
     return true;
+  }
+
+  Cases take_branch(unsigned index, bool outcome) {
+    const BasicBlock *block = steps[index].block;
+    std::optional<bool> elected_outcome;
+    if (const BasicBlock *chosen = elections.lookup(block)) {
+      elected_outcome = chosen == *succ_begin(block);
+    }
+    Cases cases;
+    assume(known[index], condition_of(*block), outcome, cases, elected_outcome);
+    for (const LastTripTest &test : last_trip_tests[block]) {
+      for (const Facts &facts : std::exchange(cases, {})) {
+        assume(facts, test.comparison, outcome != test.is_negated, cases);
+      }
+    }
+    return cases;
   }
 
   // Each flag that a phi takes is settled first, so that two phis of one flag agree.
@@ -158,15 +170,15 @@ private:
     return true;
   }
 
-  static std::vector<std::pair<Facts, Facts>> settle(const PHINode &phi, const Value *incoming,
-                                                     std::vector<std::pair<Facts, Facts>> ways) {
+  std::vector<std::pair<Facts, Facts>> settle(const PHINode &phi, const Value *incoming,
+                                              std::vector<std::pair<Facts, Facts>> ways) {
     if (isa<UndefValue>(incoming)) {
       return ways;
     }
     std::vector<std::pair<Facts, Facts>> settled;
     for (auto &[before, after] : ways) {
       if (!phi.getType()->isIntegerTy(1)) {
-        after.emplace(&phi, known_range(before, incoming));
+        after.emplace(&phi, known_range(before, incoming).intersectWith(trips.range_of(incoming)));
         settled.emplace_back(std::move(before), std::move(after));
         continue;
       }
@@ -196,6 +208,8 @@ private:
 
   Function &function;
   const Elections &elections;
+  Trips trips;
+  DenseMap<const BasicBlock *, LastTripTests> last_trip_tests; // by latch
   DenseMap<const BasicBlock *, Ending> endings;
   SmallPtrSet<BasicBlock *, 16> decided;                       // it matters whether these run...
   SmallPtrSet<const BasicBlock *, 16> branches;                // ...and these decide it

@@ -8,6 +8,18 @@
   out[arm] = arm;                                                                                  \
   WAIT(-1);                                                                                        \
   _Pragma("unroll") for (int store = 0; store < (arm); store++) { out[8 * (arm) + store] = arm; }
+// Each trip waits for the signal of the one before.
+#define PIPELINE(has_next)                                                                         \
+  if (count > 0) {                                                                                 \
+    SIGNAL(-1);                                                                                    \
+  }                                                                                                \
+  _Pragma("nounroll") for (int index = 0; index < count; index++) {                                \
+    WAIT(-1);                                                                                      \
+    if (has_next) {                                                                                \
+      SIGNAL(-1);                                                                                  \
+    }                                                                                              \
+    out[index] = 1;                                                                                \
+  }
 #define ASSERT(condition)                                                                          \
   if (!(condition)) {                                                                              \
     __builtin_trap();                                                                              \
