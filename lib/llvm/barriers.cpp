@@ -7,6 +7,7 @@
 #include "amdgpu.h"
 #include "conditions.h"
 #include "paths.h"
+#include "roles.h"
 #include "llvm/ADT/PostOrderIterator.h"
 #include "llvm/CodeGen/MachineDominators.h"
 #include "llvm/CodeGen/MachineLoopInfo.h"
@@ -25,6 +26,10 @@ struct Site {
   const MachineInstr *instruction;
   const MachineBasicBlock *block; // where it counts as being
   amdgpu::Special special;
+
+  bool is_cluster_signal() const {
+    return special.id == amdgpu::CLUSTER_BARRIER && special.role == Role::Signal;
+  }
 
   // The branch around it may also rule it out for the whole workgroup.
   bool is_elected() const { return block != instruction->getParent(); }
@@ -57,7 +62,7 @@ public:
     copy_if(all, std::back_inserter(sites),
             [&](const Site &site) { return !site.special.is_barrier() || site.special.id == id; });
     for (Site &site : sites) {
-      if (id == amdgpu::CLUSTER_BARRIER && site.special.role == Role::Signal) {
+      if (site.is_cluster_signal()) {
         site.block = before_election(site.block, sites);
       }
     }
@@ -126,7 +131,7 @@ private:
       } else if (any_of(*pass.MF, [&](const MachineBasicBlock &exit) {
                    return exit.isReturnBlock() && !dominates(site.block, &exit);
                  })) {
-        if (site.special.id == amdgpu::CLUSTER_BARRIER && site.special.role == Role::Signal) {
+        if (site.is_cluster_signal()) {
           return false; // an election of some other shape
         }
         conditional.insert(site.block);
@@ -206,7 +211,7 @@ private:
     SmallVector<Site, 16> as_written = sites;
     for (Site &site : as_written) {
       const MachineBasicBlock *top = std::exchange(site.block, site.instruction->getParent());
-      if (site.special.id == amdgpu::CLUSTER_BARRIER && site.special.role == Role::Signal) {
+      if (site.is_cluster_signal()) {
         signalling.insert(source_of(site.block));
       }
       for (const auto *block = site.block; block != top; block = *block->pred_begin()) {

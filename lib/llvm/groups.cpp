@@ -1,6 +1,7 @@
 #include "groups.h"
 
 #include "amdgpu.h"
+#include "region.h"
 
 using namespace llvm;
 
@@ -78,10 +79,7 @@ void Groups::claim(const sps_region &graph, sps_node node, sps_node barrier) {
 }
 
 void Groups::add_edges(Library &library) const {
-  std::vector<sps_node> places(order.size());
-  for (auto [place, node] : enumerate(order)) {
-    places[node] = static_cast<sps_node>(place);
-  }
+  std::vector<sps_node> places = places_in(order);
   for (auto [from, to] : edges) {
     if (from != SPS_NONE) {
       library.note(sps_add_edge(library.program, places[from], places[to], 0));

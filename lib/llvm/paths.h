@@ -27,11 +27,6 @@ std::vector<Step> follow_paths(const llvm::Function &function,
                                const llvm::SmallPtrSetImpl<const llvm::BasicBlock *> &wanted,
                                const Elections &elections);
 
-// Empties the steps of waves whose index keeps them from all of the blocks. False if there are
-// none.
-bool keep_role(std::vector<Step> &steps,
-               const llvm::SmallPtrSetImpl<const llvm::BasicBlock *> &blocks);
-
 } // namespace splitsched
 
 #endif

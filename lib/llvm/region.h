@@ -33,6 +33,9 @@ struct Contents {
   std::vector<Read> reads;
 };
 
+// By node: where it stands in `order`.
+std::vector<sps_node> places_in(llvm::ArrayRef<sps_node> order);
+
 // Puts the instructions in `order`, and brings liveness and the operands' flags up to date.
 void reorder(const Region &region, const Contents &contents, llvm::ArrayRef<sps_node> order,
              llvm::LiveIntervals &intervals);

@@ -13,10 +13,9 @@ public:
   Reordering(const Region &reordered, const Contents &used, ArrayRef<sps_node> new_order,
              LiveIntervals &live)
       : region(reordered), contents(used), order(new_order), intervals(live), slots(order.size()),
-        places(order.size()), nodes(step_of(region.last_slot) + 1) {
-    for (auto [place, node] : enumerate(order)) {
+        places(places_in(order)), nodes(step_of(region.last_slot) + 1) {
+    for (size_t place = 0; place < order.size(); place++) {
       slots[place] = intervals.getInstructionIndex(*contents.instructions[place]);
-      places[node] = static_cast<unsigned>(place);
       nodes[step_of(slots[place])] = static_cast<sps_node>(place);
     }
   }
@@ -76,12 +75,12 @@ private:
     MachineFunction &function = *region.block->getParent();
     MachineInstr *stand_in = function.CloneMachineInstr(contents.instructions.front());
     BitVector done(static_cast<unsigned>(order.size()));
-    for (unsigned start = 0; start < order.size(); start++) {
+    for (sps_node start = 0; static_cast<size_t>(start) < order.size(); start++) {
       if (done[start] || places[start] == start) {
         continue;
       }
       indexes.replaceMachineInstrInMaps(*contents.instructions[start], *stand_in);
-      unsigned node = start;
+      sps_node node = start;
       for (; places[node] != start; node = places[node]) {
         indexes.replaceMachineInstrInMaps(*contents.instructions[places[node]],
                                           *contents.instructions[node]);
@@ -180,13 +179,21 @@ private:
   ArrayRef<sps_node> order;
   LiveIntervals &intervals;
   std::vector<SlotIndex> slots; // by place
-  std::vector<unsigned> places; // by node
+  std::vector<sps_node> places; // by node
   std::vector<sps_node> nodes;  // by the step of its old slot
   SmallVector<SlotIndex, 32> starts;
   SmallVector<LiveRange::Segment, 32> lanes;
 };
 
 } // namespace
+
+std::vector<sps_node> places_in(ArrayRef<sps_node> order) {
+  std::vector<sps_node> places(order.size());
+  for (auto [place, node] : enumerate(order)) {
+    places[node] = static_cast<sps_node>(place);
+  }
+  return places;
+}
 
 void reorder(const Region &region, const Contents &contents, ArrayRef<sps_node> order,
              LiveIntervals &intervals) {
@@ -201,10 +208,9 @@ void undo_reorder(const Region &region, const Contents &contents, ArrayRef<sps_n
     return;
   }
   Contents moved = contents;
-  std::vector<sps_node> places(order.size());
+  std::vector<sps_node> places = places_in(order);
   for (auto [place, node] : enumerate(order)) {
     moved.instructions[place] = contents.instructions[node];
-    places[node] = static_cast<sps_node>(place);
   }
   for (Contents::Read &read : moved.reads) {
     read.node = places[read.node];
