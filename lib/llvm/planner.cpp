@@ -136,16 +136,18 @@ void Planner::raise_limits(size_t index) {
   if (!amdgpu::is_target(*pass.MF)) {
     return;
   }
-  auto set_limits = [&] {
+  // What a region takes at its peak in any order, it may as well use to hide latency.
+  auto set_limits = [&](const Peaks &taken) {
     for (auto [number, known] : enumerate(registers.classes)) {
-      library.note(sps_set_limit(library.program, static_cast<sps_class>(number), known.limit()));
+      unsigned limit = std::max(known.limit(), known.costs_waves() ? taken[number] : 0);
+      library.note(sps_set_limit(library.program, static_cast<sps_class>(number), limit));
     }
   };
   auto limits = to_vector(map_range(registers.classes, std::mem_fn(&Registers::Class::limit)));
   Peaks peaks{};
   library.note(sps_get_pressure(library.program, 0, SPS_WRITTEN_ORDER, peaks.data()));
   registers.note_written(peaks);
-  set_limits();
+  set_limits({});
   library.note(sps_get_low_pressure(library.program, 0, peaks.data()));
   for (auto [known, peak, limit] : zip(registers.classes, peaks, limits)) {
     if (known.costs_waves() && peak >= known.need) {
@@ -154,7 +156,7 @@ void Planner::raise_limits(size_t index) {
     }
     raises += known.costs_waves() && known.limit() != limit;
   }
-  set_limits();
+  set_limits(peaks);
 }
 
 bool Planner::do_limits_cost_cycles() const {

@@ -16,8 +16,10 @@ public:
   GuardedCount(ScalarEvolution &evolution, const DomTreeNode &loop_header)
       : SCEVRewriteVisitor(evolution), header(loop_header) {}
 
+  // NOLINTBEGIN(bugprone-derived-method-shadowing-base-method): the visitor finds them by name.
   const SCEV *visitSMaxExpr(const SCEVSMaxExpr *most) { return settle(most, CmpInst::ICMP_SGE); }
   const SCEV *visitUMaxExpr(const SCEVUMaxExpr *most) { return settle(most, CmpInst::ICMP_UGE); }
+  // NOLINTEND(bugprone-derived-method-shadowing-base-method)
 
 private:
   const SCEV *settle(const SCEVMinMaxExpr *most, CmpInst::Predicate is_at_least) {
