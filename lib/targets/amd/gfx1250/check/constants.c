@@ -31,6 +31,8 @@ struct Evaluator {
   uint64_t is_known[REGISTER_WORDS];
   Constant registers[REGISTER_COUNT];
   Origins origins;
+  const IntVec *slices;
+  const IntVec *slice;
   const Block *block;
   Constants *entry;
   const Instruction *clears_exec; // on the edge last tried
@@ -293,9 +295,9 @@ static void load(Evaluator *evaluator, const Constants *entry) {
 static void run_block(Evaluator *evaluator, const Instruction *clears_exec) {
   load(evaluator, evaluator->entry);
   evaluator->clears_exec = clears_exec;
-  const Instruction *instruction = &evaluator->listing->instructions.items[evaluator->block->first];
-  for (const Instruction *end = instruction + evaluator->block->count; instruction < end;
-       instruction++) {
+  for (int32_t at = evaluator->slice->count - 1; at >= 0; at--) {
+    const Instruction *instruction =
+        &evaluator->listing->instructions.items[evaluator->slice->items[at]];
     run_instruction(evaluator, instruction);
     if (instruction == clears_exec) {
       assign(evaluator, REG_EXEC_LO, (Constant){exactly(0), .is_mask = true});
@@ -317,8 +319,9 @@ static const Instruction *last_write_of_exec(const Listing *listing, const Block
 }
 
 // The entry is copied, since an edge may lead back to it.
-void enter_block(Evaluator *evaluator, const Block *block, const Constants *entry) {
-  evaluator->block = block;
+void enter_node(Evaluator *evaluator, int32_t node, const Constants *entry) {
+  evaluator->block = block_of(evaluator->listing, node);
+  evaluator->slice = &evaluator->slices[node];
   load(evaluator, entry);
   join_constants(evaluator, &evaluator->entry, true);
   run_block(evaluator, NULL);
@@ -395,6 +398,7 @@ Evaluator *create_evaluator(Arena *arena, const Listing *listing) {
   Evaluator *evaluator = ZERO_ARRAY(arena, Evaluator, 1);
   evaluator->arena = arena;
   evaluator->listing = listing;
+  evaluator->slices = find_slices(arena, listing);
   return evaluator;
 }
 

@@ -21,7 +21,11 @@ typedef struct Constants Constants;
 // Only a kernel starts with the threads' ids in v0.
 void start_wave(Evaluator *evaluator, int32_t wave, const Function *function);
 
-void enter_block(Evaluator *evaluator, const Block *block, const Constants *entry);
+// slice.c. By node, last first: the instructions that some branch may depend on.
+const IntVec *find_slices(Arena *arena, const Listing *listing);
+
+// Runs the node's slice, so that only what a branch may need is right afterwards.
+void enter_node(Evaluator *evaluator, int32_t node, const Constants *entry);
 
 // Whether a wave can leave that block by such an edge. If so, the evaluator holds what is known
 // there.

@@ -163,7 +163,7 @@ static bool is_on_every_path(const Block *block, const Finding *finding) {
 
 static void suspect_node(Search *search, const Finding *finding) {
   bool is_known = search->leads.count && VEC_LAST(&search->leads).path->node == finding->node;
-  if (finding->node != SPS_NONE && !is_known &&
+  if (finding->node != SPS_NONE && finding->certainty != REMOTE && !is_known &&
       !is_on_every_path(block_at(search, finding->node), finding)) {
     add_lead(search, (Path){.node = finding->node}, 0);
   }

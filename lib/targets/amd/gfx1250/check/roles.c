@@ -16,6 +16,13 @@ typedef struct Reach {
   uint32_t waves;
 } Reach;
 
+// What a node does to the two barriers, each as a bit of the state.
+typedef struct Effect {
+  uint8_t signals;
+  uint8_t waits;
+  uint8_t opens; // its last instruction on that id is a signal
+} Effect;
+
 typedef struct Simulation {
   Arena *arena;
   const Listing *listing;
@@ -23,27 +30,37 @@ typedef struct Simulation {
   Evaluator *evaluator;
   Constants **entries; // by node, then state
   uint8_t *changed;    // by node: the states to run it in again
+  const Effect *effects;
   uint8_t *open_tests;
   VEC(Reach) reaches;
 } Simulation;
 
-static int32_t state_after(const Listing *listing, int32_t node, int32_t state) {
-  const Block *block = block_of(listing, node);
-  for (int32_t index = block->first; index < block->first + block->count; index++) {
-    const Instruction *instruction = &listing->instructions.items[index];
-    if (is_barrier(instruction->kind) && instruction->value < 0) {
-      int32_t bit = instruction->value == CLUSTER_BARRIER ? CLUSTER_OPEN : WORKGROUP_OPEN;
-      state = instruction->kind == KIND_SIGNAL ? state | bit : state & ~bit;
+static const Effect *find_effects(Arena *arena, const Listing *listing) {
+  Effect *effects = ZERO_ARRAY(arena, Effect, listing->graph.nodes.count);
+  for (int32_t node = 0; node < listing->graph.nodes.count; node++) {
+    const Block *block = block_of(listing, node);
+    Effect *effect = &effects[node];
+    for (int32_t index = block->first; index < block->first + block->count; index++) {
+      const Instruction *instruction = &listing->instructions.items[index];
+      if (is_barrier(instruction->kind) && instruction->value < 0) {
+        uint8_t bit = instruction->value == CLUSTER_BARRIER ? CLUSTER_OPEN : WORKGROUP_OPEN;
+        effect->opens &= (uint8_t)~bit;
+        *(instruction->kind == KIND_SIGNAL ? &effect->opens : &effect->waits) |= bit;
+        effect->signals |= effect->opens;
+      }
     }
   }
-  return state;
+  return effects;
+}
+
+static int32_t state_after(const Simulation *simulation, int32_t node, int32_t state) {
+  return (state & ~simulation->effects[node].waits) | simulation->effects[node].opens;
 }
 
 static void run_node(const Simulation *simulation, Reach reach, Worklist *work, int32_t node,
                      int32_t state) {
-  int32_t after = state_after(simulation->listing, node, state);
-  enter_block(simulation->evaluator, block_of(simulation->listing, node),
-              simulation->entries[(node * STATES) + state]);
+  int32_t after = state_after(simulation, node, state);
+  enter_node(simulation->evaluator, node, simulation->entries[(node * STATES) + state]);
   uint8_t origins = origins_of_test(simulation->evaluator);
   int32_t ways = 0;
   EACH_EDGE_OUT(edge, simulation->graph, node) {
@@ -97,16 +114,6 @@ static void add_reach(Simulation *simulation, Reach reach) {
   VEC_PUSH(simulation->arena, &simulation->reaches, reach);
 }
 
-static int32_t count_cluster_sites(const Listing *listing, int32_t node, Kind kind) {
-  const Block *block = block_of(listing, node);
-  int32_t count = 0;
-  for (int32_t index = block->first; index < block->first + block->count; index++) {
-    const Instruction *instruction = &listing->instructions.items[index];
-    count += is_on_cluster(instruction) && instruction->kind == kind;
-  }
-  return count;
-}
-
 // A kernel that names waves 0 to 3 lets the rest fall into some role's code, as it is never
 // launched with more. That shows if they would signal the cluster, and all that they do on it is
 // another's.
@@ -118,10 +125,9 @@ static bool is_left_over(const Simulation *simulation, const Reach *last) {
     for (const Reach *other = simulation->reaches.items; other < last; other++) {
       is_own &= !other->nodes[node];
     }
-    bool has_signal =
-        last->nodes[node] && count_cluster_sites(simulation->listing, node, KIND_SIGNAL);
-    if (is_own &&
-        (has_signal || count_cluster_sites(simulation->listing, node, KIND_BARRIER_WAIT))) {
+    Effect effect = simulation->effects[node];
+    bool has_signal = last->nodes[node] && (effect.signals & CLUSTER_OPEN);
+    if (is_own && ((effect.signals | effect.waits) & CLUSTER_OPEN)) {
       return false;
     }
     signals |= has_signal;
@@ -143,7 +149,7 @@ static void add_role(const Simulation *simulation, Roles *roles, Reach reach, in
   }
   for (int32_t node = 0, from = first; node < whole->nodes.count; node++) {
     EACH_BIT(state, reach.nodes[node]) {
-      int32_t after = state_after(simulation->listing, node, (int32_t)state);
+      int32_t after = state_after(simulation, node, (int32_t)state);
       start_edges(graph, from);
       EACH_EDGE_OUT(edge, whole, node) {
         bool is_taken = reach.edges[edge - whole->edges.items] >> state & 1;
@@ -166,6 +172,7 @@ const Roles *find_roles(Arena *arena, const Listing *listing) {
                            graph,
                            create_evaluator(arena, listing),
                            ZERO_ARRAY(arena, Constants *, (int64_t)graph->nodes.count * STATES),
+                           .effects = find_effects(arena, listing),
                            .open_tests = ZERO_ARRAY(arena, uint8_t, graph->nodes.count),
                            .changed = ZERO_ARRAY(arena, uint8_t, graph->nodes.count)};
   int32_t count = listing->most_waves ? listing->most_waves : MOST_WAVES;
