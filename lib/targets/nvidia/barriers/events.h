@@ -3,6 +3,7 @@
 #ifndef SPS_TARGETS_NVIDIA_BARRIERS_EVENTS_H
 #define SPS_TARGETS_NVIDIA_BARRIERS_EVENTS_H
 
+#include "support/bits.h"
 #include "support/report.h"
 #include "support/table.h"
 
@@ -14,12 +15,6 @@ enum {
   MBARRIER_LIMIT = (1 << 20) - 1,
   MAX_CLUSTER_EVENTS = 1 << 23
 };
-
-// Runs with `bit` as the number of each bit set in `mask`, lowest first.
-#define FOR_EACH_BIT(bit, mask)                                                                    \
-  for (uint32_t bit##s_left = (mask), (bit) = 0;                                                   \
-       bit##s_left != 0 && ((bit) = (uint32_t)__builtin_ctz(bit##s_left), true);                   \
-       bit##s_left &= bit##s_left - 1)
 
 // As in hardware, an address in shared memory has its thread block's rank in the top byte.
 static inline uint32_t address_rank(uint32_t address) { return address >> 24; }

@@ -185,7 +185,7 @@ const Roles *find_roles(Arena *arena, const Listing *listing) {
   }
   Roles *roles = ZERO_ARRAY(arena, Roles, 1);
   roles->open_tests = simulation.open_tests;
-  if (is_left_over(&simulation, &VEC_LAST(&simulation.reaches))) {
+  if (simulation.reaches.count > 1 && is_left_over(&simulation, &VEC_LAST(&simulation.reaches))) {
     roles->waves_left_out = __builtin_ctz(VEC_POP(&simulation.reaches).waves);
   }
   int32_t *copies = NEW_ARRAY(arena, int32_t, (int64_t)graph->nodes.count *STATES);

@@ -6,6 +6,7 @@
 #ifndef SPS_GFX1250_MACHINE_H
 #define SPS_GFX1250_MACHINE_H
 
+#include "support/bits.h"
 #include "targets/amd/gfx1250/listing.h"
 
 typedef enum Queue {
@@ -93,15 +94,6 @@ typedef struct Demand {
 } Demand;
 
 extern const uint8_t COUNTER_OF[QUEUE_SLOTS];
-
-static inline int lowest_bit(uint64_t bits) { return __builtin_ctzll(bits); }
-
-// `bit` is declared, and cannot stand in parentheses.
-// NOLINTBEGIN(bugprone-macro-parentheses)
-#define FOR_EACH_BIT(bit, bits)                                                                    \
-  for (uint64_t bit##_rest = (bits), bit = 0;                                                      \
-       bit##_rest && (bit = (uint64_t)lowest_bit(bit##_rest), true); bit##_rest &= bit##_rest - 1)
-// NOLINTEND(bugprone-macro-parentheses)
 
 static inline Queue queue_of_track(int track) {
   if (track >= GAP_VALU_READ) {
