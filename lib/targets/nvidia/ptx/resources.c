@@ -63,7 +63,7 @@ void run_resource(const Step *step) {
   } else if (alike_lanes(count, step->lanes) != step->lanes) {
     stop_warp(step, (Doubt){DOUBT_DIVERGED, .other = step->pc});
   } else {
-    log_event(step, (WarpEvent){kind_of(instruction), is_pair ? EVENT_PAIR : 0,
+    log_event(step, (WarpEvent){(uint16_t)kind_of(instruction), is_pair ? EVENT_PAIR : 0,
                                 .value = (int32_t)lane_bits(count, first_lane(step->lanes))});
   }
   if (instruction->op == OP_ALLOCATE) {
