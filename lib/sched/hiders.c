@@ -83,7 +83,7 @@ static int32_t append_node(Expansion *made, int32_t old, int32_t pair, sps_kind 
   }
   made->pred_start[node + 1] = made->link_count;
   made->last_of_node[old] = node;
-  made->nodes[node] = (Node){.kind = (uint8_t)kind, .barrier = pair == SPS_NONE ? SPS_NONE : node};
+  made->nodes[node] = (Node){.kind = kind & 3U, .barrier = pair == SPS_NONE ? SPS_NONE : node};
   made->pairs.pair_of_barrier[node] = pair;
   if (pair != SPS_NONE) {
     *(kind == SPS_SIGNAL ? &made->pairs.items[pair].signal : &made->pairs.items[pair].wait) = node;
