@@ -15,6 +15,7 @@ enum {
 typedef struct Picker {
   const Clock *clock;
   const Pressure *pressure;
+  const sps_region *graph;
   const Node *nodes;
   const Guide *guide;
   Policy policy;
@@ -162,27 +163,40 @@ static uint64_t urgency_of(const Picker *picker, int32_t queue) {
   return ((uint64_t)key_rank(key) + cost / RUN_SHARE) * SPS_MAX_NODES + (uint64_t)key_item(key);
 }
 
+// When a result arrives or a busy unit comes free, after `cycle`; or UINT32_MAX.
+static uint32_t next_change(const Picker *picker, uint32_t cycle) {
+  uint32_t next = picker->waiting.count ? key_rank(picker->waiting.keys[0]) : UINT32_MAX;
+  for (int32_t index = 0; index < picker->used_count; index++) {
+    int32_t queue = picker->used_queues[index];
+    if (picker->queues[queue].count && free_at(picker, queue) > cycle) {
+      next = MIN(next, free_at(picker, queue));
+    }
+  }
+  return next;
+}
+
 // The queue with the most urgent node that can start at `*cycle`. Without one, moves `*cycle` on to
 // when something changes, or to UINT32_MAX.
 static int32_t best_queue(Picker *picker, uint32_t *cycle) {
   while (picker->waiting.count && key_rank(picker->waiting.keys[0]) <= *cycle) {
     enqueue(picker, key_item(heap_pop(&picker->waiting)));
   }
-  uint32_t next = picker->waiting.count ? key_rank(picker->waiting.keys[0]) : UINT32_MAX;
   int32_t best = SPS_NONE;
   for (int32_t index = 0; index < picker->used_count; index++) {
     int32_t queue = picker->used_queues[index];
-    if (!picker->queues[queue].count) {
-      continue;
-    }
-    if (free_at(picker, queue) > *cycle) {
-      next = MIN(next, free_at(picker, queue));
-    } else if (best == SPS_NONE || urgency_of(picker, queue) < urgency_of(picker, best)) {
+    if (picker->queues[queue].count && free_at(picker, queue) <= *cycle &&
+        (best == SPS_NONE || urgency_of(picker, queue) < urgency_of(picker, best))) {
       best = queue;
     }
   }
-  *cycle = best == SPS_NONE ? next : *cycle;
+  *cycle = best == SPS_NONE ? next_change(picker, *cycle) : *cycle;
   return best;
+}
+
+// A run that nothing waits for gains nothing from a stall, so it sits out a longer one.
+static bool can_sit_out(const Picker *picker, int32_t queue, uint32_t stall) {
+  Links users = succs_of(picker->graph, node_of(picker, picker->queues[queue].keys[0]));
+  return users.begin == users.end && stall <= run_cost_of(picker->pressure, queue - 1) / RUN_SHARE;
 }
 
 // A short stall is better than a run that starts before it has to, or ends before it has to.
@@ -197,6 +211,8 @@ static int32_t patient_queue(Picker *picker, uint32_t *cycle) {
   if (cost == 0) {
     return queue;
   }
+  uint32_t next = next_change(picker, *cycle);
+  later = can_sit_out(picker, queue, next - *cycle) ? MAX(later, next) : later;
   int32_t other = best_queue(picker, &later);
   return other == picker->running || run_cost_of(picker->pressure, queue - 1) ? other : queue;
 }
@@ -233,6 +249,7 @@ sps_picker pressure_picker(Task *task, const Values *values, const Guide *guide,
   Picker *picker = NEW_ARRAY(arena, Picker, 1);
   *picker = (Picker){.clock = &task->clock,
                      .pressure = task->region.program->pressure,
+                     .graph = &task->region.graph,
                      .nodes = task->region.nodes,
                      .guide = guide,
                      .policy = policy,
