@@ -30,7 +30,8 @@ def report_corpus(build: Path, corpus: Path) -> None:
     rows = rows_of(output_of([build / "bench/ascend/ascend_corpus", *stems]).splitlines())
     peer = rows_of((corpus / "PEER.tsv").read_text().splitlines())
     print(f"Static counts over {len(rows)} kernels from ptoas's tests, the inputs' own sync "
-          "included. The counts for ptoas 0.60 were recorded with the corpus.")
+          "included. The counts and verdicts are of the sync within each core. "
+          "The counts for ptoas 0.60 were recorded with the corpus.")
     print_table(
         ["", "Flag pairs", "Barriers on one pipe", "`PIPE_ALL`", "Files with no error or warning"],
         [[name, *(total(rows, f"{key}_{part}") for part in COUNTS)]

@@ -28,7 +28,8 @@ which flatters us, so "No clauses" gives the change with those left out too. "Ow
 whole file, each block once. The project's kernels are `llc -O3` output. The held-out ones are other
 sizes of those used in tuning, and the fresh ones are other programs. Times are the least of several
 runs of the whole command at default effort, the proof included, in turn with
-`llvm-mc -filetype=obj`. The largest file is one kernel with its loop body repeated."""
+`llvm-mc -filetype=obj`. The largest file is one kernel with its loop body repeated.
+The `aiter` kernels are hand-written, and come as disassemblies, so `llvm-mc` gets their results."""
 
 
 @dataclass
@@ -132,9 +133,13 @@ def compare_times(program: Path, paths: list[Path], scratch: Path) -> None:
         if count >= 500:
             source = scratch / "input.s"  # llvm-mc 22 does not know this directive
             source.write_text(re.sub(r".*\.amdhsa_tcp_split.*\n", "", path.read_text()))
+            assembly = source
+            if "Disassembly of section" in source.read_text():
+                assembly = scratch / "assembly.s"
+                output_of([program, "schedule", "-q", source, "-o", assembly])
             ours, theirs = time_commands(
                 [program, "schedule", source, "-o", scratch / "result.s"],
-                [LLVM / "llvm-mc", f"-triple={TARGET[0]}", TARGET[1], "-filetype=obj", source,
+                [LLVM / "llvm-mc", f"-triple={TARGET[0]}", TARGET[1], "-filetype=obj", assembly,
                  "-o", scratch / "result.o"])
             rows.append([path.stem, count, duration(ours.wall), duration(theirs.wall),
                          f"{theirs.wall / ours.wall:.1f}x", f"{theirs.cpu / ours.cpu:.1f}x"])
@@ -156,6 +161,7 @@ def main() -> None:
                    for source, variants in VARIANTS.items() for parameters in variants]
         compare_cycles(build / "splitsched", inputs, scratch)
         paths = [kernel.path for kernel in inputs]
+        paths += sorted((shared / "corpus/gfx1250/handwritten").glob("*.s"))
         compare_times(build / "splitsched", [*paths, enlarge(large, scratch)], scratch)
 
 

@@ -90,7 +90,7 @@ static uint64_t tokens_against(const Instruction *later, uint64_t sort) {
 }
 
 static void advance(Progress *progress, const Instruction *instruction) {
-  EACH_BIT(lane, lanes_entered(instruction)) { progress->issued[lane]++; }
+  FOR_EACH_BIT(lane, lanes_entered(instruction)) { progress->issued[lane]++; }
   for (int32_t lane = 0; instruction->kind == KIND_WAIT && lane < DATA_LANES; lane++) {
     int32_t count = left_by(instruction, (Lane)lane);
     if (count != NO_WAIT) {
@@ -160,7 +160,7 @@ static bool is_paid(const Completion *completion, int32_t at, const Progress *no
     if ((int32_t)key_rank(queue->most_owed) < now->done[lane]) {
       continue;
     }
-    EACH_BIT(sort, sorts & queue->sorts_owed) {
+    FOR_EACH_BIT(sort, sorts & queue->sorts_owed) {
       uint64_t tokens = sorts == UINT32_MAX ? 0 : tokens_against(instruction, sort);
       uint64_t rank = latest_sharing(&queue->owed[sort], tokens);
       if ((int32_t)key_rank(rank) >= now->done[lane]) {
@@ -218,7 +218,7 @@ static bool step(Completion *completion, int32_t index) {
       ((instruction->flags & IS_OPAQUE) && !keeps_followers(completion, moved, now))) {
     return false;
   }
-  EACH_BIT(lane, lanes_entered(instruction)) {
+  FOR_EACH_BIT(lane, lanes_entered(instruction)) {
     Placed placed = {index, completion->progress.issued[lane]++, now->issued[lane]};
     if (is_followed(instruction)) {
       VEC_PUSH(proof->arena, &completion->queues[lane].accesses, placed);
@@ -230,7 +230,7 @@ static bool step(Completion *completion, int32_t index) {
 static void enter_block(Completion *completion, const Flights *flights) {
   completion->progress = at_block_start();
   for (Queue *queue = completion->queues; queue < completion->queues + DATA_LANES; queue++) {
-    EACH_BIT(sort, queue->sorts_owed) { queue->owed[sort] = (Latest){0}; }
+    FOR_EACH_BIT(sort, queue->sorts_owed) { queue->owed[sort] = (Latest){0}; }
     queue->accesses.count = queue->finished = queue->compared = 0;
     queue->most_owed = queue->sorts_owed = 0;
   }

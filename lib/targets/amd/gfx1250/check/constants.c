@@ -146,7 +146,7 @@ static Work work_of(Evaluator *evaluator, const Instruction *instruction, int32_
   Work work = {look_up(evaluator, half ? instruction->value : instruction->mnemonic),
                .result = SPS_NONE};
   Constant by_position[POSITIONS] = {0};
-  EACH_BIT(slot, instruction->known_constants) {
+  FOR_EACH_BIT(slot, instruction->known_constants) {
     if (!is_dual || (int32_t)slot / 2 == half) {
       by_position[is_dual ? (slot % 2) + 1 : slot].bits =
           exactly((uint32_t)instruction->constants[slot]);
@@ -360,7 +360,7 @@ static void save(const Evaluator *evaluator, Constants *into) {
   memcpy(into->origins, evaluator->origins, sizeof(Origins));
   into->known.count = 0;
   for (int32_t word = 0; word < REGISTER_WORDS; word++) {
-    EACH_BIT(bit, evaluator->is_known[word]) {
+    FOR_EACH_BIT(bit, evaluator->is_known[word]) {
       VEC_PUSH(evaluator->arena, &into->known, evaluator->registers[((size_t)word * 64) + bit]);
     }
   }

@@ -51,7 +51,9 @@ static Stamp gap_of(const Walk *walk, int32_t slots) {
 }
 
 static void finish_all_but(Scoreboard *board, uint32_t lanes, int32_t count) {
-  EACH_BIT(lane, lanes) { board->done[lane] = MAX(board->done[lane], board->issued[lane] - count); }
+  FOR_EACH_BIT(lane, lanes) {
+    board->done[lane] = MAX(board->done[lane], board->issued[lane] - count);
+  }
 }
 
 static void forget_all(Scoreboard *board, uint32_t lanes) {
@@ -171,10 +173,10 @@ static void translate(Walk *walk, Lane lane) {
 
 static void count_on_lanes(Walk *walk) {
   const Instruction *instruction = walk->instruction;
-  EACH_BIT(lane, lanes_entered(instruction)) {
+  FOR_EACH_BIT(lane, lanes_entered(instruction)) {
     Stamp stamp = issue(walk, (Lane)lane);
     stamp_operands(walk, ACCESS_WRITE, REGISTER_COUNT, (Track)lane, stamp);
-    EACH_BIT(token, is_memory(instruction->kind) ? buffers_of(walk->listing, instruction) : 0) {
+    FOR_EACH_BIT(token, is_memory(instruction->kind) ? buffers_of(walk->listing, instruction) : 0) {
       stamp_range(walk->board, REG_TOKEN0 + (int32_t)token, 1, (Track)lane, stamp);
     }
   }
@@ -229,7 +231,7 @@ static void run_wait(Scoreboard *board, const Instruction *wait) {
   *prefetch = busy & 1 << LANE_FLAT_SOURCE ? *prefetch : SPS_NONE;
   uint32_t implied = 1 << LANE_VMEM_ADDRESS | 1 << LANE_BUFFER_SOURCE |
                      (*prefetch == SPS_NONE ? 1 << LANE_FLAT_SOURCE : 0);
-  EACH_BIT(lane, 1 << LANE_LOAD | 1 << LANE_STORE) {
+  FOR_EACH_BIT(lane, 1 << LANE_LOAD | 1 << LANE_STORE) {
     if (wait->waits[lane] != NO_WAIT && !(busy & VMEM_DATA_LANES & ~(1U << lane))) {
       finish_all_but(board, implied, wait->waits[lane]);
     }
@@ -259,7 +261,7 @@ static void run_other(Walk *walk) {
   const Stamp *scc = &board->stamps[LANE_SCALAR][REG_SCC];
   count_on_lanes(walk);
   if (instruction->kind == KIND_SIGNAL) {
-    EACH_BIT(token, instruction->tokens) {
+    FOR_EACH_BIT(token, instruction->tokens) {
       test_register(walk, REG_TOKEN0 + (int32_t)token, DATA_TRACKS, false);
     }
   } else if (instruction->kind == KIND_BARRIER_WAIT &&

@@ -75,13 +75,13 @@ typedef struct Latest {
 static inline void raise_latest(Latest *latest, uint64_t tokens, uint64_t rank) {
   latest->any = MAX(latest->any, rank);
   latest->untagged = tokens ? latest->untagged : MAX(latest->untagged, rank);
-  EACH_BIT(token, tokens) { latest->by_token[token] = MAX(latest->by_token[token], rank); }
+  FOR_EACH_BIT(token, tokens) { latest->by_token[token] = MAX(latest->by_token[token], rank); }
 }
 
 // Leaves out those whose tokens show that they touch other buffers.
 static inline uint64_t latest_sharing(const Latest *latest, uint64_t tokens) {
   uint64_t rank = tokens ? latest->untagged : latest->any;
-  EACH_BIT(token, tokens) { rank = MAX(rank, latest->by_token[token]); }
+  FOR_EACH_BIT(token, tokens) { rank = MAX(rank, latest->by_token[token]); }
   return rank;
 }
 

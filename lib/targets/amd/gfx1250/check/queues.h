@@ -3,6 +3,7 @@
 #ifndef SPS_GFX1250_CHECK_QUEUES_H
 #define SPS_GFX1250_CHECK_QUEUES_H
 
+#include "support/bits.h"
 #include "targets/amd/gfx1250/listing.h"
 
 typedef enum Lane {
@@ -58,10 +59,5 @@ static inline int32_t left_by(const Instruction *wait, Lane lane) {
   int32_t count = wait->waits[counter_of(lane)];
   return count == 0 || keeps_order(lane) ? count : NO_WAIT;
 }
-
-#define EACH_BIT(bit, set)                                                                         \
-  for (uint64_t bit##_left = (set), (bit) = 0;                                                     \
-       bit##_left && ((bit) = (uint64_t)__builtin_ctzll(bit##_left), true);                        \
-       bit##_left &= bit##_left - 1)
 
 #endif

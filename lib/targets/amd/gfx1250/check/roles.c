@@ -98,7 +98,7 @@ static Reach simulate(const Simulation *simulation, int32_t wave) {
   for (int32_t node = 0; (node = next_node(&work)) != SPS_NONE;) {
     uint8_t states = simulation->changed[node];
     simulation->changed[node] = 0;
-    EACH_BIT(state, states) { run_node(simulation, reach, &work, node, (int32_t)state); }
+    FOR_EACH_BIT(state, states) { run_node(simulation, reach, &work, node, (int32_t)state); }
   }
   return reach;
 }
@@ -140,7 +140,7 @@ static void add_role(const Simulation *simulation, Roles *roles, Reach reach, in
   FlowGraph *graph = &roles->graph;
   int32_t first = graph->nodes.count;
   for (int32_t node = 0; node < whole->nodes.count; node++) {
-    EACH_BIT(state, reach.nodes[node]) {
+    FOR_EACH_BIT(state, reach.nodes[node]) {
       copies[((size_t)node * STATES) + state] = graph->nodes.count;
       VEC_PUSH(simulation->arena, &graph->nodes,
                (FlowNode){whole->nodes.items[node].block, .first_in = SPS_NONE,
@@ -148,7 +148,7 @@ static void add_role(const Simulation *simulation, Roles *roles, Reach reach, in
     }
   }
   for (int32_t node = 0, from = first; node < whole->nodes.count; node++) {
-    EACH_BIT(state, reach.nodes[node]) {
+    FOR_EACH_BIT(state, reach.nodes[node]) {
       int32_t after = state_after(simulation, node, (int32_t)state);
       start_edges(graph, from);
       EACH_EDGE_OUT(edge, whole, node) {

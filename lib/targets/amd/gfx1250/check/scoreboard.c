@@ -16,7 +16,7 @@ Board idle_board(void) {
 }
 
 void load_board(Scoreboard *board, const Board *from) {
-  EACH_BIT(chunk, board->used_chunks) {
+  FOR_EACH_BIT(chunk, board->used_chunks) {
     memset(&board->tracks[chunk * CHUNK], 0, CHUNK * sizeof(uint32_t));
   }
   board->used_chunks = 0;
@@ -116,9 +116,9 @@ bool join_board(Arena *arena, const Scoreboard *board, Board *into, Board *spare
   bool counts_grew = join_counts(board, into);
   Join join = {arena, into, spare, 0, false};
   spare->stamps.count = 0;
-  EACH_BIT(chunk, board->used_chunks) {
+  FOR_EACH_BIT(chunk, board->used_chunks) {
     for (uint64_t reg = chunk * CHUNK; reg < (chunk + 1) * CHUNK; reg++) {
-      EACH_BIT(track, board->tracks[reg]) {
+      FOR_EACH_BIT(track, board->tracks[reg]) {
         if (is_pending(board, (Track)track, &board->stamps[track][reg])) {
           join_stamp(&join, age_stamp(board, reg, (Track)track));
         }

@@ -105,7 +105,7 @@ static Certainty certainty_of(const Walk *walk, Fault fault, Track track, const 
 
 void test_register(Walk *walk, int32_t reg, uint32_t tracks, bool is_guess) {
   Scoreboard *board = walk->board;
-  EACH_BIT(track, board->tracks[reg] & tracks) {
+  FOR_EACH_BIT(track, board->tracks[reg] & tracks) {
     const Stamp *stamp = &board->stamps[track][reg];
     Lane lane = lane_of((Track)track);
     if (!is_pending(board, (Track)track, stamp)) {
@@ -168,7 +168,7 @@ void test_operands(Walk *walk) {
 }
 
 void test_everything(Walk *walk) {
-  EACH_BIT(chunk, walk->board->used_chunks) {
+  FOR_EACH_BIT(chunk, walk->board->used_chunks) {
     for (uint64_t reg = chunk * CHUNK; reg < MIN((chunk + 1) * CHUNK, REG_TOKEN0); reg++) {
       test_register(walk, (int32_t)reg, UINT32_MAX, true);
     }
