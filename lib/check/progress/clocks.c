@@ -1,5 +1,7 @@
 #include "check/progress/clocks.h"
 
+#include "support/sets.h"
+
 struct Clock {
   Clock *next_spare;
   uint64_t serial;   // changes whenever the times may
@@ -38,14 +40,6 @@ static Clock *writable(Clocks *clocks, Clock *clock) {
   }
   clock->serial = ++clocks->last_serial;
   return clock;
-}
-
-static sps_party find_root(sps_party *parent, sps_party party) {
-  while (parent[party] != party) {
-    parent[party] = parent[parent[party]];
-    party = parent[party];
-  }
-  return party;
 }
 
 static sps_party *group_parties(Arena *arena, const Parties *model) {

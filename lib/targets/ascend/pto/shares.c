@@ -87,8 +87,7 @@ typedef struct Use {
 // Global memory of unknown origin may be any of the function's.
 static int32_t tensor_for(const Sharing *sharing, Use use) {
   int32_t owner = use.area->owner;
-  return pto_first_of(sharing->tensors,
-                      owner == SPS_NONE ? use.kernel->function->first_value : owner);
+  return find_root(sharing->tensors, owner == SPS_NONE ? use.kernel->function->first_value : owner);
 }
 
 static void bind_unknown(Sharing *sharing, Use use) {

@@ -1,17 +1,9 @@
 // Which arguments the calls of a file make one tensor.
 #include "targets/ascend/pto/tensors.h"
 
-int32_t pto_first_of(int32_t *sets, int32_t value) {
-  while (sets[value] != value) {
-    sets[value] = sets[sets[value]];
-    value = sets[value];
-  }
-  return value;
-}
-
 void pto_unite(int32_t *sets, int32_t a, int32_t b) {
-  a = pto_first_of(sets, a);
-  b = pto_first_of(sets, b);
+  a = find_root(sets, a);
+  b = find_root(sets, b);
   sets[MAX(a, b)] = MIN(a, b);
 }
 

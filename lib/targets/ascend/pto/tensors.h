@@ -2,9 +2,9 @@
 #ifndef SPS_TARGETS_PTO_TENSORS_H
 #define SPS_TARGETS_PTO_TENSORS_H
 
+#include "support/sets.h"
 #include "targets/ascend/pto/kernel.h"
 
-int32_t pto_first_of(int32_t *sets, int32_t value);
 void pto_unite(int32_t *sets, int32_t a, int32_t b);
 
 // With each of the kernel's arguments that is memory.
