@@ -8,6 +8,7 @@
 #define IU8 "v_wmma_i32_16x16x64_iu8 v[8:15], v[16:23], v[24:31], v[8:15]"
 #define USES_PRODUCT "|v_wmma_f32_16x16x32_bf16 v[40:47], v[8:15], v[24:31], 0"
 #define WORK(count) ".rept " #count "|v_mov_b32 v100, 0|.endr|"
+#define CALLEE(body) "f:|s_wait_alu depctr_va_vdst(0)|" body "|s_wait_dscnt 0|s_set_pc_i64 s[30:31]"
 #define TENSOR "tensor_load_to_lds s[0:3], s[4:11]|"
 
 static void assert_rules(sps_context *context, const char *const rules[][2], size_t count) {
@@ -84,6 +85,12 @@ TEST(waits) {
       {"expert-valu-source", EXPERT "v_mov_b32 v2, v1|ds_load_b32 v1, v0" END},
       {"expert-valu-source", EXPERT WMMA "|ds_load_b32 v16, v0" END},
       {"expert-valu-source", EXPERT "v_mov_b32 v2, v1|" WORK(4) "ds_load_b32 v1, v0" END},
+      {"unknown-mode", CALLEE("v_mov_b32 v0, 0|ds_load_b32 v1, v0")},
+      {"unknown-mode", CALLEE("v_mov_b32 v2, v1|ds_load_b32 v1, v0")},
+      {"unknown-mode", CALLEE("ds_store_b32 v0, v1|v_mov_b32 v1, 0")},
+      {"", CALLEE("v_mov_b32 v0, 0|s_wait_alu depctr_va_vdst(0)|ds_load_b32 v1, v0")},
+      {"unknown-mode",
+       CALLEE("s_wait_xcnt 0|v_nop|global_store_b32 v[0:1], v2, off|v_mov_b32 v0, 0")},
       {"warning: expert-valu-source", EXPERT "v_mov_b32 v2, v1|" WORK(5) "ds_load_b32 v1, v0" END},
       {"", EXPERT "v_mov_b32 v2, v1|" WORK(12) "ds_load_b32 v1, v0" END},
       {"expert-valu-result", EXPERT "v_exp_f32 v0, 0|" WORK(14) "ds_load_b32 v1, v0" END},

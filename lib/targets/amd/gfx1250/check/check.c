@@ -7,6 +7,8 @@ static const Rule UNKNOWN_INSTRUCTION = {"unknown-instruction",
                                          "it stays in place, and nothing crosses it"};
 static const Rule UNKNOWN_CALLEE = {"unknown-callee",
                                     "call a label in this file, or return through s[30:31]"};
+static const Rule UNKNOWN_MODE = {
+    "unknown-mode", "add the wait, or put the caller that sets the mode in this file"};
 
 bool fail_at(const Proof *proof, const Rule *rule, int32_t result, const char *format, ...) {
   const Instruction *instruction = &proof->result->instructions.items[result];
@@ -61,6 +63,9 @@ static const Instruction *doubt_unknown_code(const Listing *listing, const Findi
     const Instruction *user = &instructions[findings->items[at].at];
     if (user->kind == KIND_UNKNOWN) {
       cast_doubt(doubt, &UNKNOWN_INSTRUCTION, user, UNKNOWN);
+    } else if (findings->items[at].certainty == CERTAIN_IN_MODE) {
+      cast_doubt(doubt, &UNKNOWN_MODE, user,
+                 "this comes too early in the mode that the caller seems to have set");
     }
   }
   return first;

@@ -34,9 +34,10 @@ typedef enum Fault {
 
 typedef enum Certainty {
   CERTAIN,
-  DISPUTED, // the sources disagree, or kernels that ship do the same
-  REMOTE,   // past the distance at which AMD leaves the wait out; not shown
-  POSSIBLE  // the second instruction is unknown, and may touch any register
+  CERTAIN_IN_MODE, // if the caller, which is not in the file, has set the mode that it seems to
+  DISPUTED,        // the sources disagree, or kernels that ship do the same
+  REMOTE,          // past the distance at which AMD leaves the wait out; not shown
+  POSSIBLE         // the second instruction is unknown, and may touch any register
 } Certainty;
 
 typedef struct Finding {

@@ -41,6 +41,10 @@ static Fault fault_of(Track track, int32_t reg) {
   return TRANS_TO_VALU;
 }
 
+static Certainty certainty_by_mode(uint32_t flags) {
+  return flags & IN_ASSUMED_MODE ? CERTAIN_IN_MODE : CERTAIN;
+}
+
 // Expert mode has failed on hardware where little lay between the two instructions. AMD leaves the
 // wait out past some distance, and its own kernels lie in between.
 static Certainty certainty_in_expert_mode(const Walk *walk, Fault fault, Track track,
@@ -49,12 +53,13 @@ static Certainty certainty_in_expert_mode(const Walk *walk, Fault fault, Track t
   const Scoreboard *board = walk->board;
   const Instruction *cause = &walk->listing->instructions.items[stamp->cause];
   int32_t between = board->time - stamp->time - (is_matrix(cause->kind) ? LONG_PAUSE : 1);
-  bool is_moot = (walk->instruction->flags | cause->flags) & (IS_PREFETCH | IN_ASSUMED_MODE);
+  uint32_t flags = walk->instruction->flags | cause->flags;
+  bool is_moot = flags & IS_PREFETCH;
   if (fault == OVERWRITTEN_MEMORY_SOURCE) {
     if (board->issued[track] - stamp->number >= ACCESS_OVER) {
       return REMOTE;
     }
-    return is_moot || between >= LONG_PAUSE - 1 ? DISPUTED : CERTAIN;
+    return is_moot || between >= LONG_PAUSE - 1 ? DISPUTED : certainty_by_mode(flags);
   }
   int32_t valu_since = board->issued[LANE_DOUBTFUL_WAITS] - stamp->second;
   if (valu_since >= (fault == EARLY_VALU_RESULT ? RESULT_OVER : SOURCE_OVER)) {
@@ -62,11 +67,12 @@ static Certainty certainty_in_expert_mode(const Walk *walk, Fault fault, Track t
   }
   bool is_slow = fault == EARLY_VALU_RESULT && cause->kind != KIND_VALU;
   bool is_near = between < (is_slow ? MAX_VA_VDST_WAIT + 1 : PLAIN_LATENCY);
-  return is_near && !is_moot && stamp->second > board->done[LANE_DOUBTFUL_WAITS] ? CERTAIN
-                                                                                 : DISPUTED;
+  return is_near && !is_moot && stamp->second > board->done[LANE_DOUBTFUL_WAITS]
+             ? certainty_by_mode(flags)
+             : DISPUTED;
 }
 
-// docs/gfx1250.md has the cases, and their sources.
+// docs/gfx1250-hazards.md has the cases, and their sources.
 static Certainty certainty_of(const Walk *walk, Fault fault, Track track, const Stamp *stamp) {
   const Instruction *user = walk->instruction;
   const int32_t *issued = walk->board->issued;
@@ -82,9 +88,8 @@ static Certainty certainty_of(const Walk *walk, Fault fault, Track track, const 
         track == LANE_DS && user->kind == KIND_DS && !walk->is_reading && cause->kind == KIND_DS;
     break;
   case OVERWRITTEN_ADDRESS:
-    is_disputed = (user->flags & IN_ASSUMED_MODE) || !(user->flags & IN_MULTI_GROUP_MODE) ||
-                  (cause->flags & IS_ASYNC);
-    break;
+    is_disputed = !(user->flags & IN_MULTI_GROUP_MODE) || (cause->flags & IS_ASYNC);
+    return is_disputed ? DISPUTED : certainty_by_mode(user->flags);
   case EARLY_VALU_RESULT:
   case OVERWRITTEN_VALU_SOURCE:
   case OVERWRITTEN_MEMORY_SOURCE:
